@@ -1,0 +1,1 @@
+//! A metamorphic fuzzer for SPIR-V.

@@ -1,0 +1,355 @@
+//! Every change to a module. Each keeps definitions, uses and version counters current.
+
+use smallvec::SmallVec;
+
+use super::chain::List;
+use super::module::{BlockData, FunctionData, InstData, Place};
+use super::{
+    Block, Function, Id, Inst, Instruction, Module, Op, Operand, Section, Use, is_merge,
+    is_terminator,
+};
+
+/// Where an instruction goes.
+#[derive(Clone, Copy, Debug)]
+pub enum Position {
+    /// Ahead of that instruction and of its markers.
+    Before(Inst),
+    After(Inst),
+    StartOf(Block),
+    EndOf(Block),
+    LastParameterOf(Function),
+    LastIn(Section),
+}
+
+fn shapes_flow(opcode: Op) -> bool {
+    is_terminator(opcode) || is_merge(opcode)
+}
+
+/// Instructions.
+impl Module {
+    pub fn insert(&mut self, position: Position, instruction: Instruction) -> Inst {
+        let (place, next) = self.resolve(position);
+        let inst = self.create(place, &instruction);
+        self.attach(inst, place, next);
+        self.settle_markers(inst);
+        inst
+    }
+
+    pub fn insert_before(&mut self, next: Inst, instruction: Instruction) -> Inst {
+        self.insert(Position::Before(next), instruction)
+    }
+
+    pub fn append(&mut self, block: Block, instruction: Instruction) -> Inst {
+        self.insert(Position::EndOf(block), instruction)
+    }
+
+    pub fn add_global(&mut self, instruction: Instruction) -> Inst {
+        self.insert(Position::LastIn(Section::Globals), instruction)
+    }
+
+    /// Moves an instruction, with its markers, within the globals or among functions.
+    pub fn move_to(&mut self, inst: Inst, position: Position) {
+        let (place, next) = self.resolve(position);
+        if next != Some(inst) {
+            self.detach(inst);
+            self.attach(inst, place, next);
+            self.settle_markers(inst);
+        }
+    }
+
+    /// Removes an instruction and its markers. Its names, decorations and uses stay.
+    pub fn remove(&mut self, inst: Inst) {
+        if !self.contains(inst) {
+            return;
+        }
+        while let Some(marker) = self.data(inst).markers.first {
+            self.remove_marker(marker);
+        }
+        self.detach(inst);
+        self.release_operands(inst);
+        self.undefine(inst);
+    }
+
+    /// Changes an instruction in place. It keeps its handle and its markers.
+    pub fn rewrite(&mut self, inst: Inst, instruction: Instruction) {
+        let renamed = self.result(inst) != instruction.result;
+        let old_opcode = self.opcode(inst);
+        let new_ids = instruction.operands.iter().filter(|it| matches!(it, Operand::Id(_)));
+        let flow_changes = (shapes_flow(old_opcode) || shapes_flow(instruction.opcode))
+            && (old_opcode != instruction.opcode
+                || !self.id_operands(inst).map(|(_, id)| Operand::Id(id)).eq(new_ids.copied()));
+        self.release_operands(inst);
+        self.undefine(inst);
+        self.fill(inst, &instruction);
+        if renamed || old_opcode != instruction.opcode {
+            self.history.push(inst);
+        }
+        self.note_edit(inst, flow_changes);
+        self.settle_markers(inst);
+    }
+
+    /// Changes an instruction in place, through a copy.
+    pub fn modify(&mut self, inst: Inst, change: impl FnOnce(&mut Instruction)) {
+        let mut instruction = self.instruction(inst);
+        change(&mut instruction);
+        self.rewrite(inst, instruction);
+    }
+
+    pub fn set_id(&mut self, inst: Inst, position: usize, id: Id) {
+        let opcode = self.opcode(inst);
+        let is_label = shapes_flow(opcode) && (position > 0 || opcode == Op::Branch)
+            || is_merge(opcode);
+        self.store_operand(inst, position, Operand::Id(id));
+        self.note_edit(inst, is_label);
+    }
+
+    pub fn set_literal(&mut self, inst: Inst, position: usize, word: u32) {
+        self.store_operand(inst, position, Operand::Literal(word));
+        self.note_edit(inst, false);
+    }
+
+    /// Makes the uses of `old` that `filter` accepts use `new`. Mentions stay.
+    pub fn replace_uses(&mut self, old: Id, new: Id, filter: impl Fn(&Module, Use) -> bool) {
+        let uses: SmallVec<[Use; 8]> = self.uses(old).filter(|&at| filter(self, at)).collect();
+        for at in uses {
+            self.set_id(at.inst, at.position, new);
+        }
+    }
+
+    /// Makes the phis of `block` name `new` as a parent where they named `old`.
+    pub fn rename_phi_parent(&mut self, block: Block, old: Id, new: Id) {
+        self.replace_uses(old, new, |module, at| {
+            module.opcode(at.inst) == Op::Phi && module.block_of(at.inst) == Some(block)
+        });
+    }
+
+    /// Makes every phi name `new` as a parent where it named `old`.
+    pub fn rename_phi_parent_everywhere(&mut self, old: Id, new: Id) {
+        self.replace_uses(old, new, |module, at| module.opcode(at.inst) == Op::Phi);
+    }
+
+    pub fn add_phi_pair(&mut self, phi: Inst, value: Id, parent: Id) {
+        self.modify(phi, |phi| phi.operands.extend([Operand::Id(value), Operand::Id(parent)]));
+    }
+
+    fn resolve(&self, position: Position) -> (Place, Option<Inst>) {
+        match position {
+            Position::Before(next) => (self.data(next).place, Some(next)),
+            Position::After(previous) => (self.data(previous).place, self.next(previous)),
+            Position::StartOf(block) => (Place::Body(block), self.block_data(block).body.first),
+            Position::EndOf(block) => (Place::Body(block), None),
+            Position::LastParameterOf(function) => (Place::Parameters(function), None),
+            Position::LastIn(section) => (Place::Section(section), None),
+        }
+    }
+
+    /// Makes an instruction that is in no list yet.
+    pub(super) fn create(&mut self, place: Place, instruction: &Instruction) -> Inst {
+        let inst = self.inst_chains.allocate();
+        self.insts.push(InstData {
+            opcode: Op::Nop,
+            encoded_opcode: 0,
+            length: 0,
+            start: 0,
+            result_type: Id::NONE,
+            result: Id::NONE,
+            place,
+            markers: List::default(),
+            number: 0,
+        });
+        self.history.push(inst);
+        self.fill(inst, instruction);
+        inst
+    }
+
+    fn fill(&mut self, inst: Inst, instruction: &Instruction) {
+        let result = instruction.result.unwrap_or_default();
+        let data = &mut self.insts[inst.index()];
+        data.opcode = instruction.opcode;
+        data.encoded_opcode = instruction.opcode as u16;
+        data.result_type = instruction.result_type.unwrap_or_default();
+        data.result = result;
+        self.define(result, inst);
+        self.store_operands(inst, &instruction.operands);
+    }
+
+    fn list_mut(&mut self, place: Place) -> Option<&mut List<Inst>> {
+        match place {
+            Place::Section(section) => Some(&mut self.sections[section as usize]),
+            Place::Parameters(function) => Some(&mut self.functions[function.index()].parameters),
+            Place::Trailer(function) => Some(&mut self.functions[function.index()].trailer),
+            Place::Body(block) => Some(&mut self.blocks[block.index()].body),
+            Place::Marker(marked) => Some(&mut self.insts[marked.index()].markers),
+            Place::Nowhere | Place::Frame(_) | Place::Label(_) => None,
+        }
+    }
+
+    pub(super) fn attach(&mut self, inst: Inst, place: Place, next: Option<Inst>) {
+        let Some(mut list) = self.list_mut(place).copied() else { return };
+        self.inst_chains.insert(&mut list, inst, next);
+        if let Some(stored) = self.list_mut(place) {
+            *stored = list;
+        }
+        self.insts[inst.index()].place = place;
+        if let Place::Body(block) = place {
+            let function = self.function_of(block);
+            let numbers = &mut self.functions[function.index()].instruction_numbers;
+            self.insts[inst.index()].number = *numbers;
+            *numbers += 1;
+        }
+        self.note_edit(inst, shapes_flow(self.opcode(inst)));
+    }
+
+    pub(super) fn detach(&mut self, inst: Inst) {
+        let place = self.data(inst).place;
+        if !self.is_global(inst) {
+            self.note_edit(inst, shapes_flow(self.opcode(inst)));
+        }
+        if let Some(mut list) = self.list_mut(place).copied() {
+            self.inst_chains.remove(&mut list, inst);
+            if let Some(stored) = self.list_mut(place) {
+                *stored = list;
+            }
+        }
+        self.insts[inst.index()].place = Place::Nowhere;
+    }
+
+    #[inline]
+    fn note_edit(&mut self, inst: Inst, flow_changes: bool) {
+        if let Some(function) = self.function_holding(inst) {
+            let data = &mut self.functions[function.index()];
+            data.edits += 1;
+            data.flow_version += u64::from(flow_changes);
+        } else if self.is_global(inst) {
+            self.note_declaration(inst);
+        }
+    }
+}
+
+/// Blocks and functions.
+impl Module {
+    /// Adds an empty block, last in the function.
+    pub fn append_block(&mut self, function: Function, label: Id) -> Block {
+        let block = self.block_chains.allocate();
+        let label = self.create(Place::Label(block), &Instruction::untyped(Op::Label, label));
+        self.blocks.push(BlockData { label, function, body: List::default(), number: 0 });
+        self.adopt_block(block, function);
+        block
+    }
+
+    pub fn insert_block_after(&mut self, previous: Block, label: Id) -> Block {
+        let block = self.append_block(self.function_of(previous), label);
+        self.move_block_after(block, previous);
+        block
+    }
+
+    pub fn insert_block_before(&mut self, next: Block, label: Id) -> Block {
+        let block = self.append_block(self.function_of(next), label);
+        self.move_block_before(block, next);
+        block
+    }
+
+    /// Changes the layout of one function. No analysis depends on that.
+    pub fn move_block_after(&mut self, block: Block, previous: Block) {
+        self.relink_block(block, self.block_after(previous));
+    }
+
+    pub fn move_block_before(&mut self, block: Block, next: Block) {
+        self.relink_block(block, Some(next));
+    }
+
+    fn relink_block(&mut self, block: Block, next: Option<Block>) {
+        if next == Some(block) {
+            return;
+        }
+        let function = self.function_of(block);
+        let data = &mut self.functions[function.index()];
+        let entry = data.blocks.first;
+        self.block_chains.remove(&mut data.blocks, block);
+        self.block_chains.insert(&mut data.blocks, block, next);
+        data.flow_version += u64::from(data.blocks.first != entry);
+    }
+
+    /// Makes a block, with its instructions, the last of another function.
+    pub fn move_block_into(&mut self, block: Block, function: Function) {
+        self.release_block(block);
+        self.adopt_block(block, function);
+        let mut cursor = self.block_data(block).body.first;
+        while let Some(inst) = cursor {
+            let data = &mut self.functions[function.index()];
+            self.insts[inst.index()].number = data.instruction_numbers;
+            data.instruction_numbers += 1;
+            data.edits += 1;
+            cursor = self.next(inst);
+        }
+    }
+
+    /// Moves `first` and all that follows it in its block to the end of another block.
+    pub fn move_tail(&mut self, first: Inst, to: Block) {
+        let mut cursor = Some(first).filter(|_| self.block_of(first) != Some(to));
+        while let Some(inst) = cursor {
+            cursor = self.next(inst);
+            self.move_to(inst, Position::EndOf(to));
+        }
+    }
+
+    /// Removes a block and its instructions. Their names, decorations and uses stay.
+    pub fn remove_block(&mut self, block: Block) {
+        while let Some(inst) = self.block_data(block).body.first {
+            self.remove(inst);
+        }
+        self.remove(self.block_data(block).label);
+        self.release_block(block);
+    }
+
+    fn adopt_block(&mut self, block: Block, function: Function) {
+        let data = &mut self.functions[function.index()];
+        self.block_chains.insert(&mut data.blocks, block, None);
+        self.blocks[block.index()].function = function;
+        self.blocks[block.index()].number = data.block_numbers;
+        data.block_numbers += 1;
+        data.flow_version += 1;
+    }
+
+    fn release_block(&mut self, block: Block) {
+        let function = self.function_of(block);
+        let data = &mut self.functions[function.index()];
+        self.block_chains.remove(&mut data.blocks, block);
+        data.flow_version += 1;
+        data.edits += 1;
+    }
+
+    /// Adds a function without parameters or blocks, given its `OpFunction`, last in the module.
+    pub fn append_function(&mut self, definition: &Instruction) -> Function {
+        let function = self.function_chains.allocate();
+        let definition = self.create(Place::Frame(function), definition);
+        let end = self.create(Place::Frame(function), &Instruction::new(Op::FunctionEnd));
+        self.functions.push(FunctionData {
+            definition,
+            end,
+            parameters: List::default(),
+            blocks: List::default(),
+            trailer: List::default(),
+            block_numbers: 0,
+            instruction_numbers: 0,
+            flow_version: 0,
+            edits: 0,
+            frozen: false,
+        });
+        self.function_chains.insert(&mut self.function_list, function, None);
+        function
+    }
+
+    /// Exchanges the places of two functions. Each takes its trailer along.
+    pub fn swap_functions(&mut self, a: Function, b: Function) {
+        let (chains, list) = (&mut self.function_chains, &mut self.function_list);
+        let (early, late) = if chains.rank(a) < chains.rank(b) { (a, b) } else { (b, a) };
+        if early != late {
+            let after_late = chains.next(late);
+            chains.remove(list, late);
+            chains.insert(list, late, Some(early));
+            chains.remove(list, early);
+            chains.insert(list, early, after_late);
+        }
+    }
+}

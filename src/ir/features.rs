@@ -1,0 +1,102 @@
+//! What a module may use: its version, capabilities, extensions and instruction sets.
+
+use rspirv::dr;
+
+use super::{Capability, Id, Inst, Module, Op, Section};
+
+/// A SPIR-V version: major, then minor.
+pub type Version = (u8, u8);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExtendedSet {
+    Glsl,
+    OpenCl,
+    DebugInfo,
+    OpenClDebugInfo,
+    ShaderDebugInfo,
+    /// Any other set whose instructions may be dropped.
+    NonSemantic,
+    Other,
+}
+
+impl ExtendedSet {
+    fn named(name: &str) -> Self {
+        match name {
+            "GLSL.std.450" => Self::Glsl,
+            "OpenCL.std" => Self::OpenCl,
+            "DebugInfo" => Self::DebugInfo,
+            "OpenCL.DebugInfo.100" => Self::OpenClDebugInfo,
+            _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => Self::ShaderDebugInfo,
+            _ if name.starts_with("NonSemantic.") => Self::NonSemantic,
+            _ => Self::Other,
+        }
+    }
+
+    pub fn is_debug_info(self) -> bool {
+        matches!(self, Self::DebugInfo | Self::OpenClDebugInfo | Self::ShaderDebugInfo)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Features {
+    /// Declared or implied.
+    capabilities: Vec<Capability>,
+    sets: Vec<(Id, ExtendedSet)>,
+}
+
+impl Module {
+    pub fn version(&self) -> Version {
+        let [_, minor, major, _] = self.header.version.to_le_bytes();
+        (major, minor)
+    }
+
+    /// Whether the capability is declared, or implied by one that is.
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.features.capabilities.contains(&capability)
+    }
+
+    pub fn has_extension(&self, name: &str) -> bool {
+        self.section(Section::Extensions).any(|inst| self.string_at(inst, 0) == name)
+    }
+
+    /// The set that an `OpExtInstImport` names.
+    pub fn extended_set(&self, import: Id) -> ExtendedSet {
+        let found = self.features.sets.iter().find(|(id, _)| *id == import);
+        found.map_or(ExtendedSet::Other, |&(_, set)| set)
+    }
+
+    /// The set and number of an extended instruction.
+    pub fn extended(&self, inst: Inst) -> Option<(ExtendedSet, u32)> {
+        matches!(self.opcode(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+            .then(|| (self.extended_set(self.id_at(inst, 0)), self.word_at(inst, 1)))
+    }
+
+    pub fn is_debug_info(&self, inst: Inst) -> bool {
+        self.extended(inst).is_some_and(|(set, _)| set.is_debug_info())
+    }
+
+    pub fn string_at(&self, inst: Inst, position: usize) -> String {
+        let words = self.words(inst).iter().skip(position);
+        let bytes = words.flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+    }
+
+    pub(super) fn note_feature(&mut self, inst: Inst) {
+        match (self.opcode(inst), self.result(inst)) {
+            (Op::Capability, _) => {
+                let mut pending = Vec::from_iter(Capability::from_u32(self.word_at(inst, 0)));
+                while let Some(capability) = pending.pop() {
+                    if !self.has_capability(capability) {
+                        self.features.capabilities.push(capability);
+                        pending.extend(dr::Operand::from(capability).required_capabilities());
+                    }
+                }
+            }
+            (Op::ExtInstImport, Some(id)) => {
+                let set = ExtendedSet::named(&self.string_at(inst, 0));
+                self.features.sets.push((id, set));
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! An instruction outside any module: what edits take, and what copies give.
+
+use smallvec::SmallVec;
+
+use super::{Id, Op};
+
+/// One word after the result type and result id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Id(Id),
+    Literal(u32),
+    /// A later word of a string or of a wide number.
+    Continued(u32),
+}
+
+impl Operand {
+    #[inline]
+    pub fn word(self) -> u32 {
+        match self {
+            Operand::Id(Id(word)) | Operand::Literal(word) | Operand::Continued(word) => word,
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Instruction {
+    pub opcode: Op,
+    pub result_type: Option<Id>,
+    pub result: Option<Id>,
+    pub operands: SmallVec<[Operand; 8]>,
+}
+
+impl Instruction {
+    /// The word count is a 16-bit field, and covers the opcode, the type and the result too.
+    pub const MAX_OPERANDS: usize = 0xFFFF - 3;
+
+    /// An instruction without a result.
+    pub fn new(opcode: Op) -> Self {
+        Self { opcode, result_type: None, result: None, operands: SmallVec::new() }
+    }
+
+    /// An instruction with a result but no type, such as a type declaration.
+    pub fn untyped(opcode: Op, result: impl Into<Id>) -> Self {
+        Self { result: Some(result.into()), ..Self::new(opcode) }
+    }
+
+    /// `%result = opcode %result_type`
+    pub fn value(opcode: Op, result_type: impl Into<Id>, result: impl Into<Id>) -> Self {
+        Self { result_type: Some(result_type.into()), ..Self::untyped(opcode, result) }
+    }
+
+    pub fn branch(target: impl Into<Id>) -> Self {
+        Self::new(Op::Branch).id(target)
+    }
+
+    pub fn branch_conditional(condition: Id, if_true: Id, if_false: Id) -> Self {
+        Self::new(Op::BranchConditional).ids([condition, if_true, if_false])
+    }
+
+    pub fn selection_merge(merge: impl Into<Id>) -> Self {
+        Self::new(Op::SelectionMerge).id(merge).literal(0)
+    }
+
+    pub fn loop_merge(merge: Id, continue_target: Id) -> Self {
+        Self::new(Op::LoopMerge).ids([merge, continue_target]).literal(0)
+    }
+
+    /// An `OpPhi` over pairs of a value and a parent's label.
+    pub fn phi(result_type: Id, result: Id, pairs: impl IntoIterator<Item = (Id, Id)>) -> Self {
+        let operands = pairs.into_iter().flat_map(|(value, parent)| [value, parent]);
+        Self::value(Op::Phi, result_type, result).ids(operands)
+    }
+
+    pub fn id(mut self, id: impl Into<Id>) -> Self {
+        self.operands.push(Operand::Id(id.into()));
+        self
+    }
+
+    pub fn ids(mut self, ids: impl IntoIterator<Item: Into<Id>>) -> Self {
+        self.operands.extend(ids.into_iter().map(|id| Operand::Id(id.into())));
+        self
+    }
+
+    pub fn literal(mut self, word: u32) -> Self {
+        self.operands.push(Operand::Literal(word));
+        self
+    }
+
+    pub fn literals(mut self, words: impl IntoIterator<Item = u32>) -> Self {
+        self.operands.extend(words.into_iter().map(Operand::Literal));
+        self
+    }
+
+    /// Renames the id operands. The result and its type stay.
+    pub fn map_ids(mut self, mut rename: impl FnMut(Id) -> Id) -> Self {
+        for operand in &mut self.operands {
+            if let Operand::Id(id) = operand {
+                *id = rename(*id);
+            }
+        }
+        self
+    }
+
+    pub fn with_result(self, result: Id) -> Self {
+        Self { result: Some(result), ..self }
+    }
+}

@@ -1,0 +1,253 @@
+//! Types: a view of one declaration, and a summary of all that it contains.
+
+use super::{Decoration, Id, Module, Op, StorageClass};
+
+/// A run of id operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ids<'m>(pub &'m [u32]);
+
+impl<'m> Ids<'m> {
+    pub fn len(self) -> usize {
+        self.0.len()
+    }
+
+    pub fn get(self, index: usize) -> Option<Id> {
+        self.0.get(index).copied().map(Id)
+    }
+
+    pub fn iter(self) -> impl ExactSizeIterator<Item = Id> + Clone + 'm {
+        self.0.iter().copied().map(Id)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type<'m> {
+    Void,
+    Bool,
+    Int { width: u32, signed: bool },
+    /// IEEE 754. A float with another encoding is `Other`.
+    Float { width: u32 },
+    Vector { component: Id, count: u32 },
+    Matrix { column: Id, count: u32 },
+    Array { element: Id, length: Id },
+    RuntimeArray { element: Id },
+    Struct { members: Ids<'m> },
+    Pointer { storage: StorageClass, pointee: Id },
+    Function { returns: Id, parameters: Ids<'m> },
+    /// Images, samplers, untyped pointers and all the rest.
+    Other(Op),
+    /// The id is not a known type declaration.
+    Unknown,
+}
+
+/// What a type is or contains, at any depth short of a pointer.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct TypeTraits {
+    /// Void, a function, an image, a sampler or anything else that is not plain data.
+    pub opaque: bool,
+    pub pointer: bool,
+    pub runtime_array: bool,
+    /// An array whose length is not a plain one-word constant.
+    pub unknown_length: bool,
+    pub boolean: bool,
+    pub int8: bool,
+    pub int16: bool,
+    pub float16: bool,
+    /// Block or BufferBlock.
+    pub block: bool,
+    pub built_in: bool,
+    /// Block, BufferBlock, or any decoration that gives an offset, a stride or a majorness.
+    pub laid_out: bool,
+    /// 0 for a type that is not a composite.
+    pub depth: u32,
+    /// The type and all its parts, counted for each time they occur. Saturates.
+    pub nodes: u32,
+}
+
+impl TypeTraits {
+    const LEAF: Self = Self {
+        opaque: false,
+        pointer: false,
+        runtime_array: false,
+        unknown_length: false,
+        boolean: false,
+        int8: false,
+        int16: false,
+        float16: false,
+        block: false,
+        built_in: false,
+        laid_out: false,
+        depth: 0,
+        nodes: 1,
+    };
+    const OPAQUE: Self = Self { opaque: true, ..Self::LEAF };
+
+    fn holding(self, part: Self, times: u32) -> Self {
+        Self {
+            opaque: self.opaque | part.opaque,
+            pointer: self.pointer | part.pointer,
+            runtime_array: self.runtime_array | part.runtime_array,
+            unknown_length: self.unknown_length | part.unknown_length,
+            boolean: self.boolean | part.boolean,
+            int8: self.int8 | part.int8,
+            int16: self.int16 | part.int16,
+            float16: self.float16 | part.float16,
+            block: self.block | part.block,
+            built_in: self.built_in | part.built_in,
+            laid_out: self.laid_out | part.laid_out,
+            depth: self.depth.max(part.depth.saturating_add(1)),
+            nodes: self.nodes.saturating_add(part.nodes.saturating_mul(times)),
+        }
+    }
+}
+
+impl Module {
+    /// The type that an id declares.
+    pub fn ty(&self, id: impl Into<Id>) -> Type<'_> {
+        let Some(inst) = self.def(id) else { return Type::Unknown };
+        match (self.opcode(inst), self.words(inst)) {
+            (Op::TypeVoid, _) => Type::Void,
+            (Op::TypeBool, _) => Type::Bool,
+            (Op::TypeInt, &[width, signed]) => Type::Int { width, signed: signed != 0 },
+            (Op::TypeFloat, &[width]) => Type::Float { width },
+            (Op::TypeVector, &[part, count]) => Type::Vector { component: Id(part), count },
+            (Op::TypeMatrix, &[part, count]) => Type::Matrix { column: Id(part), count },
+            (Op::TypeArray, &[part, length]) => Type::Array { element: Id(part), length: Id(length) },
+            (Op::TypeRuntimeArray, &[part]) => Type::RuntimeArray { element: Id(part) },
+            (Op::TypeStruct, members) => Type::Struct { members: Ids(members) },
+            (Op::TypePointer, &[storage, pointee]) => match StorageClass::from_u32(storage) {
+                Some(storage) => Type::Pointer { storage, pointee: Id(pointee) },
+                None => Type::Other(Op::TypePointer),
+            },
+            (Op::TypeFunction, [returns, parameters @ ..]) => {
+                Type::Function { returns: Id(*returns), parameters: Ids(parameters) }
+            }
+            (opcode, _) if opcode.is_type() => Type::Other(opcode),
+            _ => Type::Unknown,
+        }
+    }
+
+    /// The type of a value.
+    pub fn ty_of(&self, value: impl Into<Id>) -> Type<'_> {
+        self.ty(self.type_of(value).unwrap_or_default())
+    }
+
+    /// Typed or untyped.
+    pub fn is_pointer_type(&self, ty: Id) -> bool {
+        matches!(self.opcode_of(ty), Some(Op::TypePointer | Op::TypeUntypedPointerKHR))
+    }
+
+    /// A vector's component type and count; for any other type, itself and 1.
+    pub fn lanes(&self, ty: Id) -> (Id, u32) {
+        match self.ty(ty) {
+            Type::Vector { component, count } => (component, count),
+            _ => (ty, 1),
+        }
+    }
+
+    /// The type of a vector's components; any other type is its own.
+    pub fn lane_type(&self, ty: Id) -> Type<'_> {
+        self.ty(self.lanes(ty).0)
+    }
+
+    /// How many parts a vector, matrix, struct or array has, where that is known. It is not for
+    /// an array whose length is a specialization constant or takes two words.
+    pub fn part_count(&self, ty: Id) -> Option<u32> {
+        match self.ty(ty) {
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
+            Type::Struct { members } => Some(members.len() as u32),
+            Type::Array { length, .. } => match self.constant_words(length)? {
+                &[length] => Some(length),
+                _ => None,
+            },
+            _ => None,
+        }
+    }
+
+    /// The type of one part of a composite. Only for a struct does the index matter.
+    pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
+        match self.ty(ty) {
+            Type::Vector { component: part, .. }
+            | Type::Matrix { column: part, .. }
+            | Type::Array { element: part, .. }
+            | Type::RuntimeArray { element: part } => Some(part),
+            Type::Struct { members } => members.get(index as usize),
+            _ => None,
+        }
+    }
+
+    /// The type that literal indices lead to, if each is known to be in range.
+    pub fn walk(&self, ty: Id, indices: &[u32]) -> Option<Id> {
+        indices.iter().try_fold(ty, |ty, &index| {
+            (index < self.part_count(ty)?).then(|| self.part_type(ty, index))?
+        })
+    }
+
+    /// The same type, or integers or integer vectors that differ only in signedness.
+    pub fn equal_up_to_sign(&self, a: Id, b: Id) -> bool {
+        let shape = |ty| match self.lane_type(ty) {
+            Type::Int { width, .. } => Some((width, self.lanes(ty).1)),
+            _ => None,
+        };
+        a == b || shape(a).is_some() && shape(a) == shape(b)
+    }
+
+    /// Whether the type itself is decorated Block or BufferBlock.
+    pub fn is_block_type(&self, ty: Id) -> bool {
+        self.has_decoration(ty, Decoration::Block)
+            || self.has_decoration(ty, Decoration::BufferBlock)
+    }
+
+    /// Takes constant time. What is not a type is opaque.
+    pub fn traits(&self, ty: Id) -> TypeTraits {
+        self.declarations.traits.get(&ty).copied().unwrap_or(TypeTraits::OPAQUE)
+    }
+
+    pub(super) fn derive_traits(&self, ty: Id) -> TypeTraits {
+        const LEAF: TypeTraits = TypeTraits::LEAF;
+        let part = |id| match self.def(id) {
+            Some(_) => self.traits(id),
+            // Only a pointer can be used ahead of its declaration.
+            None => TypeTraits { pointer: true, ..TypeTraits::OPAQUE },
+        };
+        let mut traits = match self.ty(ty) {
+            Type::Bool => TypeTraits { boolean: true, ..LEAF },
+            Type::Int { width, .. } => TypeTraits { int8: width == 8, int16: width == 16, ..LEAF },
+            Type::Float { width } => TypeTraits { float16: width == 16, ..LEAF },
+            Type::Vector { component: id, count } | Type::Matrix { column: id, count } => {
+                LEAF.holding(part(id), count)
+            }
+            Type::Array { element, .. } => match self.part_count(ty) {
+                Some(length) => LEAF.holding(part(element), length),
+                None => TypeTraits { unknown_length: true, ..LEAF }.holding(part(element), 1),
+            },
+            Type::RuntimeArray { element } => {
+                TypeTraits { runtime_array: true, ..LEAF }.holding(part(element), 1)
+            }
+            Type::Struct { members } => members
+                .iter()
+                .fold(TypeTraits { depth: 1, ..LEAF }, |all, id| all.holding(part(id), 1)),
+            Type::Pointer { .. } => TypeTraits { pointer: true, ..LEAF },
+            _ => TypeTraits { pointer: self.is_pointer_type(ty), ..TypeTraits::OPAQUE },
+        };
+        for decorated in self.decorations(ty) {
+            match decorated.decoration {
+                Some(Decoration::Block | Decoration::BufferBlock) => {
+                    (traits.block, traits.laid_out) = (true, true);
+                }
+                Some(
+                    Decoration::Offset
+                    | Decoration::OffsetIdEXT
+                    | Decoration::ArrayStride
+                    | Decoration::ArrayStrideIdEXT
+                    | Decoration::MatrixStride
+                    | Decoration::RowMajor
+                    | Decoration::ColMajor,
+                ) => traits.laid_out = true,
+                Some(Decoration::BuiltIn) => traits.built_in = true,
+                _ => {}
+            }
+        }
+        traits
+    }
+}

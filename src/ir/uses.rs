@@ -1,0 +1,198 @@
+//! Definitions and uses. Each id heads two lists that run through the operand pool.
+
+use super::handles::{Handle, Slot};
+use super::module::Place;
+use super::{Id, Inst, Module, Op, Operand, Section};
+
+/// An id operand: the word at `position` in [`Module::words`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Use {
+    pub inst: Inst,
+    pub position: usize,
+}
+
+/// Counts operands as messages do, where a string or a wide number is one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandIndex(pub u32);
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct IdEntry {
+    pub definition: Option<Inst>,
+    uses: Option<Slot>,
+    /// Apart from the uses, so that finding an id's decorations does not visit them all.
+    mentions: Option<Slot>,
+    /// Defined now or earlier.
+    pub taken: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Role {
+    Use,
+    Mention,
+    Literal,
+    Continued,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct SlotData {
+    role: Role,
+    user: Inst,
+    previous: Option<Slot>,
+    next: Option<Slot>,
+}
+
+impl SlotData {
+    #[inline]
+    pub fn operand(&self, word: u32) -> Operand {
+        match self.role {
+            Role::Use | Role::Mention => Operand::Id(Id(word)),
+            Role::Literal => Operand::Literal(word),
+            Role::Continued => Operand::Continued(word),
+        }
+    }
+}
+
+impl Module {
+    #[inline]
+    pub fn def(&self, id: impl Into<Id>) -> Option<Inst> {
+        self.ids.get(id.into()).definition
+    }
+
+    /// The opcode that defines an id.
+    #[inline]
+    pub fn opcode_of(&self, id: impl Into<Id>) -> Option<Op> {
+        self.def(id).map(|inst| self.opcode(inst))
+    }
+
+    #[inline]
+    pub fn type_of(&self, id: impl Into<Id>) -> Option<Id> {
+        self.result_type(self.def(id)?)
+    }
+
+    /// Whether an id is legal and was never defined. Facts outlive a definition, so a removed
+    /// id does not become fresh again.
+    pub fn is_fresh(&self, id: Id) -> bool {
+        id.is_legal() && !self.ids.get(id).taken
+    }
+
+    /// The operands that name an id in globals and functions, newest first.
+    #[inline]
+    pub fn uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
+        self.use_list(self.ids.get(id).uses)
+    }
+
+    /// The operands that name an id ahead of the globals: in names, decorations, entry points
+    /// and execution modes. Newest first.
+    #[inline]
+    pub fn mentions(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
+        self.use_list(self.ids.get(id).mentions)
+    }
+
+    #[inline]
+    fn use_list(&self, first: Option<Slot>) -> impl Iterator<Item = Use> + Clone + '_ {
+        std::iter::successors(first, |slot| self.slots[slot.index()].next).map(|slot| {
+            let inst = self.slots[slot.index()].user;
+            Use { inst, position: slot.index() - self.data(inst).start as usize }
+        })
+    }
+
+    /// The id operand with that index, if it is one.
+    pub fn use_at(&self, inst: Inst, index: OperandIndex) -> Option<Use> {
+        let mut firsts =
+            self.operands(inst).enumerate().filter(|(_, it)| !matches!(it, Operand::Continued(_)));
+        let (position, operand) = firsts.nth(index.0 as usize)?;
+        matches!(operand, Operand::Id(_)).then_some(Use { inst, position })
+    }
+
+    pub fn operand_index(&self, at: Use) -> OperandIndex {
+        let earlier = self.operands(at.inst).take(at.position);
+        OperandIndex(earlier.filter(|it| !matches!(it, Operand::Continued(_))).count() as u32)
+    }
+
+    pub(super) fn define(&mut self, id: Id, inst: Inst) {
+        if id != Id::NONE {
+            let entry = self.ids.entry(id);
+            (entry.definition, entry.taken) = (Some(inst), true);
+            self.header.bound = self.header.bound.max(id.0.saturating_add(1));
+        }
+    }
+
+    /// A replacement may have taken the id over already.
+    pub(super) fn undefine(&mut self, inst: Inst) {
+        if let Some(id) = self.result(inst)
+            && self.def(id) == Some(inst)
+        {
+            self.ids.entry(id).definition = None;
+        }
+    }
+
+    /// Gives an instruction that has none its operands, in the old slots if they fit.
+    pub(super) fn store_operands(&mut self, inst: Inst, operands: &[Operand]) {
+        let data = &mut self.insts[inst.index()];
+        if operands.len() > usize::from(data.length) {
+            data.start = self.pool.len() as u32;
+            let blank = SlotData { role: Role::Literal, user: inst, previous: None, next: None };
+            self.pool.resize(self.pool.len() + operands.len(), 0);
+            self.slots.resize(self.pool.len(), blank);
+        }
+        data.length = operands.len() as u16;
+        let start = data.start as usize;
+        for (position, &operand) in operands.iter().enumerate() {
+            self.link(Slot::at(start + position), operand);
+        }
+    }
+
+    pub(super) fn release_operands(&mut self, inst: Inst) {
+        for index in self.slot_range(inst) {
+            self.unlink(Slot::at(index));
+        }
+    }
+
+    pub(super) fn store_operand(&mut self, inst: Inst, position: usize, operand: Operand) {
+        if let Some(index) = self.slot_range(inst).nth(position) {
+            self.unlink(Slot::at(index));
+            self.link(Slot::at(index), operand);
+        }
+    }
+
+    #[inline]
+    fn head(&mut self, id: Id, role: Role) -> &mut Option<Slot> {
+        let entry = self.ids.entry(id);
+        if role == Role::Use { &mut entry.uses } else { &mut entry.mentions }
+    }
+
+    #[inline]
+    fn link(&mut self, slot: Slot, operand: Operand) {
+        self.pool[slot.index()] = operand.word();
+        let user = self.slots[slot.index()].user;
+        let role = match (operand, self.data(user).place) {
+            (Operand::Literal(_), _) => Role::Literal,
+            (Operand::Continued(_), _) => Role::Continued,
+            (_, Place::Section(section)) if section != Section::Globals => Role::Mention,
+            _ => Role::Use,
+        };
+        let next = match operand {
+            Operand::Id(id) => self.head(id, role).replace(slot),
+            _ => None,
+        };
+        self.slots[slot.index()] = SlotData { role, user, previous: None, next };
+        if let Some(next) = next {
+            self.slots[next.index()].previous = Some(slot);
+        }
+    }
+
+    fn unlink(&mut self, slot: Slot) {
+        let SlotData { role, previous, next, .. } = self.slots[slot.index()];
+        if !matches!(role, Role::Use | Role::Mention) {
+            return;
+        }
+        self.slots[slot.index()].role = Role::Literal;
+        match previous {
+            Some(previous) => self.slots[previous.index()].next = next,
+            None => *self.head(Id(self.pool[slot.index()]), role) = next,
+        }
+        if let Some(next) = next {
+            self.slots[next.index()].previous = previous;
+        }
+    }
+}

@@ -1,1 +1,5 @@
 //! A metamorphic fuzzer for SPIR-V.
+
+mod ir;
+#[cfg(test)]
+mod reference;

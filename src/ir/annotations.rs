@@ -42,9 +42,14 @@ impl Module {
                 Op::GroupMemberDecorate => Some(self.word_at(inst, position + 1)),
                 _ => continue,
             };
-            let of_group = self.mentions(self.id_at(inst, 0)).filter(|at| at.position == 0);
+            let of_group = self
+                .mentions(self.id_at(inst, 0))
+                .filter(|at| at.position == 0);
             let of_group = of_group.filter_map(|at| self.stated_by(at.inst));
-            found.extend(of_group.map(|decorated| Decorated { member, ..decorated }));
+            found.extend(of_group.map(|decorated| Decorated {
+                member,
+                ..decorated
+            }));
         }
         found
     }
@@ -58,7 +63,12 @@ impl Module {
             _ => return None,
         };
         let decoration = Decoration::from_u32(self.word_at(inst, position));
-        Some(Decorated { decoration, member, value: self.word_at(inst, position + 1), inst })
+        Some(Decorated {
+            decoration,
+            member,
+            value: self.word_at(inst, position + 1),
+            inst,
+        })
     }
 
     pub fn is_decorated(&self, id: Id) -> bool {
@@ -81,17 +91,25 @@ impl Module {
         decoration: Decoration,
     ) -> Option<u32> {
         let mut all = self.decorations(id).into_iter();
-        all.find(|it| it.member == member && it.decoration == Some(decoration)).map(|it| it.value)
+        all.find(|it| it.member == member && it.decoration == Some(decoration))
+            .map(|it| it.value)
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration) {
-        let instruction = Instruction::new(Op::Decorate).id(id).literal(decoration as u32);
+        let instruction = Instruction::new(Op::Decorate)
+            .id(id)
+            .literal(decoration as u32);
         self.insert(Position::LastIn(Section::Annotations), instruction);
     }
 
     /// Gives `to` the decorations of `from` that `keep` accepts, in their order. A group that
     /// `keep` accepts whole gains `to` as a target.
-    pub fn copy_decorations(&mut self, from: Id, to: Id, keep: impl Fn(Option<Decoration>) -> bool) {
+    pub fn copy_decorations(
+        &mut self,
+        from: Id,
+        to: Id,
+        keep: impl Fn(Option<Decoration>) -> bool,
+    ) {
         let mut mentions: SmallVec<[Use; 4]> = self.mentions(from).collect();
         mentions.sort_unstable_by_key(|at| self.rank(at.inst));
         for Use { inst, position } in mentions {
@@ -121,7 +139,9 @@ impl Module {
             _ => at.position == 0 && module.stated_by(at.inst).is_some(),
         };
         loop {
-            let Some(at) = self.mentions(id).find(|at| is_annotation(self, at)) else { return };
+            let Some(at) = self.mentions(id).find(|at| is_annotation(self, at)) else {
+                return;
+            };
             if at.position > 0 && self.words(at.inst).len() > 2 {
                 self.modify(at.inst, |group| {
                     group.operands.swap_remove(at.position);
@@ -141,18 +161,24 @@ impl Module {
     }
 
     pub fn entry_points(&self) -> impl Iterator<Item = EntryPoint> + Clone + '_ {
-        self.section(Section::EntryPoints).filter_map(|inst| self.entry_point(inst))
+        self.section(Section::EntryPoints)
+            .filter_map(|inst| self.entry_point(inst))
     }
 
     /// The entry points that name a function.
     pub fn entry_points_of(&self, function: Function) -> impl Iterator<Item = EntryPoint> + '_ {
-        self.mentions(self.function_id(function)).filter_map(|at| self.entry_point(at.inst))
+        self.mentions(self.function_id(function))
+            .filter_map(|at| self.entry_point(at.inst))
     }
 
     fn entry_point(&self, inst: Inst) -> Option<EntryPoint> {
         (self.opcode(inst) == Op::EntryPoint).then_some(())?;
         let model = ExecutionModel::from_u32(self.word_at(inst, 0));
-        Some(EntryPoint { inst, model, function: self.function_named(self.id_at(inst, 1))? })
+        Some(EntryPoint {
+            inst,
+            model,
+            function: self.function_named(self.id_at(inst, 1))?,
+        })
     }
 
     pub fn is_entry_point(&self, function: Function) -> bool {

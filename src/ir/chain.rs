@@ -17,7 +17,10 @@ pub struct List<H> {
 
 impl<H> Default for List<H> {
     fn default() -> Self {
-        Self { first: None, last: None }
+        Self {
+            first: None,
+            last: None,
+        }
     }
 }
 
@@ -38,7 +41,11 @@ impl<H: Handle> Chains<H> {
     }
 
     pub fn allocate(&mut self) -> H {
-        self.0.push(Link { previous: None, next: None, rank: 0 });
+        self.0.push(Link {
+            previous: None,
+            next: None,
+            rank: 0,
+        });
         H::at(self.0.len() - 1)
     }
 
@@ -73,7 +80,11 @@ impl<H: Handle> Chains<H> {
             (None, Some(next)) => self.rank(next) - WIDE_GAP,
             (Some(previous), Some(next)) => self.rank(previous).midpoint(self.rank(next)),
         };
-        self.0[handle.index()] = Link { previous, next, rank };
+        self.0[handle.index()] = Link {
+            previous,
+            next,
+            rank,
+        };
         match next {
             Some(next) => self.0[next.index()].previous = Some(handle),
             None => list.last = Some(handle),

@@ -12,7 +12,9 @@ impl Module {
 
     /// The literal of an `OpConstant`, low word first.
     pub fn constant_words(&self, id: impl Into<Id>) -> Option<&[u32]> {
-        self.def(id).filter(|&inst| self.opcode(inst) == Op::Constant).map(|inst| self.words(inst))
+        self.def(id)
+            .filter(|&inst| self.opcode(inst) == Op::Constant)
+            .map(|inst| self.words(inst))
     }
 
     /// The bits of a scalar constant, null and boolean ones included, cut to its width.
@@ -20,7 +22,13 @@ impl Module {
         let inst = self.def(id)?;
         let width = match self.ty(self.result_type(inst)?) {
             Type::Bool => 1,
-            Type::Int { width: width @ 1..=64, .. } | Type::Float { width: width @ 1..=64 } => width,
+            Type::Int {
+                width: width @ 1..=64,
+                ..
+            }
+            | Type::Float {
+                width: width @ 1..=64,
+            } => width,
             _ => return None,
         };
         let bits = match (self.opcode(inst), self.words(inst)) {
@@ -37,14 +45,27 @@ impl Module {
     /// sign-extended, as SPIR-V requires.
     pub fn literal_for(&self, ty: Id, bits: u64) -> Option<SmallVec<[u32; 2]>> {
         let (width, signed) = match self.ty(ty) {
-            Type::Int { width: width @ 1..=64, signed } => (width, signed),
-            Type::Float { width: width @ 1..=64 } => (width, false),
+            Type::Int {
+                width: width @ 1..=64,
+                signed,
+            } => (width, signed),
+            Type::Float {
+                width: width @ 1..=64,
+            } => (width, false),
             _ => return None,
         };
         let spare = 64 - width;
-        let bits =
-            if signed { ((bits << spare) as i64 >> spare) as u64 } else { bits << spare >> spare };
+        let bits = if signed {
+            ((bits << spare) as i64 >> spare) as u64
+        } else {
+            bits << spare >> spare
+        };
         let words = [bits as u32, (bits >> 32) as u32];
-        Some(words.into_iter().take(width.div_ceil(32) as usize).collect())
+        Some(
+            words
+                .into_iter()
+                .take(width.div_ceil(32) as usize)
+                .collect(),
+        )
     }
 }

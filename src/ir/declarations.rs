@@ -25,7 +25,9 @@ fn hash(opcode: Op, result_type: Option<Id>, words: &[u32]) -> u64 {
 
 impl Module {
     pub(super) fn note_declaration(&mut self, inst: Inst) {
-        let (Some(id), opcode) = (self.result(inst), self.opcode(inst)) else { return };
+        let (Some(id), opcode) = (self.result(inst), self.opcode(inst)) else {
+            return;
+        };
         if opcode.is_type() {
             let traits = self.derive_traits(id);
             self.declarations.traits.insert(id, traits);
@@ -33,7 +35,9 @@ impl Module {
             return;
         }
         let key = hash(opcode, self.result_type(inst), self.words(inst));
-        let Declarations { newest, entries, .. } = &mut self.declarations;
+        let Declarations {
+            newest, entries, ..
+        } = &mut self.declarations;
         let earlier = newest.insert(key, entries.len() as u32);
         entries.push((inst, earlier));
     }
@@ -46,7 +50,9 @@ impl Module {
         words: &[u32],
         accept: impl Fn(Id) -> bool,
     ) -> Option<Id> {
-        let first = self.declared(opcode, result_type, words, accept).min_by_key(|&it| self.rank(it));
+        let first = self
+            .declared(opcode, result_type, words, accept)
+            .min_by_key(|&it| self.rank(it));
         self.result(first?)
     }
 
@@ -58,7 +64,9 @@ impl Module {
         words: &[u32],
         accept: impl Fn(Id) -> bool,
     ) -> Option<Id> {
-        let last = self.declared(opcode, result_type, words, accept).max_by_key(|&it| self.rank(it));
+        let last = self
+            .declared(opcode, result_type, words, accept)
+            .max_by_key(|&it| self.rank(it));
         self.result(last?)
     }
 
@@ -69,7 +77,9 @@ impl Module {
         words: &[u32],
         accept: impl Fn(Id) -> bool,
     ) -> impl Iterator<Item = Inst> {
-        let Declarations { newest, entries, .. } = &self.declarations;
+        let Declarations {
+            newest, entries, ..
+        } = &self.declarations;
         let entry = |index: Option<u32>| index.map(|index| entries[index as usize]);
         let newest = entry(newest.get(&hash(opcode, result_type, words)).copied());
         let alike = std::iter::successors(newest, move |&(_, earlier)| entry(earlier));

@@ -74,10 +74,16 @@ impl Module {
     pub fn rewrite(&mut self, inst: Inst, instruction: Instruction) {
         let renamed = self.result(inst) != instruction.result;
         let old_opcode = self.opcode(inst);
-        let new_ids = instruction.operands.iter().filter(|it| matches!(it, Operand::Id(_)));
+        let new_ids = instruction
+            .operands
+            .iter()
+            .filter(|it| matches!(it, Operand::Id(_)));
         let flow_changes = (shapes_flow(old_opcode) || shapes_flow(instruction.opcode))
             && (old_opcode != instruction.opcode
-                || !self.id_operands(inst).map(|(_, id)| Operand::Id(id)).eq(new_ids.copied()));
+                || !self
+                    .id_operands(inst)
+                    .map(|(_, id)| Operand::Id(id))
+                    .eq(new_ids.copied()));
         self.release_operands(inst);
         self.undefine(inst);
         self.fill(inst, &instruction);
@@ -97,8 +103,8 @@ impl Module {
 
     pub fn set_id(&mut self, inst: Inst, position: usize, id: Id) {
         let opcode = self.opcode(inst);
-        let is_label = shapes_flow(opcode) && (position > 0 || opcode == Op::Branch)
-            || is_merge(opcode);
+        let is_label =
+            shapes_flow(opcode) && (position > 0 || opcode == Op::Branch) || is_merge(opcode);
         self.store_operand(inst, position, Operand::Id(id));
         self.note_edit(inst, is_label);
     }
@@ -129,7 +135,10 @@ impl Module {
     }
 
     pub fn add_phi_pair(&mut self, phi: Inst, value: Id, parent: Id) {
-        self.modify(phi, |phi| phi.operands.extend([Operand::Id(value), Operand::Id(parent)]));
+        self.modify(phi, |phi| {
+            phi.operands
+                .extend([Operand::Id(value), Operand::Id(parent)])
+        });
     }
 
     fn resolve(&self, position: Position) -> (Place, Option<Inst>) {
@@ -185,7 +194,9 @@ impl Module {
     }
 
     pub(super) fn attach(&mut self, inst: Inst, place: Place, next: Option<Inst>) {
-        let Some(mut list) = self.list_mut(place).copied() else { return };
+        let Some(mut list) = self.list_mut(place).copied() else {
+            return;
+        };
         self.inst_chains.insert(&mut list, inst, next);
         if let Some(stored) = self.list_mut(place) {
             *stored = list;
@@ -232,7 +243,12 @@ impl Module {
     pub fn append_block(&mut self, function: Function, label: Id) -> Block {
         let block = self.block_chains.allocate();
         let label = self.create(Place::Label(block), &Instruction::untyped(Op::Label, label));
-        self.blocks.push(BlockData { label, function, body: List::default(), number: 0 });
+        self.blocks.push(BlockData {
+            label,
+            function,
+            body: List::default(),
+            number: 0,
+        });
         self.adopt_block(block, function);
         block
     }
@@ -336,14 +352,19 @@ impl Module {
             edits: 0,
             frozen: false,
         });
-        self.function_chains.insert(&mut self.function_list, function, None);
+        self.function_chains
+            .insert(&mut self.function_list, function, None);
         function
     }
 
     /// Exchanges the places of two functions. Each takes its trailer along.
     pub fn swap_functions(&mut self, a: Function, b: Function) {
         let (chains, list) = (&mut self.function_chains, &mut self.function_list);
-        let (early, late) = if chains.rank(a) < chains.rank(b) { (a, b) } else { (b, a) };
+        let (early, late) = if chains.rank(a) < chains.rank(b) {
+            (a, b)
+        } else {
+            (b, a)
+        };
         if early != late {
             let after_late = chains.next(late);
             chains.remove(list, late);

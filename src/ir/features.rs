@@ -33,7 +33,10 @@ impl ExtendedSet {
     }
 
     pub fn is_debug_info(self) -> bool {
-        matches!(self, Self::DebugInfo | Self::OpenClDebugInfo | Self::ShaderDebugInfo)
+        matches!(
+            self,
+            Self::DebugInfo | Self::OpenClDebugInfo | Self::ShaderDebugInfo
+        )
     }
 }
 
@@ -56,7 +59,8 @@ impl Module {
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
-        self.section(Section::Extensions).any(|inst| self.string_at(inst, 0) == name)
+        self.section(Section::Extensions)
+            .any(|inst| self.string_at(inst, 0) == name)
     }
 
     /// The set that an `OpExtInstImport` names.
@@ -67,17 +71,28 @@ impl Module {
 
     /// The set and number of an extended instruction.
     pub fn extended(&self, inst: Inst) -> Option<(ExtendedSet, u32)> {
-        matches!(self.opcode(inst), Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
-            .then(|| (self.extended_set(self.id_at(inst, 0)), self.word_at(inst, 1)))
+        matches!(
+            self.opcode(inst),
+            Op::ExtInst | Op::ExtInstWithForwardRefsKHR
+        )
+        .then(|| {
+            (
+                self.extended_set(self.id_at(inst, 0)),
+                self.word_at(inst, 1),
+            )
+        })
     }
 
     pub fn is_debug_info(&self, inst: Inst) -> bool {
-        self.extended(inst).is_some_and(|(set, _)| set.is_debug_info())
+        self.extended(inst)
+            .is_some_and(|(set, _)| set.is_debug_info())
     }
 
     pub fn string_at(&self, inst: Inst, position: usize) -> String {
         let words = self.words(inst).iter().skip(position);
-        let bytes = words.flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
+        let bytes = words
+            .flat_map(|word| word.to_le_bytes())
+            .take_while(|&byte| byte != 0);
         String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
     }
 

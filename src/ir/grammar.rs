@@ -66,7 +66,11 @@ impl Module {
         type_of: impl Fn(Id) -> Option<Id>,
     ) -> Result<Instruction, Mismatch> {
         let row = opcode_grammar(opcode).ok_or(Mismatch::Unknown)?;
-        let mut decoder = Decoder { words, decoded: Instruction::new(row.opcode), case_words: 1 };
+        let mut decoder = Decoder {
+            words,
+            decoded: Instruction::new(row.opcode),
+            case_words: 1,
+        };
         match (row.opcode, words) {
             (Op::Switch, [selector, ..]) => {
                 let selector_type = type_of(Id(*selector)).map(|id| self.ty(id));
@@ -88,7 +92,11 @@ impl Module {
             }
             _ => decoder.operands(row.operands)?,
         }
-        if decoder.words.is_empty() { Ok(decoder.decoded) } else { Err(Mismatch::Unknown) }
+        if decoder.words.is_empty() {
+            Ok(decoder.decoded)
+        } else {
+            Err(Mismatch::Unknown)
+        }
     }
 }
 
@@ -116,7 +124,10 @@ fn id_operand(word: u32) -> Operand {
 impl Decoder<'_> {
     #[inline]
     fn next(&mut self) -> Result<u32, Mismatch> {
-        self.words.split_off_first().copied().ok_or(Mismatch::MissingOperand)
+        self.words
+            .split_off_first()
+            .copied()
+            .ok_or(Mismatch::MissingOperand)
     }
 
     #[inline]
@@ -195,7 +206,11 @@ impl Decoder<'_> {
                     self.decoded.opcode,
                     Op::DecorateId | Op::MemberDecorateIdEXT | Op::ExecutionModeId
                 );
-                self.rest(if takes_ids { id_operand } else { Operand::Literal });
+                self.rest(if takes_ids {
+                    id_operand
+                } else {
+                    Operand::Literal
+                });
             }
             Kind::ImageOperands
             | Kind::LoopControl

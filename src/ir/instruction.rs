@@ -36,17 +36,28 @@ impl Instruction {
 
     /// An instruction without a result.
     pub fn new(opcode: Op) -> Self {
-        Self { opcode, result_type: None, result: None, operands: SmallVec::new() }
+        Self {
+            opcode,
+            result_type: None,
+            result: None,
+            operands: SmallVec::new(),
+        }
     }
 
     /// An instruction with a result but no type, such as a type declaration.
     pub fn untyped(opcode: Op, result: impl Into<Id>) -> Self {
-        Self { result: Some(result.into()), ..Self::new(opcode) }
+        Self {
+            result: Some(result.into()),
+            ..Self::new(opcode)
+        }
     }
 
     /// `%result = opcode %result_type`
     pub fn value(opcode: Op, result_type: impl Into<Id>, result: impl Into<Id>) -> Self {
-        Self { result_type: Some(result_type.into()), ..Self::untyped(opcode, result) }
+        Self {
+            result_type: Some(result_type.into()),
+            ..Self::untyped(opcode, result)
+        }
     }
 
     pub fn branch(target: impl Into<Id>) -> Self {
@@ -62,12 +73,16 @@ impl Instruction {
     }
 
     pub fn loop_merge(merge: Id, continue_target: Id) -> Self {
-        Self::new(Op::LoopMerge).ids([merge, continue_target]).literal(0)
+        Self::new(Op::LoopMerge)
+            .ids([merge, continue_target])
+            .literal(0)
     }
 
     /// An `OpPhi` over pairs of a value and a parent's label.
     pub fn phi(result_type: Id, result: Id, pairs: impl IntoIterator<Item = (Id, Id)>) -> Self {
-        let operands = pairs.into_iter().flat_map(|(value, parent)| [value, parent]);
+        let operands = pairs
+            .into_iter()
+            .flat_map(|(value, parent)| [value, parent]);
         Self::value(Op::Phi, result_type, result).ids(operands)
     }
 
@@ -77,7 +92,8 @@ impl Instruction {
     }
 
     pub fn ids(mut self, ids: impl IntoIterator<Item: Into<Id>>) -> Self {
-        self.operands.extend(ids.into_iter().map(|id| Operand::Id(id.into())));
+        self.operands
+            .extend(ids.into_iter().map(|id| Operand::Id(id.into())));
         self
     }
 
@@ -87,7 +103,8 @@ impl Instruction {
     }
 
     pub fn literals(mut self, words: impl IntoIterator<Item = u32>) -> Self {
-        self.operands.extend(words.into_iter().map(Operand::Literal));
+        self.operands
+            .extend(words.into_iter().map(Operand::Literal));
         self
     }
 
@@ -102,6 +119,9 @@ impl Instruction {
     }
 
     pub fn with_result(self, result: Id) -> Self {
-        Self { result: Some(result), ..self }
+        Self {
+            result: Some(result),
+            ..self
+        }
     }
 }

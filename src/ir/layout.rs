@@ -7,7 +7,8 @@ use super::{Block, Function, Id, Inst, Module, Op, Section, is_merge};
 
 impl Module {
     pub fn section(&self, section: Section) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.inst_chains.starting_at(self.sections[section as usize].first)
+        self.inst_chains
+            .starting_at(self.sections[section as usize].first)
     }
 
     pub fn globals(&self) -> impl Iterator<Item = Inst> + Clone + '_ {
@@ -119,7 +120,8 @@ impl Module {
     /// The instructions after the label, without markers.
     #[inline]
     pub fn body(&self, block: Block) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.inst_chains.starting_at(self.block_data(block).body.first)
+        self.inst_chains
+            .starting_at(self.block_data(block).body.first)
     }
 
     /// The first instruction; the label, in the middle of an edit that has emptied the block.
@@ -141,12 +143,14 @@ impl Module {
     }
 
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.body(block).take_while(|&inst| self.opcode(inst) == Op::Phi)
+        self.body(block)
+            .take_while(|&inst| self.opcode(inst) == Op::Phi)
     }
 
     #[inline]
     pub fn merge_instruction(&self, block: Block) -> Option<Inst> {
-        self.previous(self.terminator(block)).filter(|&inst| is_merge(self.opcode(inst)))
+        self.previous(self.terminator(block))
+            .filter(|&inst| is_merge(self.opcode(inst)))
     }
 
     pub fn is_header(&self, block: Block) -> bool {
@@ -154,7 +158,8 @@ impl Module {
     }
 
     pub fn is_loop_header(&self, block: Block) -> bool {
-        self.merge_instruction(block).is_some_and(|merge| self.opcode(merge) == Op::LoopMerge)
+        self.merge_instruction(block)
+            .is_some_and(|merge| self.opcode(merge) == Op::LoopMerge)
     }
 
     pub fn merge_block(&self, header: Block) -> Option<Block> {
@@ -176,7 +181,8 @@ impl Module {
     }
 
     pub fn is_merge_or_continue(&self, block: Block) -> bool {
-        self.uses(self.label(block)).any(|at| is_merge(self.opcode(at.inst)))
+        self.uses(self.label(block))
+            .any(|at| is_merge(self.opcode(at.inst)))
     }
 
     /// The header whose merge block this is.
@@ -192,15 +198,21 @@ impl Module {
 
     /// The merge instruction, or else the terminator: anything may be inserted before it.
     pub fn last_insertion_point(&self, block: Block) -> Inst {
-        self.merge_instruction(block).unwrap_or_else(|| self.terminator(block))
+        self.merge_instruction(block)
+            .unwrap_or_else(|| self.terminator(block))
     }
 
     /// The first instruction after the block's phis and variables.
     pub fn first_insertion_point(&self, block: Block) -> Inst {
         let leads = |inst| {
-            matches!(self.opcode(inst), Op::Phi | Op::Variable | Op::UntypedVariableKHR)
+            matches!(
+                self.opcode(inst),
+                Op::Phi | Op::Variable | Op::UntypedVariableKHR
+            )
         };
-        let leaders = self.body(block).take_while(|&inst| leads(inst) || self.is_debug_info(inst));
+        let leaders = self
+            .body(block)
+            .take_while(|&inst| leads(inst) || self.is_debug_info(inst));
         match leaders.filter(|&inst| leads(inst)).last() {
             Some(last) => self.next(last).unwrap_or(last),
             None => self.first_in(block),
@@ -223,7 +235,8 @@ impl Module {
 
     /// The target of a block that ends in `OpBranch`.
     pub fn branch_target(&self, block: Block) -> Option<Block> {
-        self.ends_in(block, Op::Branch).then(|| self.successors(block).next())?
+        self.ends_in(block, Op::Branch)
+            .then(|| self.successors(block).next())?
     }
 
     /// The sources of the edges to a block in layout order, once for each edge, unreachable
@@ -232,7 +245,10 @@ impl Module {
         let mut sources: SmallVec<[Block; 4]> = self
             .uses(self.label(block))
             .filter(|at| {
-                matches!(self.opcode(at.inst), Op::Branch | Op::BranchConditional | Op::Switch)
+                matches!(
+                    self.opcode(at.inst),
+                    Op::Branch | Op::BranchConditional | Op::Switch
+                )
             })
             .filter_map(|at| self.block_of(at.inst))
             .collect();
@@ -305,7 +321,8 @@ impl Module {
     }
 
     pub fn parameters(&self, function: Function) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.inst_chains.starting_at(self.function_data(function).parameters.first)
+        self.inst_chains
+            .starting_at(self.function_data(function).parameters.first)
     }
 
     /// In layout order.
@@ -326,7 +343,8 @@ impl Module {
 
     /// The non-semantic instructions between this function and the next.
     pub fn trailer(&self, function: Function) -> impl Iterator<Item = Inst> + Clone + '_ {
-        self.inst_chains.starting_at(self.function_data(function).trailer.first)
+        self.inst_chains
+            .starting_at(self.function_data(function).trailer.first)
     }
 
     /// Whether the function holds an opaque instruction, so that its ids and edges are not all

@@ -184,21 +184,28 @@ impl Module {
     #[inline]
     pub fn operands(&self, inst: Inst) -> impl ExactSizeIterator<Item = Operand> + Clone + '_ {
         let slots = &self.slots[self.slot_range(inst)];
-        slots.iter().zip(self.words(inst)).map(|(slot, &word)| slot.operand(word))
+        slots
+            .iter()
+            .zip(self.words(inst))
+            .map(|(slot, &word)| slot.operand(word))
     }
 
     /// The id operands, each with its position. The result type is not one.
     #[inline]
     pub fn id_operands(&self, inst: Inst) -> impl Iterator<Item = (usize, Id)> + Clone + '_ {
-        self.operands(inst).enumerate().filter_map(|(position, operand)| match operand {
-            Operand::Id(id) => Some((position, id)),
-            _ => None,
-        })
+        self.operands(inst)
+            .enumerate()
+            .filter_map(|(position, operand)| match operand {
+                Operand::Id(id) => Some((position, id)),
+                _ => None,
+            })
     }
 
     /// The value and the parent's label of each pair of an `OpPhi`.
     pub fn phi_pairs(&self, phi: Inst) -> impl ExactSizeIterator<Item = (Id, Id)> + Clone + '_ {
-        self.words(phi).chunks_exact(2).map(|pair| (Id(pair[0]), Id(pair[1])))
+        self.words(phi)
+            .chunks_exact(2)
+            .map(|pair| (Id(pair[0]), Id(pair[1])))
     }
 
     /// A copy that can be changed and inserted.

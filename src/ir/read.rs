@@ -4,9 +4,7 @@ use std::mem;
 
 use super::grammar::Mismatch;
 use super::module::{Header, Place};
-use super::{
-    Block, Function, Id, Inst, Instruction, Module, Op, Section, is_terminator, spirv,
-};
+use super::{Block, Function, Id, Inst, Instruction, Module, Op, Section, is_terminator, spirv};
 
 pub(super) const HEADER_WORDS: usize = 5;
 
@@ -33,7 +31,11 @@ pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, ModuleError> {
     let (words, rest) = bytes.as_chunks::<4>();
     let decode = [u32::from_le_bytes, u32::from_be_bytes]
         .into_iter()
-        .find(|decode| words.first().is_some_and(|&magic| decode(magic) == spirv::MAGIC_NUMBER))
+        .find(|decode| {
+            words
+                .first()
+                .is_some_and(|&magic| decode(magic) == spirv::MAGIC_NUMBER)
+        })
         .ok_or(ModuleError::NotSpirv)?;
     if !rest.is_empty() {
         return Err(ModuleError::Truncated);
@@ -46,9 +48,18 @@ impl Module {
         if words.first() != Some(&spirv::MAGIC_NUMBER) {
             return Err(ModuleError::NotSpirv);
         }
-        let (&[_, version, generator, bound, schema], mut rest) =
-            words.split_first_chunk::<HEADER_WORDS>().ok_or(ModuleError::Truncated)?;
-        let module = Module::empty(Header { version, generator, bound, schema }, words.len());
+        let (&[_, version, generator, bound, schema], mut rest) = words
+            .split_first_chunk::<HEADER_WORDS>()
+            .ok_or(ModuleError::Truncated)?;
+        let module = Module::empty(
+            Header {
+                version,
+                generator,
+                bound,
+                schema,
+            },
+            words.len(),
+        );
         let (major, minor) = module.version();
         if !((1, 0)..=(1, 6)).contains(&(major, minor)) {
             return Err(ModuleError::Version(major, minor));
@@ -61,11 +72,15 @@ impl Module {
         };
         while let Some(&first) = rest.first() {
             let offset = words.len() - rest.len();
-            let encoded = rest.split_off(..(first >> 16) as usize).ok_or(ModuleError::Truncated)?;
+            let encoded = rest
+                .split_off(..(first >> 16) as usize)
+                .ok_or(ModuleError::Truncated)?;
             let operands = encoded.get(1..).ok_or("it has no words");
-            operands.and_then(|operands| reader.read(first as u16, operands)).map_err(|why| {
-                ModuleError::Malformed(format!("the instruction at word {offset}: {why}"))
-            })?;
+            operands
+                .and_then(|operands| reader.read(first as u16, operands))
+                .map_err(|why| {
+                    ModuleError::Malformed(format!("the instruction at word {offset}: {why}"))
+                })?;
         }
         reader.finish()
     }
@@ -152,7 +167,9 @@ impl Reader {
                 self.push(Place::Parameters(function), instruction)
             }
             (BetweenBlocks(function), Op::Label) => {
-                let block = self.module.append_block(function, instruction.result.unwrap_or_default());
+                let block = self
+                    .module
+                    .append_block(function, instruction.result.unwrap_or_default());
                 self.state = InBlock(block);
                 self.module.block_data(block).label
             }
@@ -217,10 +234,16 @@ impl Reader {
             State::BetweenBlocks(_) | State::InBlock(_) => return Err(ModuleError::Truncated),
         }
         let bound = self.module.bound();
-        for word in self.unknown_words.into_iter().filter(|word| (1..bound).contains(word)) {
+        for word in self
+            .unknown_words
+            .into_iter()
+            .filter(|word| (1..bound).contains(word))
+        {
             self.module.ids.entry(Id(word)).taken = true;
         }
-        self.module.check_references().map_err(ModuleError::Malformed)?;
+        self.module
+            .check_references()
+            .map_err(ModuleError::Malformed)?;
         Ok(self.module)
     }
 }

@@ -24,16 +24,40 @@ impl<'m> Ids<'m> {
 pub enum Type<'m> {
     Void,
     Bool,
-    Int { width: u32, signed: bool },
+    Int {
+        width: u32,
+        signed: bool,
+    },
     /// IEEE 754. A float with another encoding is `Other`.
-    Float { width: u32 },
-    Vector { component: Id, count: u32 },
-    Matrix { column: Id, count: u32 },
-    Array { element: Id, length: Id },
-    RuntimeArray { element: Id },
-    Struct { members: Ids<'m> },
-    Pointer { storage: StorageClass, pointee: Id },
-    Function { returns: Id, parameters: Ids<'m> },
+    Float {
+        width: u32,
+    },
+    Vector {
+        component: Id,
+        count: u32,
+    },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    Array {
+        element: Id,
+        length: Id,
+    },
+    RuntimeArray {
+        element: Id,
+    },
+    Struct {
+        members: Ids<'m>,
+    },
+    Pointer {
+        storage: StorageClass,
+        pointee: Id,
+    },
+    Function {
+        returns: Id,
+        parameters: Ids<'m>,
+    },
     /// Images, samplers, untyped pointers and all the rest.
     Other(Op),
     /// The id is not a known type declaration.
@@ -80,7 +104,10 @@ impl TypeTraits {
         depth: 0,
         nodes: 1,
     };
-    const OPAQUE: Self = Self { opaque: true, ..Self::LEAF };
+    const OPAQUE: Self = Self {
+        opaque: true,
+        ..Self::LEAF
+    };
 
     fn holding(self, part: Self, times: u32) -> Self {
         Self {
@@ -104,24 +131,44 @@ impl TypeTraits {
 impl Module {
     /// The type that an id declares.
     pub fn ty(&self, id: impl Into<Id>) -> Type<'_> {
-        let Some(inst) = self.def(id) else { return Type::Unknown };
+        let Some(inst) = self.def(id) else {
+            return Type::Unknown;
+        };
         match (self.opcode(inst), self.words(inst)) {
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::Bool,
-            (Op::TypeInt, &[width, signed]) => Type::Int { width, signed: signed != 0 },
+            (Op::TypeInt, &[width, signed]) => Type::Int {
+                width,
+                signed: signed != 0,
+            },
             (Op::TypeFloat, &[width]) => Type::Float { width },
-            (Op::TypeVector, &[part, count]) => Type::Vector { component: Id(part), count },
-            (Op::TypeMatrix, &[part, count]) => Type::Matrix { column: Id(part), count },
-            (Op::TypeArray, &[part, length]) => Type::Array { element: Id(part), length: Id(length) },
+            (Op::TypeVector, &[part, count]) => Type::Vector {
+                component: Id(part),
+                count,
+            },
+            (Op::TypeMatrix, &[part, count]) => Type::Matrix {
+                column: Id(part),
+                count,
+            },
+            (Op::TypeArray, &[part, length]) => Type::Array {
+                element: Id(part),
+                length: Id(length),
+            },
             (Op::TypeRuntimeArray, &[part]) => Type::RuntimeArray { element: Id(part) },
-            (Op::TypeStruct, members) => Type::Struct { members: Ids(members) },
+            (Op::TypeStruct, members) => Type::Struct {
+                members: Ids(members),
+            },
             (Op::TypePointer, &[storage, pointee]) => match StorageClass::from_u32(storage) {
-                Some(storage) => Type::Pointer { storage, pointee: Id(pointee) },
+                Some(storage) => Type::Pointer {
+                    storage,
+                    pointee: Id(pointee),
+                },
                 None => Type::Other(Op::TypePointer),
             },
-            (Op::TypeFunction, [returns, parameters @ ..]) => {
-                Type::Function { returns: Id(*returns), parameters: Ids(parameters) }
-            }
+            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function {
+                returns: Id(*returns),
+                parameters: Ids(parameters),
+            },
             (opcode, _) if opcode.is_type() => Type::Other(opcode),
             _ => Type::Unknown,
         }
@@ -134,7 +181,10 @@ impl Module {
 
     /// Typed or untyped.
     pub fn is_pointer_type(&self, ty: Id) -> bool {
-        matches!(self.opcode_of(ty), Some(Op::TypePointer | Op::TypeUntypedPointerKHR))
+        matches!(
+            self.opcode_of(ty),
+            Some(Op::TypePointer | Op::TypeUntypedPointerKHR)
+        )
     }
 
     /// A vector's component type and count; for any other type, itself and 1.
@@ -167,7 +217,9 @@ impl Module {
     /// The type of one part of a composite. Only for a struct does the index matter.
     pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
         match self.ty(ty) {
-            Type::Vector { component: part, .. }
+            Type::Vector {
+                component: part, ..
+            }
             | Type::Matrix { column: part, .. }
             | Type::Array { element: part, .. }
             | Type::RuntimeArray { element: part } => Some(part),
@@ -200,7 +252,11 @@ impl Module {
 
     /// Takes constant time. What is not a type is opaque.
     pub fn traits(&self, ty: Id) -> TypeTraits {
-        self.declarations.traits.get(&ty).copied().unwrap_or(TypeTraits::OPAQUE)
+        self.declarations
+            .traits
+            .get(&ty)
+            .copied()
+            .unwrap_or(TypeTraits::OPAQUE)
     }
 
     pub(super) fn derive_traits(&self, ty: Id) -> TypeTraits {
@@ -208,27 +264,56 @@ impl Module {
         let part = |id| match self.def(id) {
             Some(_) => self.traits(id),
             // Only a pointer can be used ahead of its declaration.
-            None => TypeTraits { pointer: true, ..TypeTraits::OPAQUE },
+            None => TypeTraits {
+                pointer: true,
+                ..TypeTraits::OPAQUE
+            },
         };
         let mut traits = match self.ty(ty) {
-            Type::Bool => TypeTraits { boolean: true, ..LEAF },
-            Type::Int { width, .. } => TypeTraits { int8: width == 8, int16: width == 16, ..LEAF },
-            Type::Float { width } => TypeTraits { float16: width == 16, ..LEAF },
-            Type::Vector { component: id, count } | Type::Matrix { column: id, count } => {
-                LEAF.holding(part(id), count)
+            Type::Bool => TypeTraits {
+                boolean: true,
+                ..LEAF
+            },
+            Type::Int { width, .. } => TypeTraits {
+                int8: width == 8,
+                int16: width == 16,
+                ..LEAF
+            },
+            Type::Float { width } => TypeTraits {
+                float16: width == 16,
+                ..LEAF
+            },
+            Type::Vector {
+                component: id,
+                count,
             }
+            | Type::Matrix { column: id, count } => LEAF.holding(part(id), count),
             Type::Array { element, .. } => match self.part_count(ty) {
                 Some(length) => LEAF.holding(part(element), length),
-                None => TypeTraits { unknown_length: true, ..LEAF }.holding(part(element), 1),
+                None => TypeTraits {
+                    unknown_length: true,
+                    ..LEAF
+                }
+                .holding(part(element), 1),
             },
-            Type::RuntimeArray { element } => {
-                TypeTraits { runtime_array: true, ..LEAF }.holding(part(element), 1)
+            Type::RuntimeArray { element } => TypeTraits {
+                runtime_array: true,
+                ..LEAF
             }
+            .holding(part(element), 1),
             Type::Struct { members } => members
                 .iter()
-                .fold(TypeTraits { depth: 1, ..LEAF }, |all, id| all.holding(part(id), 1)),
-            Type::Pointer { .. } => TypeTraits { pointer: true, ..LEAF },
-            _ => TypeTraits { pointer: self.is_pointer_type(ty), ..TypeTraits::OPAQUE },
+                .fold(TypeTraits { depth: 1, ..LEAF }, |all, id| {
+                    all.holding(part(id), 1)
+                }),
+            Type::Pointer { .. } => TypeTraits {
+                pointer: true,
+                ..LEAF
+            },
+            _ => TypeTraits {
+                pointer: self.is_pointer_type(ty),
+                ..TypeTraits::OPAQUE
+            },
         };
         for decorated in self.decorations(ty) {
             match decorated.decoration {

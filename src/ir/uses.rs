@@ -92,21 +92,30 @@ impl Module {
     fn use_list(&self, first: Option<Slot>) -> impl Iterator<Item = Use> + Clone + '_ {
         std::iter::successors(first, |slot| self.slots[slot.index()].next).map(|slot| {
             let inst = self.slots[slot.index()].user;
-            Use { inst, position: slot.index() - self.data(inst).start as usize }
+            Use {
+                inst,
+                position: slot.index() - self.data(inst).start as usize,
+            }
         })
     }
 
     /// The id operand with that index, if it is one.
     pub fn use_at(&self, inst: Inst, index: OperandIndex) -> Option<Use> {
-        let mut firsts =
-            self.operands(inst).enumerate().filter(|(_, it)| !matches!(it, Operand::Continued(_)));
+        let mut firsts = self
+            .operands(inst)
+            .enumerate()
+            .filter(|(_, it)| !matches!(it, Operand::Continued(_)));
         let (position, operand) = firsts.nth(index.0 as usize)?;
         matches!(operand, Operand::Id(_)).then_some(Use { inst, position })
     }
 
     pub fn operand_index(&self, at: Use) -> OperandIndex {
         let earlier = self.operands(at.inst).take(at.position);
-        OperandIndex(earlier.filter(|it| !matches!(it, Operand::Continued(_))).count() as u32)
+        OperandIndex(
+            earlier
+                .filter(|it| !matches!(it, Operand::Continued(_)))
+                .count() as u32,
+        )
     }
 
     pub(super) fn define(&mut self, id: Id, inst: Inst) {
@@ -131,7 +140,12 @@ impl Module {
         let data = &mut self.insts[inst.index()];
         if operands.len() > usize::from(data.length) {
             data.start = self.pool.len() as u32;
-            let blank = SlotData { role: Role::Literal, user: inst, previous: None, next: None };
+            let blank = SlotData {
+                role: Role::Literal,
+                user: inst,
+                previous: None,
+                next: None,
+            };
             self.pool.resize(self.pool.len() + operands.len(), 0);
             self.slots.resize(self.pool.len(), blank);
         }
@@ -158,7 +172,11 @@ impl Module {
     #[inline]
     fn head(&mut self, id: Id, role: Role) -> &mut Option<Slot> {
         let entry = self.ids.entry(id);
-        if role == Role::Use { &mut entry.uses } else { &mut entry.mentions }
+        if role == Role::Use {
+            &mut entry.uses
+        } else {
+            &mut entry.mentions
+        }
     }
 
     #[inline]
@@ -175,14 +193,24 @@ impl Module {
             Operand::Id(id) => self.head(id, role).replace(slot),
             _ => None,
         };
-        self.slots[slot.index()] = SlotData { role, user, previous: None, next };
+        self.slots[slot.index()] = SlotData {
+            role,
+            user,
+            previous: None,
+            next,
+        };
         if let Some(next) = next {
             self.slots[next.index()].previous = Some(slot);
         }
     }
 
     fn unlink(&mut self, slot: Slot) {
-        let SlotData { role, previous, next, .. } = self.slots[slot.index()];
+        let SlotData {
+            role,
+            previous,
+            next,
+            ..
+        } = self.slots[slot.index()];
         if !matches!(role, Role::Use | Role::Mention) {
             return;
         }

@@ -6,10 +6,13 @@ impl Module {
     /// Every id is defined, declarations form no cycle, and edges stay inside their function.
     pub(super) fn check_references(&self) -> Result<(), String> {
         for inst in self.arena() {
-            let operands = self.id_operands(inst).map(|(position, id)| (Some(position), id));
+            let operands = self
+                .id_operands(inst)
+                .map(|(position, id)| (Some(position), id));
             for (position, id) in operands.chain(self.result_type(inst).map(|ty| (None, ty))) {
-                self.check_reference(inst, position, id)
-                    .map_err(|why| format!("an Op{:?} uses {id}, which {why}", self.opcode(inst)))?;
+                self.check_reference(inst, position, id).map_err(|why| {
+                    format!("an Op{:?} uses {id}, which {why}", self.opcode(inst))
+                })?;
             }
         }
         Ok(())
@@ -25,7 +28,11 @@ impl Module {
         let opcode = self.opcode(user);
         let Some(definition) = self.def(id) else {
             // An opaque instruction may define it.
-            return if self.ids.get(id).taken { Ok(()) } else { Err("is never defined") };
+            return if self.ids.get(id).taken {
+                Ok(())
+            } else {
+                Err("is never defined")
+            };
         };
         let names_block = match (opcode, position) {
             (Op::Branch, Some(_)) | (Op::BranchConditional | Op::Switch, Some(1..)) => true,
@@ -33,7 +40,9 @@ impl Module {
             _ => is_merge(opcode),
         };
         if names_block {
-            let function = self.block_opened_by(definition).map(|block| self.function_of(block));
+            let function = self
+                .block_opened_by(definition)
+                .map(|block| self.function_of(block));
             if function.is_none() || function != self.function_holding(user) {
                 return Err("is not a block of its function");
             }

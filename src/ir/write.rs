@@ -16,7 +16,9 @@ impl Module {
         out.extend([header.bound, header.schema]);
         let mut write = |inst| self.write_marked(inst, &mut out);
         for section in self.sections {
-            self.inst_chains.starting_at(section.first).for_each(&mut write);
+            self.inst_chains
+                .starting_at(section.first)
+                .for_each(&mut write);
         }
         for function in self.functions() {
             write(self.definition(function));
@@ -33,7 +35,8 @@ impl Module {
 
     #[inline]
     fn write_marked(&self, inst: Inst, out: &mut Vec<u32>) {
-        self.markers(inst).for_each(|marker| self.write_one(marker, out));
+        self.markers(inst)
+            .for_each(|marker| self.write_one(marker, out));
         self.write_one(inst, out);
     }
 
@@ -45,5 +48,25 @@ impl Module {
         out.extend(self.result(inst).map(u32::from));
         out.extend_from_slice(self.words(inst));
         out[start] |= ((out.len() - start) as u32) << 16;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::reference;
+
+    #[test]
+    #[ignore = "needs the reference material"]
+    fn real_modules_come_back_word_for_word() {
+        for path in reference::files("modules", "spv") {
+            let words = reference::words(&path);
+            let module = Module::from_words(&words).unwrap_or_else(|e| panic!("{path:?}: {e}"));
+            assert!(module.to_words() == words, "{path:?} changed");
+            assert!(
+                !module.arena().any(|inst| module.is_opaque(inst)),
+                "{path:?} is opaque"
+            );
+        }
     }
 }

@@ -3,3 +3,11 @@
 mod ir;
 #[cfg(test)]
 mod reference;
+mod environment;
+mod facts;
+mod sequence;
+mod wire;
+
+pub use environment::{Environment, UnknownEnvironment};
+pub use facts::{Facts, FactsError};
+pub use sequence::{Sequence, SequenceError};

@@ -1,0 +1,5 @@
+//! What is known about a module beyond its instructions.
+
+mod file;
+
+pub use file::{Facts, FactsError};

@@ -1,0 +1,14 @@
+//! The messages of `proto/`, with their JSON and readable forms.
+
+mod display;
+pub(crate) mod json;
+mod reflect;
+
+#[allow(clippy::enum_variant_names, clippy::large_enum_variant)]
+mod generated {
+    include!(concat!(env!("OUT_DIR"), "/wire.rs"));
+}
+
+pub(crate) use generated::fact::Fact as FactKind;
+pub(crate) use generated::transformation::Transformation as Step;
+pub(crate) use generated::*;

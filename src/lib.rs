@@ -6,8 +6,10 @@ mod reference;
 mod environment;
 mod facts;
 mod sequence;
+mod validate;
 mod wire;
 
 pub use environment::{Environment, UnknownEnvironment};
 pub use facts::{Facts, FactsError};
 pub use sequence::{Sequence, SequenceError};
+pub use validate::{Relaxation, ValidationError, Validator};

@@ -165,9 +165,6 @@ impl fmt::Display for Sequence {
 
 #[cfg(test)]
 mod tests {
-    use std::path::{Path, PathBuf};
-    use std::{env, fs};
-
     use super::*;
     use crate::wire::*;
 
@@ -341,26 +338,12 @@ mod tests {
         assert!(text.ends_with("\n10  merge_blocks block_id=%10\n"));
     }
 
-    fn sequences_under(path: &Path) -> Vec<PathBuf> {
-        if path.is_dir() {
-            let entries = fs::read_dir(path).unwrap();
-            entries
-                .flat_map(|entry| sequences_under(&entry.unwrap().path()))
-                .collect()
-        } else if path.extension().is_some_and(|end| end == "transformations") {
-            vec![path.to_owned()]
-        } else {
-            Vec::new()
-        }
-    }
-
     #[test]
     #[ignore = "needs the reference material"]
     fn files_of_spirv_fuzz_survive_both_forms() {
-        let folder = env::var_os("SPIRV_MORPH_REFERENCE").expect("SPIRV_MORPH_REFERENCE is set");
         let mut kinds = std::collections::HashSet::new();
-        for path in sequences_under(Path::new(&folder)) {
-            let bytes = fs::read(&path).unwrap();
+        for path in crate::reference::files("", "transformations") {
+            let bytes = std::fs::read(&path).unwrap();
             let sequence = Sequence::from_bytes(&bytes).unwrap();
             assert!(sequence.to_bytes() == bytes, "{}", path.display());
             let again = Sequence::from_bytes(sequence.to_json().as_bytes()).unwrap();

@@ -1,5 +1,17 @@
 //! What is known about a module beyond its instructions.
 
+mod datum;
 mod file;
+mod marks;
+mod refusal;
+mod store;
+mod synonyms;
+mod trust;
+mod uniforms;
 
+pub use datum::Datum;
 pub use file::{Facts, FactsError};
+pub use refusal::Refusal;
+pub use store::FactStore;
+pub use trust::Trust;
+pub use uniforms::UniformFact;

@@ -6,6 +6,8 @@ mod marks;
 mod refusal;
 mod store;
 mod synonyms;
+#[cfg(all(test, feature = "validator"))]
+mod tests;
 mod trust;
 mod uniforms;
 

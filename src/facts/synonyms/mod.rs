@@ -33,9 +33,8 @@ struct Class {
 #[derive(Clone, Debug, Default)]
 pub struct Synonyms {
     nodes: Nodes,
-    /// When a fact first mentioned each node. A node that is only a parent has no rank.
-    ranks: Vec<Option<u32>>,
-    next_rank: u32,
+    /// For each node, whether a fact has mentioned it, and not just a part of it.
+    is_registered: Vec<bool>,
     all: Partition,
     /// None while it would be the same as `all`.
     trusted: Option<Partition>,
@@ -48,7 +47,7 @@ pub struct Synonyms {
 impl Synonyms {
     /// The datum's node, if a fact has mentioned it.
     pub fn registered(&self, datum: &Datum) -> Option<Node> {
-        (self.nodes.find(datum)).filter(|node| self.ranks[node.index()].is_some())
+        (self.nodes.find(datum)).filter(|node| self.is_registered[node.index()])
     }
 
     #[inline]
@@ -99,7 +98,7 @@ impl Synonyms {
 
     fn register_node(&mut self, node: Node) -> Node {
         for new in self.classes.len()..self.nodes.len() {
-            self.ranks.push(None);
+            self.is_registered.push(false);
             self.all.push();
             self.trusted.iter_mut().for_each(Partition::push);
             self.agenda.push_node();
@@ -109,10 +108,7 @@ impl Synonyms {
                 conversions: List::default(),
             });
         }
-        if let rank @ None = &mut self.ranks[node.index()] {
-            *rank = Some(self.next_rank);
-            self.next_rank += 1;
-        }
+        self.is_registered[node.index()] = true;
         node
     }
 

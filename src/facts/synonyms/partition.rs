@@ -75,13 +75,6 @@ impl Partition {
         self.splice(union);
     }
 
-    /// Takes back the latest union.
-    pub fn undo(&mut self, union: Union) {
-        self.splice(union);
-        self.relabel(union.absorbed, union.absorbed);
-        self.entries[union.kept.index()].size -= self.size(union.absorbed);
-    }
-
     fn relabel(&mut self, ring: Node, root: Node) {
         let mut node = ring;
         loop {
@@ -93,7 +86,7 @@ impl Partition {
         }
     }
 
-    /// Joins two rings, or parts them again.
+    /// Joins two rings.
     fn splice(&mut self, Union { kept, absorbed }: Union) {
         let after_kept = self.entries[kept.index()].next;
         let after_absorbed = &mut self.entries[absorbed.index()].next;

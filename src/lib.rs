@@ -12,4 +12,8 @@ mod wire;
 pub use environment::{Environment, UnknownEnvironment};
 pub use facts::{Facts, FactsError};
 pub use sequence::{Sequence, SequenceError};
+<<<<<<< HEAD
 pub use validate::{Relaxation, ValidationError, Validator};
+=======
+mod analysis;
+>>>>>>> e006cbb (Add dominance, constructs, calls and the availability index)

@@ -134,6 +134,12 @@ impl Module {
         self.replace_uses(old, new, |module, at| module.opcode(at.inst) == Op::Phi);
     }
 
+    /// Adds a last operand, at a cost that does not grow with the instruction on average.
+    pub fn push_operand(&mut self, inst: Inst, operand: Operand) {
+        self.store_further_operand(inst, operand);
+        self.note_edit(inst, shapes_flow(self.opcode(inst)));
+    }
+
     pub fn add_phi_pair(&mut self, phi: Inst, value: Id, parent: Id) {
         self.modify(phi, |phi| {
             phi.operands

@@ -136,24 +136,38 @@ impl Module {
     }
 
     /// Gives an instruction that has none its operands, in the old slots if they fit.
+    #[inline]
     pub(super) fn store_operands(&mut self, inst: Inst, operands: &[Operand]) {
-        let data = &mut self.insts[inst.index()];
-        if operands.len() > usize::from(data.length) {
-            data.start = self.pool.len() as u32;
-            let blank = SlotData {
-                role: Role::Literal,
-                user: inst,
-                previous: None,
-                next: None,
-            };
-            self.pool.resize(self.pool.len() + operands.len(), 0);
-            self.slots.resize(self.pool.len(), blank);
+        if operands.len() > usize::from(self.data(inst).length) {
+            self.allocate_slots(inst, operands.len());
         }
+        let data = &mut self.insts[inst.index()];
         data.length = operands.len() as u16;
         let start = data.start as usize;
         for (position, &operand) in operands.iter().enumerate() {
             self.link(Slot::at(start + position), operand);
         }
+    }
+
+    #[inline]
+    fn allocate_slots(&mut self, inst: Inst, count: usize) {
+        self.insts[inst.index()].start = self.pool.len() as u32;
+        let blank = SlotData { role: Role::Literal, user: inst, previous: None, next: None };
+        self.pool.resize(self.pool.len() + count, 0);
+        self.slots.resize(self.pool.len(), blank);
+    }
+
+    pub(super) fn store_further_operand(&mut self, inst: Inst, operand: Operand) {
+        let length = self.words(inst).len();
+        let has_spare_slot = |next: &SlotData| length > 0 && next.user == inst;
+        if !self.slots.get(self.slot_range(inst).end).is_some_and(has_spare_slot) {
+            let operands = self.instruction(inst).operands;
+            self.release_operands(inst);
+            self.allocate_slots(inst, 2 * length + 2);
+            self.store_operands(inst, &operands);
+        }
+        self.insts[inst.index()].length = (length + 1) as u16;
+        self.store_operand(inst, length, operand);
     }
 
     pub(super) fn release_operands(&mut self, inst: Inst) {

@@ -1,0 +1,124 @@
+//! What a step sees and changes: the module, its analyses, the facts and the environment.
+
+use std::ops::{Deref, DerefMut};
+
+use super::Inapplicable;
+use crate::Environment;
+use crate::analysis::Program;
+use crate::facts::{Datum, FactStore, Trust};
+use crate::ir::{Block, Capability, Function, Id, Inst, Module};
+
+#[derive(Clone, Debug)]
+pub struct Context {
+    pub program: Program,
+    pub facts: FactStore,
+    pub environment: Environment,
+}
+
+/// Resolving the ids in a message. All refuse what lies in a frozen function.
+impl Context {
+    pub fn new(module: Module, facts: FactStore, environment: Environment) -> Self {
+        Self { program: Program::new(module), facts, environment }
+    }
+
+    pub fn block(&self, label: impl Into<Id>) -> Result<Block, Inapplicable> {
+        self.editable(self.block_labelled(label).ok_or("no block has that label")?)
+    }
+
+    pub fn reachable_block(&self, label: impl Into<Id>) -> Result<Block, Inapplicable> {
+        let block = self.block(label)?;
+        ensure!(self.is_reachable(block), "the block is unreachable");
+        Ok(block)
+    }
+
+    /// The block with that label, or the one that defines that id.
+    pub fn block_named_by(&self, id: impl Into<Id>) -> Result<Block, Inapplicable> {
+        let id = id.into();
+        let block = self.block_labelled(id).or_else(|| self.defining_block(id));
+        self.editable(block.ok_or("the id belongs to no block")?)
+    }
+
+    /// The instruction that defines an id inside a block.
+    pub fn local(&self, id: impl Into<Id>) -> Result<(Inst, Block), Inapplicable> {
+        let inst = self.def(id).ok_or("the id is not defined")?;
+        Ok((inst, self.block_at(inst)?))
+    }
+
+    pub fn block_at(&self, inst: Inst) -> Result<Block, Inapplicable> {
+        self.editable(self.block_of(inst).ok_or("the instruction is in no block")?)
+    }
+
+    pub fn function(&self, id: impl Into<Id>) -> Result<Function, Inapplicable> {
+        let function = self.function_named(id).ok_or("no function has that id")?;
+        ensure!(!self.is_frozen(function), "the function holds an unknown instruction");
+        Ok(function)
+    }
+
+    fn editable(&self, block: Block) -> Result<Block, Inapplicable> {
+        ensure!(!self.is_frozen(self.function_of(block)), "the function holds an unknown instruction");
+        Ok(block)
+    }
+
+    pub fn is_shader(&self) -> bool {
+        self.has_capability(Capability::Shader)
+    }
+
+    /// A condition that only Vulkan sets.
+    pub fn vulkan_requires(&self, holds: bool, reason: &'static str) -> Result<(), Inapplicable> {
+        match holds || !self.environment.is_vulkan() {
+            true => Ok(()),
+            false => Err(Inapplicable { reason, by_vulkan: true }),
+        }
+    }
+}
+
+/// The facts, without passing the module along. `facts` also tells how far each is trusted.
+impl Context {
+    pub fn is_dead(&self, block: Block) -> bool {
+        self.facts.is_dead(self.label(block))
+    }
+
+    pub fn is_in_dead_block(&self, inst: Inst) -> bool {
+        self.block_of(inst).is_some_and(|block| self.is_dead(block))
+    }
+
+    pub fn is_irrelevant(&self, id: impl Into<Id>) -> bool {
+        self.facts.irrelevant(self, id.into()).is_some()
+    }
+
+    pub fn mark_dead(&mut self, label: Id) {
+        self.facts.mark_dead(&self.program, label);
+    }
+
+    pub fn mark_livesafe(&mut self, function: Id, trust: Trust) {
+        self.facts.mark_livesafe(&self.program, function, trust);
+    }
+
+    pub fn mark_irrelevant(&mut self, id: Id, trust: Trust) {
+        self.facts.mark_irrelevant(&self.program, id, trust);
+    }
+
+    pub fn mark_irrelevant_pointee(&mut self, pointer: Id, trust: Trust) {
+        self.facts.mark_irrelevant_pointee(&self.program, pointer, trust);
+    }
+
+    pub fn add_synonym(&mut self, x: impl Into<Datum>, y: impl Into<Datum>, trust: Trust) {
+        self.facts.add_synonym(&self.program, x, y, trust);
+    }
+}
+
+impl Deref for Context {
+    type Target = Program;
+
+    #[inline]
+    fn deref(&self) -> &Program {
+        &self.program
+    }
+}
+
+impl DerefMut for Context {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut Program {
+        &mut self.program
+    }
+}

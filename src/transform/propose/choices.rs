@@ -1,0 +1,127 @@
+//! The choices of one step, stretched from a few bytes.
+
+use std::cell::Cell;
+
+use super::Proposer;
+
+/// Two independent streams, so that changing a step's operands does not move it.
+#[derive(Clone, Debug, Default)]
+pub struct Choices {
+    site: Stream,
+    operands: Stream,
+}
+
+/// SplitMix64.
+#[derive(Clone, Debug, Default)]
+struct Stream(Cell<u64>);
+
+impl Stream {
+    fn next(&self) -> u64 {
+        self.0.set(self.0.get().wrapping_add(0x9E37_79B9_7F4A_7C15));
+        let state = self.0.get();
+        let mixed = (state ^ state >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        mixed ^ mixed >> 31
+    }
+
+    /// Scales rather than wraps, so that one more option moves the choice by one at most.
+    fn below(&self, limit: usize) -> usize {
+        ((u128::from(self.next()) * limit as u128) >> 64) as usize
+    }
+}
+
+impl Choices {
+    pub fn new(site: u32, operands: u32) -> Self {
+        let stream = |seed: u64| Stream(Cell::new(seed));
+        Self { site: stream(site.into()), operands: stream(1 << 32 | u64::from(operands)) }
+    }
+
+    pub(super) fn site_order(&self, count: usize, tries: usize) -> Probe {
+        Probe::new(&self.site, count, tries)
+    }
+}
+
+/// Distinct indices below a count, from a drawn start. One time in four it starts at the end,
+/// where the newest entries are, so that steps tend to build on earlier ones.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    next: usize,
+    stride: usize,
+    count: usize,
+    left: usize,
+}
+
+impl Probe {
+    /// A prime, so that it visits every index of any count below it.
+    const SCATTER: usize = 1_000_000_007;
+    const RECENT: usize = 4;
+
+    fn new(stream: &Stream, count: usize, tries: usize) -> Self {
+        let last = count.saturating_sub(1);
+        let (next, stride) = match stream.below(4) {
+            0 => (last - stream.below(count.min(Self::RECENT)), last),
+            _ => (stream.below(count), Self::SCATTER % count.max(1)),
+        };
+        Self { next, stride, count, left: count.min(tries) }
+    }
+}
+
+impl Iterator for Probe {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        self.left = self.left.checked_sub(1)?;
+        let index = self.next;
+        self.next = (index + self.stride) % self.count;
+        Some(index)
+    }
+}
+
+impl Proposer {
+    /// The most candidates that a search looks at, so that a step's cost is bounded.
+    pub(super) const TRIES: usize = 48;
+
+    /// A number below `limit`, or 0.
+    pub fn below(&self, limit: usize) -> usize {
+        self.choices.operands.below(limit)
+    }
+
+    pub fn between(&self, least: u32, most: u32) -> u32 {
+        least + self.below((most - least) as usize + 1) as u32
+    }
+
+    pub fn bits(&self) -> u64 {
+        self.choices.operands.next()
+    }
+
+    pub fn flip(&self) -> bool {
+        self.one_in(2)
+    }
+
+    pub fn one_in(&self, chances: usize) -> bool {
+        self.below(chances) == 0
+    }
+
+    pub fn pick<T: Clone>(&self, options: &[T]) -> Option<T> {
+        options.get(self.below(options.len())).cloned()
+    }
+
+    /// A bounded number of distinct indices below `count`, in a drawn order.
+    pub fn probe(&self, count: usize) -> Probe {
+        Probe::new(&self.choices.operands, count, Self::TRIES)
+    }
+
+    /// One of the options that `accept` takes, if a bounded search finds one.
+    pub fn pick_where<T: Copy>(&self, options: &[T], accept: impl Fn(T) -> bool) -> Option<T> {
+        self.probe(options.len()).map(|index| options[index]).find(|&option| accept(option))
+    }
+
+    /// The numbers below `count`, in a drawn order.
+    pub fn permutation(&self, count: usize) -> Vec<u32> {
+        let mut order: Vec<u32> = (0..count as u32).collect();
+        for last in (1..count).rev() {
+            order.swap(last, self.below(last + 1));
+        }
+        order
+    }
+}

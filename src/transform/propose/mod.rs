@@ -1,0 +1,157 @@
+//! What a kind's proposer works with: choices, places, operands and prerequisites.
+//!
+//! Drawing and searching take `&self`, so that they can be used inside each other's filters;
+//! only applying a step takes `&mut self`.
+
+mod choices;
+mod prerequisites;
+mod sites;
+mod values;
+
+use std::cell::Cell;
+use std::ops::Deref;
+use std::sync::Arc;
+
+pub use choices::Choices;
+pub use values::ValueClass;
+
+use super::{Context, Kind, OverflowIds, RiskPolicy};
+use crate::ir::{Id, Module};
+use crate::wire::Step;
+use sites::Sites;
+use values::Values;
+
+/// The modules that added functions are taken from.
+pub type Donors = Arc<[Arc<Module>]>;
+
+/// Builds a variant step by step. It applies no risky step, and needs no overflow ids.
+pub struct Proposer {
+    cx: Context,
+    steps: Vec<Step>,
+    step_limit: usize,
+    forbidden: Vec<Kind>,
+    donors: Donors,
+    choices: Choices,
+    /// Above every id that an applied step has offered as fresh.
+    ids_spent: u32,
+    next_id: Cell<u32>,
+    nested_proposals: u32,
+    /// How much of the module's history the indexes below have seen.
+    history_seen: usize,
+    sites: Sites,
+    values: Values,
+}
+
+impl Proposer {
+    const MAX_NESTED_PROPOSALS: u32 = 3;
+
+    /// No step of a `forbidden` kind is applied, not even as a prerequisite.
+    pub fn new(cx: Context, donors: Donors, step_limit: usize, forbidden: Vec<Kind>) -> Self {
+        let mut proposer = Self {
+            ids_spent: cx.bound(),
+            next_id: Cell::new(cx.bound()),
+            cx,
+            steps: Vec::new(),
+            step_limit,
+            forbidden,
+            donors,
+            choices: Choices::default(),
+            nested_proposals: 0,
+            history_seen: 0,
+            sites: Sites::default(),
+            values: Values::default(),
+        };
+        proposer.follow_history();
+        proposer
+    }
+
+    /// Tries for one step of a kind, and tells whether it got one. Prerequisites stay either way.
+    pub fn take_step(&mut self, kind: Kind, choices: Choices) -> bool {
+        self.choices = choices;
+        self.next_id.set(self.ids_spent);
+        self.prepare(kind).is_some()
+    }
+
+    /// Runs another kind's proposer, to make a place for the one that is running.
+    pub fn prepare(&mut self, kind: Kind) -> Option<()> {
+        if self.nested_proposals == Self::MAX_NESTED_PROPOSALS || !self.may_apply(kind) {
+            return None;
+        }
+        self.nested_proposals += 1;
+        let outcome = kind.propose(self);
+        self.nested_proposals -= 1;
+        outcome
+    }
+
+    /// Applies and records a step, unless it is inapplicable, risky, forbidden or over the limit.
+    pub fn apply(&mut self, step: impl Into<Step>) -> Option<()> {
+        self.apply_step(step.into())
+    }
+
+    fn apply_step(&mut self, step: Step) -> Option<()> {
+        if !self.may_apply(step.kind()) {
+            return None;
+        }
+        step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip).ok()?;
+        step.for_each_fresh_id(|id| self.ids_spent = self.ids_spent.max(id.0.saturating_add(1)));
+        self.steps.push(step);
+        self.follow_history();
+        Some(())
+    }
+
+    pub fn may_apply(&self, kind: Kind) -> bool {
+        self.steps_left() > 0 && !self.forbidden.contains(&kind)
+    }
+
+    pub fn steps_left(&self) -> usize {
+        self.step_limit - self.steps.len()
+    }
+
+    fn follow_history(&mut self) {
+        for &inst in &self.cx.history()[self.history_seen..] {
+            self.sites.note(&self.cx, inst);
+            self.values.note(&self.cx, inst);
+        }
+        self.history_seen = self.cx.history().len();
+    }
+
+    /// An id that nothing has or will have, as messages hold it.
+    pub fn fresh(&self) -> u32 {
+        self.next_id.replace(self.next_id.get().saturating_add(1))
+    }
+
+    pub fn fresh_id(&self) -> Id {
+        Id(self.fresh())
+    }
+
+    /// Runs an attempt, and takes back the ids that it drew if it fails.
+    fn attempt<T>(&mut self, attempt: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let next_id = self.next_id.get();
+        let outcome = attempt(self);
+        if outcome.is_none() {
+            self.next_id.set(next_id.max(self.ids_spent));
+        }
+        outcome
+    }
+
+    pub fn donors(&self) -> Donors {
+        Arc::clone(&self.donors)
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub fn finish(self) -> (Context, Vec<Step>) {
+        (self.cx, self.steps)
+    }
+}
+
+impl Deref for Proposer {
+    type Target = Context;
+
+    #[inline]
+    fn deref(&self) -> &Context {
+        &self.cx
+    }
+}

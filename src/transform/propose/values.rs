@@ -1,0 +1,138 @@
+//! Drawing operands from the availability index.
+//!
+//! A run of steps shares each function's index until enough edits have paid for a new one. What
+//! an old index offers is checked, and what it lacks is found by looking back from the place.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::Proposer;
+use crate::analysis::AvailabilityIndex;
+use crate::ir::{Function, Id, Inst, Type};
+use crate::transform::Context;
+
+/// Narrows a search for a value by its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ValueClass {
+    Any,
+    Bool,
+    Integer,
+    Float,
+    Vector,
+    /// Matrices, arrays and structs.
+    Aggregate,
+    Pointer,
+    OfType(Id),
+}
+
+impl ValueClass {
+    /// The narrowest class, short of `OfType`, that holds the values of a type.
+    fn of(cx: &Context, ty: Id) -> Self {
+        match cx.ty(ty) {
+            Type::Bool => Self::Bool,
+            Type::Int { .. } => Self::Integer,
+            Type::Float { .. } => Self::Float,
+            Type::Vector { .. } => Self::Vector,
+            Type::Matrix { .. } | Type::Array { .. } | Type::Struct { .. } => Self::Aggregate,
+            Type::Pointer { .. } => Self::Pointer,
+            _ => Self::Any,
+        }
+    }
+
+    fn holds(self, cx: &Context, ty: Id) -> bool {
+        self == Self::Any || self == Self::OfType(ty) || self == Self::of(cx, ty)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Values {
+    globals: FxHashMap<ValueClass, Vec<Id>>,
+    indexes: RefCell<FxHashMap<(Function, ValueClass), SharedIndex>>,
+}
+
+#[derive(Debug)]
+struct SharedIndex {
+    index: Rc<AvailabilityIndex>,
+    /// The function's count of edits at which a new index is due.
+    expires: u64,
+}
+
+impl Values {
+    /// An index lasts for one edit in this many instructions of its function.
+    const INSTRUCTIONS_PER_EDIT: usize = 4;
+
+    pub fn note(&mut self, cx: &Context, inst: Inst) {
+        if cx.is_global(inst)
+            && let Some(id) = cx.result(inst)
+            && let Ok(ty) = cx.usable_value(id)
+        {
+            let narrow = Some(ValueClass::of(cx, ty)).filter(|&class| class != ValueClass::Any);
+            for class in [ValueClass::Any, ValueClass::OfType(ty)].into_iter().chain(narrow) {
+                self.globals.entry(class).or_default().push(id);
+            }
+        }
+    }
+
+    fn index(&self, cx: &Context, function: Function, class: ValueClass) -> Rc<AvailabilityIndex> {
+        // One index for each type would cost a pass over the function for each.
+        let class = match class {
+            ValueClass::OfType(ty) => ValueClass::of(cx, ty),
+            class => class,
+        };
+        let mut indexes = self.indexes.borrow_mut();
+        let edits = cx.edits(function);
+        if let Some(shared) = indexes.get(&(function, class)).filter(|it| edits < it.expires) {
+            return Rc::clone(&shared.index);
+        }
+        let matches = |inst| cx.result_type(inst).is_some_and(|ty| class.holds(cx, ty));
+        let index = Rc::new(AvailabilityIndex::new(cx, function, matches));
+        let lifetime = 1 + cx.instruction_numbers(function) / Self::INSTRUCTIONS_PER_EDIT;
+        let expires = edits + lifetime as u64;
+        indexes.insert((function, class), SharedIndex { index: Rc::clone(&index), expires });
+        index
+    }
+}
+
+impl Proposer {
+    /// A value that a new instruction before `site` may use without risk, and that `accept` takes.
+    /// The function's own values are preferred, or the constants would crowd them out.
+    pub fn value(&self, site: Inst, class: ValueClass, accept: impl Fn(Id) -> bool) -> Option<Id> {
+        let suits = |id| {
+            self.type_of(id).is_some_and(|ty| class.holds(self, ty))
+                && accept(id)
+                && self.value_before(id, site).is_ok()
+                && self.global_risk_at(id, site).is_none()
+        };
+        let local = || self.local_value(site, class, &suits);
+        let global = || self.global_value(class, suits);
+        if self.one_in(4) { global().or_else(local) } else { local().or_else(global) }
+    }
+
+    /// A constant, global variable or global undefined value that `accept` takes.
+    pub fn global_value(&self, class: ValueClass, accept: impl Fn(Id) -> bool) -> Option<Id> {
+        self.pick_where(self.values.globals.get(&class)?, accept)
+    }
+
+    fn local_value(&self, site: Inst, class: ValueClass, suits: &dyn Fn(Id) -> bool) -> Option<Id> {
+        let index = self.values.index(self, self.function_holding(site)?, class);
+        let above = |&inst: &Inst| {
+            let dominator = || self.immediate_dominator(self.block_of(inst)?);
+            self.previous(inst).or_else(|| dominator().map(|block| self.terminator(block)))
+        };
+        let mut unindexed = SmallVec::<[Id; 16]>::new();
+        let indexed = std::iter::successors(Some(site), above).take(Self::TRIES).find_map(|inst| {
+            unindexed.extend(self.result(inst).filter(|_| inst != site));
+            index.before(self, inst, &[])
+        });
+        let count = indexed.map_or(0, |available| available.count());
+        unindexed.reverse();
+        let nth = |n: usize| match n.checked_sub(count) {
+            Some(newer) => unindexed.get(newer).copied(),
+            None => indexed?.nth(n),
+        };
+        self.probe(count + unindexed.len()).filter_map(nth).find(|&id| suits(id))
+    }
+}

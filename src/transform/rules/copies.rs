@@ -1,0 +1,77 @@
+//! Copying an instruction, and what becomes of its decorations.
+
+use crate::ir::{Decoration, ExtendedSet, Id, Inst, Position};
+use crate::transform::{Context, Risk};
+
+const DEBUG_FUNCTION_DEFINITION: u32 = 101;
+
+/// Which decorations a copy gets. spirv-fuzz's files fix this for each of its kinds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Decorations {
+    Dropped,
+    Kept,
+}
+
+/// Whether a decoration may sit on a phi, an extraction or a load, as well as on arithmetic.
+pub fn fits_any_instruction(decoration: Option<Decoration>) -> bool {
+    matches!(
+        decoration,
+        Some(
+            Decoration::RelaxedPrecision
+                | Decoration::NonUniform
+                | Decoration::NoContraction
+                | Decoration::Uniform
+                | Decoration::UniformId
+                | Decoration::UserSemantic
+        )
+    )
+}
+
+impl Context {
+    /// Inserts a copy, without markers, whose result and operands went through `rename`.
+    pub fn insert_copy(
+        &mut self,
+        original: Inst,
+        position: Position,
+        decorations: Decorations,
+        rename: impl Fn(Id) -> Id,
+    ) -> Inst {
+        let mut copy = self.instruction(original).map_ids(&rename);
+        let ids = copy.result.map(|old| (old, rename(old)));
+        copy.result = ids.map(|(_, new)| new);
+        let copy = self.insert(position, copy);
+        if let (Some((old, new)), Decorations::Kept) = (ids, decorations) {
+            self.copy_decorations(old, new, |_| true);
+        }
+        copy
+    }
+
+    /// The risk in computing a value without the decorations of `id`. Full precision is always
+    /// allowed, and a promise may be forgotten; any other decoration binds.
+    pub fn lost_decoration_risk(&self, id: Id) -> Option<Risk> {
+        let binds = |decoration| {
+            !matches!(
+                decoration,
+                Some(
+                    Decoration::RelaxedPrecision
+                        | Decoration::NoSignedWrap
+                        | Decoration::NoUnsignedWrap
+                        | Decoration::UserSemantic
+                )
+            )
+        };
+        let is_bound = self.decorations(id).iter().any(|it| binds(it.decoration));
+        (is_bound && !self.def(id).is_some_and(|inst| self.is_in_dead_block(inst)))
+            .then_some("a decoration that affects the result would be lost")
+    }
+
+    /// Whether the id's decorations stay valid when another sort of instruction takes the id over.
+    pub fn decorations_can_move(&self, id: Id) -> bool {
+        self.decorations(id).iter().all(|it| fits_any_instruction(it.decoration))
+    }
+
+    /// Whether the instruction has to stay in the first block of its own function.
+    pub fn is_function_definition_note(&self, inst: Inst) -> bool {
+        self.extended(inst) == Some((ExtendedSet::ShaderDebugInfo, DEBUG_FUNCTION_DEFINITION))
+    }
+}

@@ -1,0 +1,14 @@
+//! Rules that several kinds share, each stated once, as methods of the context.
+
+mod constants;
+mod copies;
+mod edges;
+mod effects;
+mod globals;
+mod types;
+mod values;
+
+pub use constants::Relevance;
+pub use effects::is_side_effect_free;
+pub use copies::{Decorations, fits_any_instruction};
+pub use globals::model_allows;

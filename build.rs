@@ -8,7 +8,31 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
-    compile_protos(&out)
+    compile_protos(&out)?;
+    embed_corpus(&out)
+}
+
+/// Writes a table of the corpus modules by name, each with its facts if it has any.
+fn embed_corpus(out: &Path) -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=corpus");
+    let mut names = Vec::new();
+    for entry in fs::read_dir("corpus")? {
+        let file = entry?.file_name();
+        names.extend(file.to_str().and_then(|it| it.strip_suffix(".spv")).map(str::to_owned));
+    }
+    names.sort();
+    let include = |file: &str| {
+        format!(r#"include_bytes!(concat!(env!("CARGO_MANIFEST_DIR"), "/corpus/{file}"))"#)
+    };
+    let rows = names.iter().map(|name| {
+        let facts = format!("{name}.facts");
+        let facts = match Path::new("corpus").join(&facts).exists() {
+            true => format!("Some({})", include(&facts)),
+            false => "None".to_owned(),
+        };
+        format!("({name:?}, {}, {facts}),\n", include(&format!("{name}.spv")))
+    });
+    Ok(fs::write(out.join("corpus.rs"), format!("&[{}]", rows.collect::<String>()))?)
 }
 
 /// Writes the wire messages as Rust, and their descriptors for reflection.

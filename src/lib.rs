@@ -1,19 +1,29 @@
 //! A metamorphic fuzzer for SPIR-V.
 
+mod analysis;
+mod corpus;
+mod environment;
+mod facts;
+mod generate;
 mod ir;
 #[cfg(test)]
 mod reference;
-mod environment;
-mod facts;
+mod replay;
 mod sequence;
+mod shader;
+mod transform;
 mod validate;
+mod variant;
 mod wire;
 
+pub use corpus::{Corpus, CorpusError};
 pub use environment::{Environment, UnknownEnvironment};
 pub use facts::{Facts, FactsError};
+pub use generate::Generator;
+pub use ir::{ModuleError, words_from_bytes};
+pub use replay::{Outcome, Replay, Replayer, StepNote};
 pub use sequence::{Sequence, SequenceError};
-<<<<<<< HEAD
+pub use shader::{LoadError, RefusedFact, Shader};
+pub use transform::{Kind, UnknownKind};
 pub use validate::{Relaxation, ValidationError, Validator};
-=======
-mod analysis;
->>>>>>> e006cbb (Add dominance, constructs, calls and the availability index)
+pub use variant::Variant;

@@ -1,15 +1,15 @@
 //! Asking spirv-val whether a module is valid.
 
-#[cfg(feature = "validator")]
+#[cfg(any(test, feature = "validator"))]
 mod assembly;
-#[cfg(feature = "validator")]
+#[cfg(any(test, feature = "validator"))]
 mod built_in;
 mod error;
-#[cfg(feature = "validator")]
+#[cfg(any(test, feature = "validator"))]
 mod ffi;
 mod program;
 mod relaxation;
-#[cfg(all(test, feature = "validator"))]
+#[cfg(test)]
 mod tests;
 
 use std::collections::BTreeSet;
@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use rspirv::spirv::MAGIC_NUMBER;
 
-#[cfg(feature = "validator")]
+#[cfg(any(test, feature = "validator"))]
 pub(crate) use assembly::{assemble, disassemble};
 pub use error::ValidationError;
 pub use relaxation::Relaxation;
@@ -35,14 +35,14 @@ pub struct Validator {
 
 #[derive(Clone, Debug)]
 enum Backend {
-    #[cfg(feature = "validator")]
+    #[cfg(any(test, feature = "validator"))]
     BuiltIn,
     Program(PathBuf),
 }
 
 impl Validator {
     /// The spirv-val that is compiled into this library, and runs in this process.
-    #[cfg(feature = "validator")]
+    #[cfg(any(test, feature = "validator"))]
     pub fn built_in() -> Self {
         Self::new(Backend::BuiltIn)
     }
@@ -70,7 +70,7 @@ impl Validator {
     /// Checks a module against the rules of an environment.
     pub fn validate(&self, words: &[u32], environment: Environment) -> Result<(), ValidationError> {
         match &self.backend {
-            #[cfg(feature = "validator")]
+            #[cfg(any(test, feature = "validator"))]
             Backend::BuiltIn => built_in::validate(words, environment, &self.relaxations),
             Backend::Program(path) => {
                 program::validate(path, words, environment, &self.relaxations)

@@ -1,0 +1,104 @@
+//! Makes variants: from a seed here, or from a fuzzer's bytes through a [`Plan`].
+
+mod plan;
+mod swarm;
+#[cfg(test)]
+mod tests;
+
+pub use plan::{Plan, PlanStep};
+
+use crate::transform::Proposer;
+use crate::{Corpus, Kind, Sequence, Shader, Variant};
+use swarm::Swarm;
+
+/// Generates variants from seeds.
+///
+/// ```
+/// use spirv_morph::{Corpus, Generator};
+///
+/// let corpus = Corpus::built_in();
+/// let (_, shader) = corpus.iter().next().unwrap();
+/// let variant = Generator::new().steps(50).generate(shader, 7);
+/// assert_eq!(variant.sequence().len(), 50);
+/// assert_ne!(variant.words(), shader.to_words());
+/// ```
+#[derive(Clone, Debug)]
+pub struct Generator {
+    steps: usize,
+    only: Vec<Kind>,
+    except: Vec<Kind>,
+    donors: Option<Corpus>,
+    swarm: bool,
+}
+
+impl Default for Generator {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Generator {
+    /// After so many failed proposals in a row, every allowed kind gets its turn.
+    const FAILURES_TO_WIDEN: usize = 100;
+    /// After so many, the module has no place left for any of them.
+    const FAILURES_TO_STOP: usize = 2000;
+
+    /// 200 steps of any kind, with the built-in corpus as donors.
+    pub fn new() -> Self {
+        Self { steps: 200, only: Kind::ALL.to_vec(), except: Vec::new(), donors: None, swarm: true }
+    }
+
+    /// How many transformations to apply, prerequisites included. There are fewer only if the
+    /// allowed kinds find no more places.
+    pub fn steps(self, steps: usize) -> Self {
+        Self { steps, ..self }
+    }
+
+    /// Proposes only these kinds. Others still occur as their prerequisites.
+    pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        Self { only: kinds.into_iter().collect(), ..self }
+    }
+
+    /// Never applies these kinds, not even as prerequisites.
+    pub fn except(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
+        Self { except: kinds.into_iter().collect(), ..self }
+    }
+
+    /// The shaders that added functions are taken from.
+    pub fn donors(self, donors: Corpus) -> Self {
+        Self { donors: Some(donors), ..self }
+    }
+
+    /// Whether each seed favours its own subset of the kinds, as it does by default.
+    pub fn swarm(self, swarm: bool) -> Self {
+        Self { swarm, ..self }
+    }
+
+    /// Within a release, the same arguments give the same variant on every machine.
+    pub fn generate(&self, shader: &Shader, seed: u64) -> Variant {
+        let donors = self.donors.clone().unwrap_or_else(Corpus::built_in).donors();
+        let mut proposer = Proposer::new(shader.context(), donors, self.steps, self.except.clone());
+        let is_allowed = |kind: &Kind| self.only.contains(kind) && !self.except.contains(kind);
+        let mut swarm = Swarm::new(seed, Kind::ALL.iter().copied().filter(is_allowed).collect());
+        if !self.swarm {
+            swarm.favour_all();
+        }
+        let mut failures = 0;
+        while proposer.steps_left() > 0
+            && failures < Self::FAILURES_TO_STOP
+            && let Some(step) = swarm.next_step()
+        {
+            if step.take(&mut proposer) {
+                swarm.note_applied(step.kind());
+                failures = 0;
+            } else {
+                failures += 1;
+            }
+            if failures == Self::FAILURES_TO_WIDEN {
+                swarm.favour_all();
+            }
+        }
+        let (cx, steps) = proposer.finish();
+        Variant::new(cx.to_words(), Sequence::new(steps))
+    }
+}

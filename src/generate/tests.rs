@@ -1,0 +1,126 @@
+//! Generates on whole sets of modules. For a longer or narrower run, set `SPIRV_MORPH_SEEDS`
+//! (such as `0..20`), `SPIRV_MORPH_STEPS`, `SPIRV_MORPH_KINDS` (names of kinds or families) or
+//! `SPIRV_MORPH_MODULES` (a part of their names).
+
+use std::collections::BTreeMap;
+use std::env;
+
+use super::{Generator, PlanStep};
+use crate::ir::bytes_from_words;
+use crate::replay::Playback;
+use crate::transform::{Proposer, RiskPolicy};
+use crate::wire::Step;
+use crate::{Corpus, Kind, Replayer, Sequence, Shader, Validator, reference};
+
+fn chosen_kinds() -> Vec<Kind> {
+    let names = env::var("SPIRV_MORPH_KINDS").ok();
+    let is_named = |kind: &Kind, name| name == kind.name() || name == kind.family();
+    let is_chosen = |kind: &Kind| names.as_ref().is_none_or(|it| it.split(',').any(|it| is_named(kind, it)));
+    Kind::ALL.iter().copied().filter(is_chosen).collect()
+}
+
+fn first_invalid_step(shader: &Shader, steps: &[Step], label: &str) -> Option<String> {
+    let validate = |words: &[u32]| Validator::built_in().validate(words, shader.environment());
+    let replayer = Replayer::new().strict(true);
+    validate(replayer.replay(shader, &Sequence::new(steps.to_vec())).variant.words()).err()?;
+    let mut playback = Playback::new(shader, steps, RiskPolicy::Skip);
+    steps.iter().find_map(|step| {
+        playback.play(step).ok()?;
+        let words = playback.cx.to_words();
+        let error = validate(&words).err()?;
+        let path = env::temp_dir().join(format!("spirv-morph-{label}.spv"));
+        std::fs::write(&path, bytes_from_words(&words)).unwrap();
+        let step: String = step.to_string().chars().take(300).collect();
+        Some(format!("{path:?} in {}: {step}\n  {error}", shader.environment()))
+    })
+}
+
+/// Each variant is valid and replays exactly, and so is what remains with a few steps dropped.
+fn soak(corpus: &Corpus, default_steps: usize) {
+    let seeds = env::var("SPIRV_MORPH_SEEDS").unwrap_or("0..1".into());
+    let (first, end) = seeds.split_once("..").unwrap();
+    let steps = env::var("SPIRV_MORPH_STEPS").map_or(default_steps, |it| it.parse().unwrap());
+    let wanted = env::var("SPIRV_MORPH_MODULES").unwrap_or_default();
+    let generator = Generator::new().steps(steps).only(chosen_kinds());
+    let mut faults = Vec::new();
+    for ((name, shader), position) in corpus.iter().zip(0..).filter(|it| it.0.0.contains(&wanted)) {
+        for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+            let label = format!("{name}-{seed}");
+            let variant = generator.generate(shader, seed << 16 | position);
+            let replay = Replayer::new().strict(true).replay(shader, variant.sequence());
+            assert!(replay.variant == variant, "{label} replays differently: {:?}", replay.notes);
+            let all = variant.sequence().steps();
+            let kept = all.iter().zip(position..).filter(|(_, index)| index % 13 != 0);
+            let mut thinned: Vec<Step> = kept.map(|(step, _)| step.clone()).collect();
+            thinned.iter_mut().step_by(2).for_each(|step| step.withhold_ids(&mut || true));
+            faults.extend(first_invalid_step(shader, all, &label).or_else(|| {
+                first_invalid_step(shader, &thinned, &format!("{label}-thinned"))
+            }));
+        }
+        if faults.len() >= 12 {
+            break;
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn variants_of_the_corpus_are_valid() {
+    soak(&Corpus::built_in(), 200);
+}
+
+#[test]
+#[ignore = "needs the reference material"]
+fn variants_of_real_modules_are_valid() {
+    let paths = reference::files("modules", "spv");
+    let load = |path: &std::path::PathBuf| {
+        let shader = Shader::load(path, &Validator::built_in()).ok()?;
+        let facts = std::fs::read(path.with_file_name("known.facts")).ok();
+        let facts = facts.map(|text| crate::Facts::from_json(&text).unwrap());
+        let name = path.file_stem()?.to_str()?.to_owned();
+        Some((name, shader.with_facts(facts.unwrap_or_default())))
+    };
+    let corpus: Corpus = paths.iter().filter_map(load).collect();
+    let too_new_for_the_validator = 5;
+    assert_eq!(corpus.iter().len() + too_new_for_the_validator, paths.len());
+    soak(&corpus, 200);
+}
+
+/// With `--nocapture`, prints how often each kind finds a place.
+#[test]
+fn most_random_steps_apply_and_every_kind_does() {
+    let (corpus, kinds) = (Corpus::built_in(), chosen_kinds());
+    let mut counts = BTreeMap::<Kind, (u32, u32)>::new();
+    for (index, (_, shader)) in corpus.iter().chain(corpus.iter()).enumerate() {
+        let mut swarm = super::Swarm::new(index as u64, kinds.clone());
+        swarm.favour_all();
+        let mut proposer = Proposer::new(shader.context(), corpus.donors(), usize::MAX, Vec::new());
+        for step in std::iter::from_fn(|| swarm.next_step()).take(60) {
+            let (applied, tried) = counts.entry(step.kind()).or_default();
+            *applied += u32::from(PlanStep::take(step, &mut proposer));
+            *tried += 1;
+        }
+    }
+    for (kind, (applied, tried)) in &counts {
+        println!("{:3}% {kind}", 100 * applied / tried);
+    }
+    let total = counts.values().fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    println!("{} of {} in all", total.0, total.1);
+    assert!(total.0 * 100 >= total.1 * 60);
+    let unused = kinds.iter().filter(|kind| counts.get(kind).is_none_or(|it| it.0 == 0));
+    assert_eq!(Vec::from_iter(unused), Vec::<&Kind>::new());
+}
+
+#[test]
+fn only_allows_prerequisites_and_except_does_not() {
+    let corpus = Corpus::built_in();
+    let (_, shader) = corpus.iter().next().unwrap();
+    let kinds = |generator: Generator| {
+        let variant = generator.steps(40).generate(shader, 1);
+        std::collections::BTreeSet::from_iter(variant.sequence().steps().iter().map(Step::kind))
+    };
+    let locals = Generator::new().only([Kind::AddLocalVariable]);
+    assert!(kinds(locals.clone()).contains(&Kind::AddTypePointer));
+    assert!(!kinds(locals.except([Kind::AddTypePointer])).contains(&Kind::AddTypePointer));
+    assert!(kinds(Generator::new().only([])).is_empty());
+}

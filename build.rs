@@ -18,7 +18,11 @@ fn embed_corpus(out: &Path) -> Result<(), Box<dyn Error>> {
     let mut names = Vec::new();
     for entry in fs::read_dir("corpus")? {
         let file = entry?.file_name();
-        names.extend(file.to_str().and_then(|it| it.strip_suffix(".spv")).map(str::to_owned));
+        names.extend(
+            file.to_str()
+                .and_then(|it| it.strip_suffix(".spv"))
+                .map(str::to_owned),
+        );
     }
     names.sort();
     let include = |file: &str| {
@@ -30,9 +34,15 @@ fn embed_corpus(out: &Path) -> Result<(), Box<dyn Error>> {
             true => format!("Some({})", include(&facts)),
             false => "None".to_owned(),
         };
-        format!("({name:?}, {}, {facts}),\n", include(&format!("{name}.spv")))
+        format!(
+            "({name:?}, {}, {facts}),\n",
+            include(&format!("{name}.spv"))
+        )
     });
-    Ok(fs::write(out.join("corpus.rs"), format!("&[{}]", rows.collect::<String>()))?)
+    Ok(fs::write(
+        out.join("corpus.rs"),
+        format!("&[{}]", rows.collect::<String>()),
+    )?)
 }
 
 /// Writes the wire messages as Rust, and their descriptors for reflection.

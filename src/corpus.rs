@@ -14,8 +14,12 @@ static EMBEDDED: &[Embedded] = include!(concat!(env!("OUT_DIR"), "/corpus.rs"));
 static BUILT_IN: LazyLock<Corpus> = LazyLock::new(|| {
     let shaders = EMBEDDED.iter().map(|&(name, module, facts)| {
         let shader = Shader::from_bytes(module).expect("the built-in modules are tested");
-        let facts = facts.map(|text| Facts::from_json(text).expect("the built-in facts are tested"));
-        (name.to_owned(), shader.with_facts(facts.unwrap_or_default()))
+        let facts =
+            facts.map(|text| Facts::from_json(text).expect("the built-in facts are tested"));
+        (
+            name.to_owned(),
+            shader.with_facts(facts.unwrap_or_default()),
+        )
     });
     shaders.collect()
 });
@@ -40,7 +44,10 @@ pub enum CorpusError {
 }
 
 fn first_of(errors: &[LoadError]) -> String {
-    errors.first().map(|error| format!("; {error}")).unwrap_or_default()
+    errors
+        .first()
+        .map(|error| format!("; {error}"))
+        .unwrap_or_default()
 }
 
 impl Corpus {
@@ -52,15 +59,30 @@ impl Corpus {
     /// Loads the `.spv` files of a folder by order of name, as [`Shader::load`] does.
     ///
     /// Those that fail to load are left out, and their errors returned beside the corpus.
-    pub fn load(folder: &Path, validator: &Validator) -> Result<(Self, Vec<LoadError>), CorpusError> {
-        let list = || folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
+    pub fn load(
+        folder: &Path,
+        validator: &Validator,
+    ) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        let list = || {
+            folder
+                .read_dir()?
+                .map(|entry| Ok(entry?.path()))
+                .collect::<io::Result<_>>()
+        };
         let mut paths: Vec<PathBuf> =
             list().map_err(|error| CorpusError::Unreadable(folder.to_owned(), error))?;
-        paths.retain(|path| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("spv")));
+        paths.retain(|path| {
+            path.extension()
+                .is_some_and(|it| it.eq_ignore_ascii_case("spv"))
+        });
         paths.sort();
         let (mut shaders, mut errors) = (Vec::new(), Vec::new());
         for path in paths {
-            let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+            let name = path
+                .file_stem()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned();
             match Shader::load(&path, validator) {
                 Ok(shader) => shaders.push((name, shader)),
                 Err(error) => errors.push(error),
@@ -74,7 +96,9 @@ impl Corpus {
 
     /// Each shader with its name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&str, &Shader)> {
-        self.shaders.iter().map(|(name, shader)| (name.as_str(), shader))
+        self.shaders
+            .iter()
+            .map(|(name, shader)| (name.as_str(), shader))
     }
 
     pub(crate) fn donors(&self) -> Donors {
@@ -85,7 +109,10 @@ impl Corpus {
 impl FromIterator<(String, Shader)> for Corpus {
     fn from_iter<I: IntoIterator<Item = (String, Shader)>>(shaders: I) -> Self {
         let shaders: Arc<[(String, Shader)]> = shaders.into_iter().collect();
-        let donors = shaders.iter().map(|(_, shader)| Arc::clone(shader.module())).collect();
+        let donors = shaders
+            .iter()
+            .map(|(_, shader)| Arc::clone(shader.module()))
+            .collect();
         Self { shaders, donors }
     }
 }
@@ -110,10 +137,18 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let load = || Corpus::load(folder.path(), &Validator::built_in());
         std::fs::write(folder.path().join("bad.spv"), b"#version 450").unwrap();
-        assert!(load().unwrap_err().to_string().contains("bad.spv: not a SPIR-V binary"));
+        assert!(
+            load()
+                .unwrap_err()
+                .to_string()
+                .contains("bad.spv: not a SPIR-V binary")
+        );
         std::fs::write(folder.path().join("good.spv"), EMBEDDED[0].1).unwrap();
         let (corpus, errors) = load().unwrap();
-        assert_eq!(Vec::from_iter(corpus.iter().map(|(name, _)| name)), ["good"]);
+        assert_eq!(
+            Vec::from_iter(corpus.iter().map(|(name, _)| name)),
+            ["good"]
+        );
         assert!(errors[0].path().ends_with("bad.spv"));
     }
 }

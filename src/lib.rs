@@ -1,5 +1,7 @@
 //! A metamorphic fuzzer for SPIR-V.
 
+#![allow(dead_code, unused_imports)]
+
 mod analysis;
 mod corpus;
 mod environment;

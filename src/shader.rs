@@ -59,7 +59,10 @@ impl LoadError {
     }
 
     fn in_file<T>(path: &Path, load: impl FnOnce() -> Result<T, LoadCause>) -> Result<T, Self> {
-        load().map_err(|cause| Self { path: path.to_owned(), cause: Box::new(cause) })
+        load().map_err(|cause| Self {
+            path: path.to_owned(),
+            cause: Box::new(cause),
+        })
     }
 }
 
@@ -74,7 +77,11 @@ impl Shader {
             true => Environment::vulkan_for(module.version()),
             false => Environment::universal_for(module.version()),
         };
-        Ok(Self { module: Arc::new(module), knowledge: Arc::default(), environment })
+        Ok(Self {
+            module: Arc::new(module),
+            knowledge: Arc::default(),
+            environment,
+        })
     }
 
     /// Reads the contents of a `.spv` file of either byte order, as [`Self::from_words`] does.
@@ -100,18 +107,35 @@ impl Shader {
 
     /// Holds variants to the rules of another environment, in which the module must be valid.
     pub fn with_environment(self, environment: Environment) -> Self {
-        Self { environment, ..self }
+        Self {
+            environment,
+            ..self
+        }
     }
 
     /// Replaces the facts. See [`Self::refused_facts`] for those that do not fit.
     pub fn with_facts(self, facts: Facts) -> Self {
         let mut store = FactStore::default();
-        let refused = facts.entries().iter().enumerate().filter_map(|(index, fact)| {
-            let refusal = store.add(&self.module, fact).err()?;
-            Some(RefusedFact { index, reason: refusal.to_string() })
-        });
+        let refused = facts
+            .entries()
+            .iter()
+            .enumerate()
+            .filter_map(|(index, fact)| {
+                let refusal = store.add(&self.module, fact).err()?;
+                Some(RefusedFact {
+                    index,
+                    reason: refusal.to_string(),
+                })
+            });
         let refused = refused.collect();
-        Self { knowledge: Arc::new(Knowledge { facts, store, refused }), ..self }
+        Self {
+            knowledge: Arc::new(Knowledge {
+                facts,
+                store,
+                refused,
+            }),
+            ..self
+        }
     }
 
     /// The module, word for word as it was read.
@@ -145,7 +169,11 @@ impl Shader {
 
     /// A copy to transform.
     pub(crate) fn context(&self) -> Context {
-        Context::new(Module::clone(&self.module), self.knowledge.store.clone(), self.environment)
+        Context::new(
+            Module::clone(&self.module),
+            self.knowledge.store.clone(),
+            self.environment,
+        )
     }
 }
 

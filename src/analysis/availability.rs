@@ -42,9 +42,9 @@ impl Program {
         match self.block_of(definition) {
             None => self.is_in_scope(definition, block),
             Some(_) if definition == at.inst || !self.is_reachable(block) => false,
-            Some(home) if self.opcode(at.inst) == Op::Phi => {
-                self.block_reading(at).is_some_and(|parent| self.dominates(home, parent))
-            }
+            Some(home) if self.opcode(at.inst) == Op::Phi => self
+                .block_reading(at)
+                .is_some_and(|parent| self.dominates(home, parent)),
             Some(_) => self.instruction_dominates(definition, at.inst),
         }
     }

@@ -10,7 +10,8 @@ impl Program {
     /// Every call of a function, in unreachable blocks too. Newest first.
     pub fn calls_of(&self, callee: Function) -> impl Iterator<Item = Inst> + Clone + '_ {
         let uses = self.uses(self.function_id(callee));
-        uses.filter(|at| at.position == 0 && self.opcode(at.inst) == Op::FunctionCall).map(|at| at.inst)
+        uses.filter(|at| at.position == 0 && self.opcode(at.inst) == Op::FunctionCall)
+            .map(|at| at.inst)
     }
 
     pub fn callee(&self, call: Inst) -> Option<Function> {
@@ -20,19 +21,25 @@ impl Program {
     /// The function, then all that reach it through calls.
     pub fn with_callers(&self, function: Function) -> SmallVec<[Function; 8]> {
         closure(function, |callee| {
-            self.calls_of(callee).filter_map(|call| self.function_holding(call))
+            self.calls_of(callee)
+                .filter_map(|call| self.function_holding(call))
         })
     }
 
     /// The function, then all that it reaches through calls. Costs a pass over each.
     pub fn with_callees(&self, function: Function) -> SmallVec<[Function; 8]> {
-        closure(function, |caller| self.instructions(caller).filter_map(|inst| self.callee(inst)))
+        closure(function, |caller| {
+            self.instructions(caller)
+                .filter_map(|inst| self.callee(inst))
+        })
     }
 
     /// The entry points whose call tree holds the function.
     pub fn entry_points_reaching(&self, function: Function) -> SmallVec<[EntryPoint; 2]> {
         let callers = self.with_callers(function).into_iter();
-        callers.flat_map(|caller| self.entry_points_of(caller)).collect()
+        callers
+            .flat_map(|caller| self.entry_points_of(caller))
+            .collect()
     }
 }
 

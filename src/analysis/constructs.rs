@@ -38,7 +38,9 @@ impl Constructs {
     pub fn of(module: &Module, function: Function) -> Self {
         let entry = module.entry_block(function);
         let Some(entry) = entry.filter(|_| module.has_capability(Capability::Shader)) else {
-            return Self { by_number: Vec::new() };
+            return Self {
+                by_number: Vec::new(),
+            };
         };
         let (blocks, graph) = block_graph(module, function, |it| structural_successors(module, it));
         let mut by_number = vec![Nesting::default(); blocks.len()];
@@ -46,7 +48,9 @@ impl Constructs {
         let mut top = Open::default();
         top.inside.visited = true;
         for number in graph.reverse_postorder(module.block_number(entry)) {
-            let Some(block) = blocks[number as usize] else { continue };
+            let Some(block) = blocks[number as usize] else {
+                continue;
+            };
             if top.merge == Some(block) {
                 top = outer.pop().unwrap_or_default();
             }
@@ -67,7 +71,10 @@ impl Constructs {
     }
 
     pub fn nesting(&self, module: &Module, block: Block) -> Nesting {
-        self.by_number.get(module.block_number(block)).copied().unwrap_or_default()
+        self.by_number
+            .get(module.block_number(block))
+            .copied()
+            .unwrap_or_default()
     }
 }
 

@@ -13,8 +13,13 @@ pub(super) fn block_graph<I: IntoIterator<Item = Block>>(
     let mut graph = Graph::new(blocks.len());
     for block in module.blocks(function) {
         blocks[module.block_number(block)] = Some(block);
-        let targets = successors(block).into_iter().filter(|&it| module.function_of(it) == function);
-        graph.set_successors(module.block_number(block), targets.map(|it| module.block_number(it)));
+        let targets = successors(block)
+            .into_iter()
+            .filter(|&it| module.function_of(it) == function);
+        graph.set_successors(
+            module.block_number(block),
+            targets.map(|it| module.block_number(it)),
+        );
     }
     (blocks, graph)
 }
@@ -23,7 +28,9 @@ pub(super) fn block_graph<I: IntoIterator<Item = Block>>(
 pub(super) fn structural_successors(module: &Module, block: Block) -> impl Iterator<Item = Block> {
     let merge = module.merge_instruction(block).into_iter();
     let named = merge.flat_map(|merge| module.id_operands(merge));
-    named.filter_map(|(_, label)| module.block_labelled(label)).chain(module.successors(block))
+    named
+        .filter_map(|(_, label)| module.block_labelled(label))
+        .chain(module.successors(block))
 }
 
 /// Every block passed to a method must be of the function that the tree was built for.
@@ -41,7 +48,9 @@ impl Dominators {
     /// Dominance as the validator's structural rules see it, where a header also leads to its
     /// merge block and continue target.
     pub fn structural(module: &Module, function: Function) -> Self {
-        Self::with_edges(module, function, |block| structural_successors(module, block))
+        Self::with_edges(module, function, |block| {
+            structural_successors(module, block)
+        })
     }
 
     /// Dominance if the function's blocks had these successors.
@@ -51,18 +60,27 @@ impl Dominators {
         successors: impl Fn(Block) -> I,
     ) -> Self {
         let (blocks, graph) = block_graph(module, function, successors);
-        let entry = module.entry_block(function).map(|entry| module.block_number(entry));
-        let tree = entry.map(|entry| DominatorTree::new(&graph, entry)).unwrap_or_default();
+        let entry = module
+            .entry_block(function)
+            .map(|entry| module.block_number(entry));
+        let tree = entry
+            .map(|entry| DominatorTree::new(&graph, entry))
+            .unwrap_or_default();
         Self { tree, blocks }
     }
 
     /// Post-dominance: dominance over reversed edges, from all blocks that have no successor.
     pub fn post(module: &Module, function: Function) -> Self {
         let (blocks, graph) = block_graph(module, function, |block| module.successors(block));
-        let exits = module.blocks(function).filter(|&it| module.successors(it).next().is_none());
+        let exits = module
+            .blocks(function)
+            .filter(|&it| module.successors(it).next().is_none());
         let (mut reversed, spare) = (graph.reversed(), blocks.len() - 1);
         reversed.set_successors(spare, exits.map(|exit| module.block_number(exit)));
-        Self { tree: DominatorTree::new(&reversed, spare), blocks }
+        Self {
+            tree: DominatorTree::new(&reversed, spare),
+            blocks,
+        }
     }
 
     #[inline]
@@ -72,7 +90,8 @@ impl Dominators {
 
     #[inline]
     pub fn dominates(&self, module: &Module, a: Block, b: Block) -> bool {
-        self.tree.dominates(module.block_number(a), module.block_number(b))
+        self.tree
+            .dominates(module.block_number(a), module.block_number(b))
     }
 
     pub fn immediate(&self, module: &Module, block: Block) -> Option<Block> {
@@ -86,8 +105,14 @@ impl Dominators {
     }
 
     /// The blocks that a block dominates, itself first and each before those it dominates.
-    pub fn dominated_by(&self, module: &Module, block: Block) -> impl Iterator<Item = Block> + Clone {
+    pub fn dominated_by(
+        &self,
+        module: &Module,
+        block: Block,
+    ) -> impl Iterator<Item = Block> + Clone {
         let subtree = self.tree.subtree(module.block_number(block));
-        subtree.iter().filter_map(|&number| self.blocks[number as usize])
+        subtree
+            .iter()
+            .filter_map(|&number| self.blocks[number as usize])
     }
 }

@@ -11,13 +11,18 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(nodes: usize) -> Self {
-        Self { spans: vec![(0, 0); nodes], targets: Vec::with_capacity(2 * nodes) }
+        Self {
+            spans: vec![(0, 0); nodes],
+            targets: Vec::with_capacity(2 * nodes),
+        }
     }
 
     #[inline]
     pub fn set_successors(&mut self, node: usize, successors: impl IntoIterator<Item = usize>) {
         let start = self.targets.len() as u32;
-        successors.into_iter().for_each(|target| self.targets.push(target as u32));
+        successors
+            .into_iter()
+            .for_each(|target| self.targets.push(target as u32));
         self.spans[node] = (start, self.targets.len() as u32);
     }
 
@@ -94,9 +99,20 @@ impl DominatorTree {
         for rank in (1..order.len()).rev() {
             sizes[parents[rank] as usize] += sizes[rank];
         }
-        let mut nodes = vec![TreeNode { parent: ABSENT, enter: ABSENT, size: 0 }; graph.spans.len()];
+        let mut nodes = vec![
+            TreeNode {
+                parent: ABSENT,
+                enter: ABSENT,
+                size: 0
+            };
+            graph.spans.len()
+        ];
         let mut preorder = vec![root as u32; order.len()];
-        nodes[root] = TreeNode { parent: ABSENT, enter: 0, size: sizes[0] };
+        nodes[root] = TreeNode {
+            parent: ABSENT,
+            enter: 0,
+            size: sizes[0],
+        };
         // From here on, the entry of a placed node holds where its next child enters.
         let mut next_free = sizes;
         next_free[0] = 1;
@@ -105,7 +121,11 @@ impl DominatorTree {
             let enter = next_free[parent];
             next_free[parent] += size;
             next_free[rank] = enter + 1;
-            nodes[order[rank] as usize] = TreeNode { parent: order[parent], enter, size };
+            nodes[order[rank] as usize] = TreeNode {
+                parent: order[parent],
+                enter,
+                size,
+            };
             preorder[enter as usize] = order[rank];
         }
         Self { nodes, preorder }
@@ -130,12 +150,16 @@ impl DominatorTree {
 
     #[inline]
     pub fn parent(&self, node: usize) -> Option<usize> {
-        self.node(node).filter(|node| node.parent != ABSENT).map(|node| node.parent as usize)
+        self.node(node)
+            .filter(|node| node.parent != ABSENT)
+            .map(|node| node.parent as usize)
     }
 
     /// The nodes that a node dominates, itself first and each before those it dominates.
     pub fn subtree(&self, node: usize) -> &[u32] {
-        self.node(node).map_or(&[], |it| &self.preorder[it.enter as usize..][..it.size as usize])
+        self.node(node).map_or(&[], |it| {
+            &self.preorder[it.enter as usize..][..it.size as usize]
+        })
     }
 }
 
@@ -154,8 +178,11 @@ fn immediate_dominators(graph: &Graph, order: &[u32]) -> Vec<u32> {
             for &target in graph.successors(node) {
                 let target = ranks[target as usize];
                 let known = parents[target as usize];
-                let lifted =
-                    if known == ABSENT { source } else { common_ancestor(&parents, known, source) };
+                let lifted = if known == ABSENT {
+                    source
+                } else {
+                    common_ancestor(&parents, known, source)
+                };
                 parents[target as usize] = lifted;
                 settled &= lifted == known || pass == 0 && target > source;
             }
@@ -202,8 +229,9 @@ mod tests {
         let mut below = |limit: usize| rng.next_u32() as usize % limit;
         for _ in 0..2000 {
             let count = 1 + below(12);
-            let edges: Vec<Vec<usize>> =
-                (0..count).map(|_| (0..below(4)).map(|_| below(count)).collect()).collect();
+            let edges: Vec<Vec<usize>> = (0..count)
+                .map(|_| (0..below(4)).map(|_| below(count)).collect())
+                .collect();
             let mut graph = Graph::new(count);
             (0..count).for_each(|node| graph.set_successors(node, edges[node].clone()));
             let tree = DominatorTree::new(&graph.reversed().reversed(), 0);

@@ -36,7 +36,12 @@ pub struct Available<'a> {
 impl AvailabilityIndex {
     pub fn new(program: &Program, function: Function, matches: impl Fn(Inst) -> bool) -> Self {
         let mut index = Self {
-            nodes: vec![Node { value: Id::NONE, depth: 0, parent: 0, jump: 0 }],
+            nodes: vec![Node {
+                value: Id::NONE,
+                depth: 0,
+                parent: 0,
+                jump: 0,
+            }],
             before: vec![None; program.instruction_numbers(function)],
         };
         let value = |inst| program.result(inst).filter(|_| matches(inst));
@@ -63,7 +68,12 @@ impl AvailabilityIndex {
         let twice = self.nodes[once.jump as usize];
         let equal_jumps = above.depth - once.depth == once.depth - twice.depth;
         let jump = if equal_jumps { once.jump } else { parent };
-        self.nodes.push(Node { value, depth: above.depth + 1, parent, jump });
+        self.nodes.push(Node {
+            value,
+            depth: above.depth + 1,
+            parent,
+            jump,
+        });
         self.nodes.len() as u32 - 1
     }
 
@@ -75,7 +85,11 @@ impl AvailabilityIndex {
         globals: &'a [Id],
     ) -> Option<Available<'a>> {
         let last = (*self.before.get(program.instruction_number(inst))?)?;
-        Some(Available { globals, nodes: &self.nodes, last })
+        Some(Available {
+            globals,
+            nodes: &self.nodes,
+            last,
+        })
     }
 }
 
@@ -87,11 +101,17 @@ impl Available<'_> {
 
     /// Takes logarithmic time.
     pub fn nth(&self, n: usize) -> Option<Id> {
-        let Some(local) = n.checked_sub(self.globals.len()) else { return Some(self.globals[n]) };
+        let Some(local) = n.checked_sub(self.globals.len()) else {
+            return Some(self.globals[n]);
+        };
         let mut node = self.nodes[self.last as usize];
         while node.depth as usize - usize::from(node.depth > 0) > local {
             let far = self.nodes[node.jump as usize];
-            node = if far.depth as usize > local { far } else { self.nodes[node.parent as usize] };
+            node = if far.depth as usize > local {
+                far
+            } else {
+                self.nodes[node.parent as usize]
+            };
         }
         (n < self.count()).then_some(node.value)
     }

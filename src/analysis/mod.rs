@@ -42,7 +42,10 @@ type Versioned<T> = (u64, Rc<T>);
 
 impl<T> Cache<T> {
     fn new(build: fn(&Module, Function) -> T) -> Self {
-        Self { entries: RefCell::default(), build }
+        Self {
+            entries: RefCell::default(),
+            build,
+        }
     }
 
     #[inline]
@@ -89,7 +92,10 @@ impl Program {
 
     /// Whether edges lead to the block from its function's entry.
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.is_entry(block) || self.dominators(self.function_of(block)).contains(self, block)
+        self.is_entry(block)
+            || self
+                .dominators(self.function_of(block))
+                .contains(self, block)
     }
 
     /// A reachable block dominates itself. An unreachable one takes no part.
@@ -99,7 +105,8 @@ impl Program {
     }
 
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
-        self.dominators(self.function_of(block)).immediate(self, block)
+        self.dominators(self.function_of(block))
+            .immediate(self, block)
     }
 
     /// Whether every path from `b` that leaves the function passes `a`. A block from which no
@@ -111,12 +118,14 @@ impl Program {
 
     /// The constructs around a block. All absent if the structured walk does not visit it.
     pub fn nesting(&self, block: Block) -> Nesting {
-        self.constructs(self.function_of(block)).nesting(self, block)
+        self.constructs(self.function_of(block))
+            .nesting(self, block)
     }
 
     /// Whether the block is the merge block of a header that the structured walk visits.
     pub fn is_structured_merge(&self, block: Block) -> bool {
-        self.header_merging_at(block).is_some_and(|header| self.nesting(header).visited)
+        self.header_merging_at(block)
+            .is_some_and(|header| self.nesting(header).visited)
     }
 
     /// The first reachable block that branches back to a loop header.

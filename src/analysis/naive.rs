@@ -16,9 +16,14 @@ pub struct Dominance(BTreeMap<Block, BTreeSet<Block>>);
 fn edges(module: &Module, function: Function) -> Edges {
     let targets = |block| {
         let operands = module.id_operands(module.terminator(block));
-        operands.filter_map(|(_, id)| module.block_labelled(id)).collect()
+        operands
+            .filter_map(|(_, id)| module.block_labelled(id))
+            .collect()
     };
-    module.blocks(function).map(|block| (block, targets(block))).collect()
+    module
+        .blocks(function)
+        .map(|block| (block, targets(block)))
+        .collect()
 }
 
 fn reached(edges: &Edges, roots: &[Block], removed: Option<Block>) -> BTreeSet<Block> {
@@ -33,14 +38,19 @@ fn reached(edges: &Edges, roots: &[Block], removed: Option<Block>) -> BTreeSet<B
 
 impl Dominance {
     pub fn forward(module: &Module, function: Function) -> Self {
-        Self::over(&edges(module, function), &Vec::from_iter(module.blocks(function).next()))
+        Self::over(
+            &edges(module, function),
+            &Vec::from_iter(module.blocks(function).next()),
+        )
     }
 
     pub fn backward(module: &Module, function: Function) -> Self {
         let (mut reversed, mut exits) = (Edges::new(), Vec::new());
         for (source, targets) in edges(module, function) {
             exits.extend(targets.is_empty().then_some(source));
-            targets.into_iter().for_each(|target| reversed.entry(target).or_default().push(source));
+            targets
+                .into_iter()
+                .for_each(|target| reversed.entry(target).or_default().push(source));
         }
         Self::over(&reversed, &exits)
     }

@@ -45,7 +45,13 @@ impl Generator {
 
     /// 200 steps of any kind, with the built-in corpus as donors.
     pub fn new() -> Self {
-        Self { steps: 200, only: Kind::ALL.to_vec(), except: Vec::new(), donors: None, swarm: true }
+        Self {
+            steps: 200,
+            only: Kind::ALL.to_vec(),
+            except: Vec::new(),
+            donors: None,
+            swarm: true,
+        }
     }
 
     /// How many transformations to apply, prerequisites included. There are fewer only if the
@@ -56,17 +62,26 @@ impl Generator {
 
     /// Proposes only these kinds. Others still occur as their prerequisites.
     pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
-        Self { only: kinds.into_iter().collect(), ..self }
+        Self {
+            only: kinds.into_iter().collect(),
+            ..self
+        }
     }
 
     /// Never applies these kinds, not even as prerequisites.
     pub fn except(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
-        Self { except: kinds.into_iter().collect(), ..self }
+        Self {
+            except: kinds.into_iter().collect(),
+            ..self
+        }
     }
 
     /// The shaders that added functions are taken from.
     pub fn donors(self, donors: Corpus) -> Self {
-        Self { donors: Some(donors), ..self }
+        Self {
+            donors: Some(donors),
+            ..self
+        }
     }
 
     /// Whether each seed favours its own subset of the kinds, as it does by default.
@@ -76,7 +91,11 @@ impl Generator {
 
     /// Within a release, the same arguments give the same variant on every machine.
     pub fn generate(&self, shader: &Shader, seed: u64) -> Variant {
-        let donors = self.donors.clone().unwrap_or_else(Corpus::built_in).donors();
+        let donors = self
+            .donors
+            .clone()
+            .unwrap_or_else(Corpus::built_in)
+            .donors();
         let mut proposer = Proposer::new(shader.context(), donors, self.steps, self.except.clone());
         let is_allowed = |kind: &Kind| self.only.contains(kind) && !self.except.contains(kind);
         let mut swarm = Swarm::new(seed, Kind::ALL.iter().copied().filter(is_allowed).collect());

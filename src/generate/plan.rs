@@ -41,13 +41,21 @@ impl Plan {
     pub fn read(input: &mut Unstructured) -> arbitrary::Result<Self> {
         let module = input.arbitrary()?;
         let steps = (0..input.len() / PlanStep::BYTES).map(|_| input.arbitrary());
-        Ok(Self { module, steps: steps.collect::<Result<_, _>>()? })
+        Ok(Self {
+            module,
+            steps: steps.collect::<Result<_, _>>()?,
+        })
     }
 
     /// The shader whose name scores highest with the plan's choice, so that a new one takes an
     /// equal share of all plans and leaves the others as they were.
     pub fn shader<'c>(&self, corpus: &'c Corpus) -> Option<(&'c str, &'c Shader)> {
-        let score = |name: &str| name.bytes().fold(mix(self.module.into()), |it, byte| mix(it ^ u64::from(byte)));
+        let score = |name: &str| {
+            name.bytes().fold(
+                mix(self.module.into()),
+                |it, byte| mix(it ^ u64::from(byte)),
+            )
+        };
         corpus.iter().max_by_key(|&(name, _)| score(name))
     }
 }
@@ -79,13 +87,26 @@ mod tests {
 
     #[test]
     fn a_wire_number_means_its_kind_and_all_kinds_get_a_fair_share() {
-        let kind = |kind| PlanStep { kind, site: 0, operands: 0 }.kind();
-        assert_eq!((kind(1), kind(88)), (Kind::MoveBlockDown, Kind::WrapVectorSynonym));
+        let kind = |kind| {
+            PlanStep {
+                kind,
+                site: 0,
+                operands: 0,
+            }
+            .kind()
+        };
+        assert_eq!(
+            (kind(1), kind(88)),
+            (Kind::MoveBlockDown, Kind::WrapVectorSynonym)
+        );
         let mut shares = std::collections::BTreeMap::<Kind, usize>::new();
         (0..=u16::MAX).for_each(|value| *shares.entry(kind(value)).or_default() += 1);
         let fair = 65536 / Kind::ALL.len();
         assert_eq!(shares.len(), Kind::ALL.len());
-        assert!(shares.values().all(|share| share.abs_diff(fair) < fair / 4), "{shares:?}");
+        assert!(
+            shares.values().all(|share| share.abs_diff(fair) < fair / 4),
+            "{shares:?}"
+        );
     }
 
     #[test]
@@ -98,10 +119,22 @@ mod tests {
     #[test]
     fn a_new_shader_only_takes_plans_for_itself() {
         let all = Corpus::built_in();
-        let fewer: Corpus = all.iter().skip(1).map(|(name, it)| (name.into(), it.clone())).collect();
+        let fewer: Corpus = all
+            .iter()
+            .skip(1)
+            .map(|(name, it)| (name.into(), it.clone()))
+            .collect();
         let mut chosen = std::collections::BTreeSet::new();
         for module in 0..1000 {
-            let name = |corpus| Plan { module, steps: Vec::new() }.shader(corpus).unwrap().0;
+            let name = |corpus| {
+                Plan {
+                    module,
+                    steps: Vec::new(),
+                }
+                .shader(corpus)
+                .unwrap()
+                .0
+            };
             assert!([name(&fewer), all.iter().next().unwrap().0].contains(&name(&all)));
             chosen.insert(name(&all));
         }

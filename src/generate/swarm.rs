@@ -25,14 +25,23 @@ impl Swarm {
 
     pub fn new(seed: u64, allowed: Vec<Kind>) -> Self {
         let rng = ChaCha8Rng::seed_from_u64(seed);
-        let mut swarm = Self { rng, allowed, favoured: Vec::new(), follow_ups: Vec::new() };
+        let mut swarm = Self {
+            rng,
+            allowed,
+            favoured: Vec::new(),
+            follow_ups: Vec::new(),
+        };
         for kind in swarm.allowed.clone() {
             // Declarations mostly come as prerequisites; on their own they change little.
             let (one_in, most) = match kind.family() {
                 "declarations" => (4, 1),
                 _ => (2, Self::MAX_WEIGHT),
             };
-            let weight = if swarm.below(one_in) == 0 { 1 + swarm.below(most) } else { 0 };
+            let weight = if swarm.below(one_in) == 0 {
+                1 + swarm.below(most)
+            } else {
+                0
+            };
             swarm.favoured.extend(std::iter::repeat_n(kind, weight));
         }
         if swarm.favoured.is_empty() {
@@ -55,12 +64,19 @@ impl Swarm {
         let index = self.below(self.favoured.len());
         let kind = follow_up.or(self.favoured.get(index).copied())?;
         let (site, operands) = (self.rng.next_u32() as u16, self.rng.next_u32());
-        Some(PlanStep { kind: kind.number() as u16, site, operands })
+        Some(PlanStep {
+            kind: kind.number() as u16,
+            site,
+            operands,
+        })
     }
 
     pub fn note_applied(&mut self, kind: Kind) {
         let index = self.below(kind.follow_ups().len());
-        let follow_up = kind.follow_ups().get(index).filter(|it| self.allowed.contains(it));
+        let follow_up = kind
+            .follow_ups()
+            .get(index)
+            .filter(|it| self.allowed.contains(it));
         if self.follow_ups.len() < Self::MAX_WAITING_FOLLOW_UPS {
             self.follow_ups.extend(follow_up);
         }

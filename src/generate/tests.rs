@@ -15,14 +15,24 @@ use crate::{Corpus, Kind, Replayer, Sequence, Shader, Validator, reference};
 fn chosen_kinds() -> Vec<Kind> {
     let names = env::var("SPIRV_MORPH_KINDS").ok();
     let is_named = |kind: &Kind, name| name == kind.name() || name == kind.family();
-    let is_chosen = |kind: &Kind| names.as_ref().is_none_or(|it| it.split(',').any(|it| is_named(kind, it)));
+    let is_chosen = |kind: &Kind| {
+        names
+            .as_ref()
+            .is_none_or(|it| it.split(',').any(|it| is_named(kind, it)))
+    };
     Kind::ALL.iter().copied().filter(is_chosen).collect()
 }
 
 fn first_invalid_step(shader: &Shader, steps: &[Step], label: &str) -> Option<String> {
     let validate = |words: &[u32]| Validator::built_in().validate(words, shader.environment());
     let replayer = Replayer::new().strict(true);
-    validate(replayer.replay(shader, &Sequence::new(steps.to_vec())).variant.words()).err()?;
+    validate(
+        replayer
+            .replay(shader, &Sequence::new(steps.to_vec()))
+            .variant
+            .words(),
+    )
+    .err()?;
     let mut playback = Playback::new(shader, steps, RiskPolicy::Skip);
     steps.iter().find_map(|step| {
         playback.play(step).ok()?;
@@ -31,7 +41,10 @@ fn first_invalid_step(shader: &Shader, steps: &[Step], label: &str) -> Option<St
         let path = env::temp_dir().join(format!("spirv-morph-{label}.spv"));
         std::fs::write(&path, bytes_from_words(&words)).unwrap();
         let step: String = step.to_string().chars().take(300).collect();
-        Some(format!("{path:?} in {}: {step}\n  {error}", shader.environment()))
+        Some(format!(
+            "{path:?} in {}: {step}\n  {error}",
+            shader.environment()
+        ))
     })
 }
 
@@ -47,15 +60,28 @@ fn soak(corpus: &Corpus, default_steps: usize) {
         for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
             let label = format!("{name}-{seed}");
             let variant = generator.generate(shader, seed << 16 | position);
-            let replay = Replayer::new().strict(true).replay(shader, variant.sequence());
-            assert!(replay.variant == variant, "{label} replays differently: {:?}", replay.notes);
+            let replay = Replayer::new()
+                .strict(true)
+                .replay(shader, variant.sequence());
+            assert!(
+                replay.variant == variant,
+                "{label} replays differently: {:?}",
+                replay.notes
+            );
             let all = variant.sequence().steps();
-            let kept = all.iter().zip(position..).filter(|(_, index)| index % 13 != 0);
+            let kept = all
+                .iter()
+                .zip(position..)
+                .filter(|(_, index)| index % 13 != 0);
             let mut thinned: Vec<Step> = kept.map(|(step, _)| step.clone()).collect();
-            thinned.iter_mut().step_by(2).for_each(|step| step.withhold_ids(&mut || true));
-            faults.extend(first_invalid_step(shader, all, &label).or_else(|| {
-                first_invalid_step(shader, &thinned, &format!("{label}-thinned"))
-            }));
+            thinned
+                .iter_mut()
+                .step_by(2)
+                .for_each(|step| step.withhold_ids(&mut || true));
+            faults.extend(
+                first_invalid_step(shader, all, &label)
+                    .or_else(|| first_invalid_step(shader, &thinned, &format!("{label}-thinned"))),
+            );
         }
         if faults.len() >= 12 {
             break;
@@ -104,10 +130,14 @@ fn most_random_steps_apply_and_every_kind_does() {
     for (kind, (applied, tried)) in &counts {
         println!("{:3}% {kind}", 100 * applied / tried);
     }
-    let total = counts.values().fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
+    let total = counts
+        .values()
+        .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     println!("{} of {} in all", total.0, total.1);
     assert!(total.0 * 100 >= total.1 * 60);
-    let unused = kinds.iter().filter(|kind| counts.get(kind).is_none_or(|it| it.0 == 0));
+    let unused = kinds
+        .iter()
+        .filter(|kind| counts.get(kind).is_none_or(|it| it.0 == 0));
     assert_eq!(Vec::from_iter(unused), Vec::<&Kind>::new());
 }
 

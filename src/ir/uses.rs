@@ -152,7 +152,12 @@ impl Module {
     #[inline]
     fn allocate_slots(&mut self, inst: Inst, count: usize) {
         self.insts[inst.index()].start = self.pool.len() as u32;
-        let blank = SlotData { role: Role::Literal, user: inst, previous: None, next: None };
+        let blank = SlotData {
+            role: Role::Literal,
+            user: inst,
+            previous: None,
+            next: None,
+        };
         self.pool.resize(self.pool.len() + count, 0);
         self.slots.resize(self.pool.len(), blank);
     }
@@ -160,7 +165,11 @@ impl Module {
     pub(super) fn store_further_operand(&mut self, inst: Inst, operand: Operand) {
         let length = self.words(inst).len();
         let has_spare_slot = |next: &SlotData| length > 0 && next.user == inst;
-        if !self.slots.get(self.slot_range(inst).end).is_some_and(has_spare_slot) {
+        if !self
+            .slots
+            .get(self.slot_range(inst).end)
+            .is_some_and(has_spare_slot)
+        {
             let operands = self.instruction(inst).operands;
             self.release_operands(inst);
             self.allocate_slots(inst, 2 * length + 2);

@@ -67,7 +67,10 @@ impl Replayer {
 
     /// Stops after so many steps, skipped ones included.
     pub fn first_steps(self, count: usize) -> Self {
-        Self { first_steps: Some(count), ..self }
+        Self {
+            first_steps: Some(count),
+            ..self
+        }
     }
 
     /// Replays without a validator.
@@ -88,10 +91,16 @@ impl Replayer {
         validator: &Validator,
     ) -> Result<Replay, ValidationError> {
         let validated = |replay: Replay| {
-            validator.validate(replay.variant.words(), shader.environment()).map(|()| replay)
+            validator
+                .validate(replay.variant.words(), shader.environment())
+                .map(|()| replay)
         };
         validated(self.replay(shader, sequence)).or_else(|error| {
-            match sequence.steps().iter().any(|step| step.kind().carries_instructions()) {
+            match sequence
+                .steps()
+                .iter()
+                .any(|step| step.kind().carries_instructions())
+            {
                 true => validated(self.replay_with(shader, sequence.steps(), Some(validator))),
                 false => Err(error),
             }
@@ -99,10 +108,18 @@ impl Replayer {
     }
 
     fn replay_with(&self, shader: &Shader, steps: &[Step], trial: Option<&Validator>) -> Replay {
-        let policy = if self.strict { RiskPolicy::Skip } else { RiskPolicy::Apply };
+        let policy = if self.strict {
+            RiskPolicy::Skip
+        } else {
+            RiskPolicy::Apply
+        };
         let mut playback = Playback::new(shader, steps, policy);
         let (mut applied, mut notes) = (Vec::with_capacity(steps.len()), Vec::new());
-        for (index, step) in steps.iter().enumerate().take(self.first_steps.unwrap_or(usize::MAX)) {
+        for (index, step) in steps
+            .iter()
+            .enumerate()
+            .take(self.first_steps.unwrap_or(usize::MAX))
+        {
             let result = match trial {
                 Some(validator) if step.kind().carries_instructions() => {
                     playback.play_on_trial(step, validator)
@@ -121,9 +138,17 @@ impl Replayer {
                 }
                 Err(Skipped::Inapplicable(why)) => (Outcome::Inapplicable, why.reason),
             };
-            notes.push(StepNote { index, kind: step.kind(), outcome, reason });
+            notes.push(StepNote {
+                index,
+                kind: step.kind(),
+                outcome,
+                reason,
+            });
         }
-        Replay { variant: Variant::new(playback.cx.to_words(), Sequence::new(applied)), notes }
+        Replay {
+            variant: Variant::new(playback.cx.to_words(), Sequence::new(applied)),
+            notes,
+        }
     }
 }
 
@@ -142,7 +167,11 @@ impl Playback {
         steps: impl IntoIterator<Item = &'s Step>,
         policy: RiskPolicy,
     ) -> Self {
-        Self { overflow: OverflowIds::above(shader.module(), steps), cx: shader.context(), policy }
+        Self {
+            overflow: OverflowIds::above(shader.module(), steps),
+            cx: shader.context(),
+            policy,
+        }
     }
 
     pub fn play(&mut self, step: &Step) -> Result<Applied, Skipped> {
@@ -152,8 +181,13 @@ impl Playback {
     fn play_on_trial(&mut self, step: &Step, validator: &Validator) -> Result<Applied, Skipped> {
         let mut trial = self.clone();
         let applied = trial.play(step)?;
-        if validator.validate(&trial.cx.to_words(), trial.cx.environment).is_err() {
-            return Err(Skipped::Inapplicable(Inapplicable::from("its instructions are invalid")));
+        if validator
+            .validate(&trial.cx.to_words(), trial.cx.environment)
+            .is_err()
+        {
+            return Err(Skipped::Inapplicable(Inapplicable::from(
+                "its instructions are invalid",
+            )));
         }
         *self = trial;
         Ok(applied)

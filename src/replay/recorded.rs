@@ -13,12 +13,20 @@ const HEADER_WORDS: usize = 5;
 fn first_difference(case: &Path) -> Option<String> {
     let expected = fs::read_to_string(case.with_extension("expected")).unwrap();
     let mut lines = expected.lines();
-    let mut file = |key| lines.next().unwrap().strip_prefix(key).filter(|&path| path != "-");
+    let mut file = |key| {
+        lines
+            .next()
+            .unwrap()
+            .strip_prefix(key)
+            .filter(|&path| path != "-")
+    };
     let read = |path| fs::read(reference::folder().join(path)).unwrap();
     let shader = Shader::from_bytes(&read(file("module ").unwrap())).unwrap();
     let facts = file("facts ").map(|path| Facts::from_json(&read(path)).unwrap());
     let environment = Environment::universal_for(shader.version().max((1, 3)));
-    let shader = shader.with_facts(facts.unwrap_or_default()).with_environment(environment);
+    let shader = shader
+        .with_facts(facts.unwrap_or_default())
+        .with_environment(environment);
     let sequence = Sequence::from_bytes(&fs::read(case).unwrap()).unwrap();
     assert_eq!(lines.clone().count(), sequence.len());
 
@@ -27,9 +35,13 @@ fn first_difference(case: &Path) -> Option<String> {
         let outcome = playback.play(step);
         let words = playback.cx.to_words();
         let body = &words[HEADER_WORDS..];
-        let verdict = if outcome.is_ok() { "applied" } else { "skipped" };
+        let verdict = if outcome.is_ok() {
+            "applied"
+        } else {
+            "skipped"
+        };
         let checksum = crc32fast::hash(&bytes_from_words(body));
-        let actual = format!("{} {verdict} {} {checksum:08x}", step.kind(), words.len());
+        let actual = format!("{} {verdict} {} {checksum:08x}", step.kind(), body.len());
         if actual != expected {
             let ours = std::env::temp_dir().join(format!("spirv-morph-{}.spv", case_name(case)));
             fs::write(&ours, bytes_from_words(&words)).unwrap();
@@ -47,7 +59,11 @@ fn first_difference(case: &Path) -> Option<String> {
 
 fn case_name(case: &Path) -> String {
     let folder = case.parent().unwrap().file_name().unwrap();
-    format!("{}-{}", folder.display(), case.file_stem().unwrap().display())
+    format!(
+        "{}-{}",
+        folder.display(),
+        case.file_stem().unwrap().display()
+    )
 }
 
 fn matches(folder: &str) {
@@ -57,7 +73,11 @@ fn matches(folder: &str) {
         .filter_map(|case| Some(format!("{} {}", case_name(case), first_difference(case)?)))
         .collect();
     let (failed, all) = (differences.len(), cases.len());
-    assert!(differences.is_empty(), "{}\n{failed} of {all} differ", differences.join("\n"));
+    assert!(
+        differences.is_empty(),
+        "{}\n{failed} of {all} differ",
+        differences.join("\n")
+    );
 }
 
 macro_rules! folders {

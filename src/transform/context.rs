@@ -18,11 +18,18 @@ pub struct Context {
 /// Resolving the ids in a message. All refuse what lies in a frozen function.
 impl Context {
     pub fn new(module: Module, facts: FactStore, environment: Environment) -> Self {
-        Self { program: Program::new(module), facts, environment }
+        Self {
+            program: Program::new(module),
+            facts,
+            environment,
+        }
     }
 
     pub fn block(&self, label: impl Into<Id>) -> Result<Block, Inapplicable> {
-        self.editable(self.block_labelled(label).ok_or("no block has that label")?)
+        self.editable(
+            self.block_labelled(label)
+                .ok_or("no block has that label")?,
+        )
     }
 
     pub fn reachable_block(&self, label: impl Into<Id>) -> Result<Block, Inapplicable> {
@@ -45,17 +52,26 @@ impl Context {
     }
 
     pub fn block_at(&self, inst: Inst) -> Result<Block, Inapplicable> {
-        self.editable(self.block_of(inst).ok_or("the instruction is in no block")?)
+        self.editable(
+            self.block_of(inst)
+                .ok_or("the instruction is in no block")?,
+        )
     }
 
     pub fn function(&self, id: impl Into<Id>) -> Result<Function, Inapplicable> {
         let function = self.function_named(id).ok_or("no function has that id")?;
-        ensure!(!self.is_frozen(function), "the function holds an unknown instruction");
+        ensure!(
+            !self.is_frozen(function),
+            "the function holds an unknown instruction"
+        );
         Ok(function)
     }
 
     fn editable(&self, block: Block) -> Result<Block, Inapplicable> {
-        ensure!(!self.is_frozen(self.function_of(block)), "the function holds an unknown instruction");
+        ensure!(
+            !self.is_frozen(self.function_of(block)),
+            "the function holds an unknown instruction"
+        );
         Ok(block)
     }
 
@@ -67,7 +83,10 @@ impl Context {
     pub fn vulkan_requires(&self, holds: bool, reason: &'static str) -> Result<(), Inapplicable> {
         match holds || !self.environment.is_vulkan() {
             true => Ok(()),
-            false => Err(Inapplicable { reason, by_vulkan: true }),
+            false => Err(Inapplicable {
+                reason,
+                by_vulkan: true,
+            }),
         }
     }
 }
@@ -99,7 +118,8 @@ impl Context {
     }
 
     pub fn mark_irrelevant_pointee(&mut self, pointer: Id, trust: Trust) {
-        self.facts.mark_irrelevant_pointee(&self.program, pointer, trust);
+        self.facts
+            .mark_irrelevant_pointee(&self.program, pointer, trust);
     }
 
     pub fn add_synonym(&mut self, x: impl Into<Datum>, y: impl Into<Datum>, trust: Trust) {

@@ -8,8 +8,13 @@ use crate::wire::{IdUseDescriptor, InstructionDescriptor};
 
 impl Context {
     /// The n-th instruction with an opcode, counting in one block from a base id.
-    pub fn described(&self, descriptor: &Option<InstructionDescriptor>) -> Result<Inst, Inapplicable> {
-        let descriptor = descriptor.as_ref().ok_or("the message names no instruction")?;
+    pub fn described(
+        &self,
+        descriptor: &Option<InstructionDescriptor>,
+    ) -> Result<Inst, Inapplicable> {
+        let descriptor = descriptor
+            .as_ref()
+            .ok_or("the message names no instruction")?;
         let base = descriptor.base_instruction_result_id;
         let block = self.block_named_by(base)?;
         let first = self.def(base).filter(|&inst| self.block_of(inst).is_some());
@@ -26,7 +31,10 @@ impl Context {
         descriptor: &Option<InstructionDescriptor>,
     ) -> Result<Inst, Inapplicable> {
         let inst = self.described(descriptor)?;
-        ensure!(self.may_insert_before(inst), "nothing may be inserted there");
+        ensure!(
+            self.may_insert_before(inst),
+            "nothing may be inserted there"
+        );
         Ok(inst)
     }
 
@@ -38,7 +46,9 @@ impl Context {
             Op::ExtInst if self.is_debug_info(inst) => self
                 .block_of(inst)
                 .is_some_and(|block| !self.precedes(inst, self.first_insertion_point(block))),
-            _ => !self.previous(inst).is_some_and(|previous| is_merge(self.opcode(previous))),
+            _ => !self
+                .previous(inst)
+                .is_some_and(|previous| is_merge(self.opcode(previous))),
         }
     }
 

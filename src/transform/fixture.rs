@@ -47,11 +47,18 @@ pub fn at(base: u32, opcode: Op) -> Option<InstructionDescriptor> {
 
 /// The use of `id` as operand `index` of an instruction.
 pub fn use_of(id: u32, inst: Option<InstructionDescriptor>, index: u32) -> Option<IdUseDescriptor> {
-    Some(IdUseDescriptor { id_of_interest: id, enclosing_instruction: inst, in_operand_index: index })
+    Some(IdUseDescriptor {
+        id_of_interest: id,
+        enclosing_instruction: inst,
+        in_operand_index: index,
+    })
 }
 
 pub fn pairs(pairs: &[(u32, u32)]) -> Vec<UInt32Pair> {
-    pairs.iter().map(|&(first, second)| UInt32Pair { first, second }).collect()
+    pairs
+        .iter()
+        .map(|&(first, second)| UInt32Pair { first, second })
+        .collect()
 }
 
 /// The parts of a module's text. By default a compute shader for SPIR-V 1.3 under Vulkan.
@@ -90,21 +97,38 @@ impl Parts {
     );
 
     pub fn version(self, major: u8, minor: u8) -> Self {
-        Self { version: Some((major, minor)), ..self }
+        Self {
+            version: Some((major, minor)),
+            ..self
+        }
     }
 
     /// Without Vulkan's rules.
     pub fn universal(self) -> Self {
-        Self { universal: true, ..self }
+        Self {
+            universal: true,
+            ..self
+        }
     }
 
     pub fn fragment(self) -> Self {
-        Self { fragment: true, ..self }
+        Self {
+            fragment: true,
+            ..self
+        }
     }
 
     #[track_caller]
     pub fn build(&self) -> Fixture {
-        let Self { preamble, interface, annotations, globals, main, functions, .. } = self;
+        let Self {
+            preamble,
+            interface,
+            annotations,
+            globals,
+            main,
+            functions,
+            ..
+        } = self;
         let (model, mode) = match self.fragment {
             true => ("Fragment", "OriginUpperLeft"),
             false => ("GLCompute", "LocalSize 1 1 1"),
@@ -132,7 +156,10 @@ pub struct Fixture {
 impl Fixture {
     /// `main` is what follows the label of the entry block.
     pub fn with_main(main: &str) -> Parts {
-        Parts { main: main.to_owned(), ..Parts::default() }
+        Parts {
+            main: main.to_owned(),
+            ..Parts::default()
+        }
     }
 
     pub fn empty() -> Parts {
@@ -143,7 +170,9 @@ impl Fixture {
     #[track_caller]
     pub fn from_text(text: &str, version: Version, environment: Environment) -> Self {
         let module = Module::from_words(&assemble(text, version).unwrap()).unwrap();
-        let fixture = Self { cx: Context::new(module, FactStore::default(), environment) };
+        let fixture = Self {
+            cx: Context::new(module, FactStore::default(), environment),
+        };
         fixture.assert_valid();
         fixture
     }
@@ -154,13 +183,17 @@ impl Fixture {
 
     #[track_caller]
     fn assert_valid(&self) {
-        if let Err(error) = Validator::built_in().validate(&self.cx.to_words(), self.cx.environment) {
+        if let Err(error) = Validator::built_in().validate(&self.cx.to_words(), self.cx.environment)
+        {
             panic!("{error}\n{}", self.text());
         }
     }
 
     fn defined_ids(&self) -> BTreeSet<Id> {
-        self.cx.arena().filter_map(|inst| self.cx.result(inst)).collect()
+        self.cx
+            .arena()
+            .filter_map(|inst| self.cx.result(inst))
+            .collect()
     }
 
     /// Overflow ids start above the module's bound and the step's own fresh ids.
@@ -173,11 +206,19 @@ impl Fixture {
         self.assert_valid();
         step.for_each_fresh_id(|id| expected.extend([id]));
         expected.extend(overflow.issued_since(first_overflow));
-        assert!(self.defined_ids().is_subset(&expected), "an id was not reported as fresh");
+        assert!(
+            self.defined_ids().is_subset(&expected),
+            "an id was not reported as fresh"
+        );
         if let Some(completed) = &applied.completed {
             let mut again = before;
-            completed.run(&mut again, &mut { OverflowIds::NONE }, RiskPolicy::Apply).unwrap();
-            assert!(again.to_words() == self.cx.to_words(), "{completed} has another effect");
+            completed
+                .run(&mut again, &mut { OverflowIds::NONE }, RiskPolicy::Apply)
+                .unwrap();
+            assert!(
+                again.to_words() == self.cx.to_words(),
+                "{completed} has another effect"
+            );
         }
         Ok(applied)
     }
@@ -196,18 +237,34 @@ impl Fixture {
         self.applies(step);
         let after = self.text();
         let diff = TextDiff::from_lines(&before, &after);
-        let lines = diff.iter_all_changes().filter(|change| change.tag() != ChangeTag::Equal);
-        let actual: Vec<_> = lines.map(|it| format!("{} {}", it.tag(), it.value().trim())).collect();
-        let expected = expected.lines().map(str::trim).filter(|line| !line.is_empty());
-        assert!(expected.eq(&actual), "the difference is:\n{}\n", actual.join("\n"));
+        let lines = diff
+            .iter_all_changes()
+            .filter(|change| change.tag() != ChangeTag::Equal);
+        let actual: Vec<_> = lines
+            .map(|it| format!("{} {}", it.tag(), it.value().trim()))
+            .collect();
+        let expected = expected
+            .lines()
+            .map(str::trim)
+            .filter(|line| !line.is_empty());
+        assert!(
+            expected.eq(&actual),
+            "the difference is:\n{}\n",
+            actual.join("\n")
+        );
         self
     }
 
     /// The module now holds these lines, one after another.
     #[track_caller]
     pub fn holds(&mut self, lines: &str) -> &mut Self {
-        let normal = |text: &str| format!(" {} ", Vec::from_iter(text.split_whitespace()).join(" "));
-        assert!(normal(&self.text()).contains(&normal(lines)), "the module is:\n{}", self.text());
+        let normal =
+            |text: &str| format!(" {} ", Vec::from_iter(text.split_whitespace()).join(" "));
+        assert!(
+            normal(&self.text()).contains(&normal(lines)),
+            "the module is:\n{}",
+            self.text()
+        );
         self
     }
 
@@ -224,7 +281,10 @@ impl Fixture {
     #[track_caller]
     pub fn risks(&mut self, step: impl Into<Step>, reason: &str) -> &mut Self {
         let risk: Option<Risk> = self.run(&step.into()).unwrap().risk;
-        assert!(risk.is_some_and(|risk| risk.contains(reason)), "the risk is {risk:?}");
+        assert!(
+            risk.is_some_and(|risk| risk.contains(reason)),
+            "the risk is {risk:?}"
+        );
         self
     }
 }

@@ -44,12 +44,19 @@ pub struct FreshIds<'m> {
 
 impl<'m> FreshIds<'m> {
     pub(super) fn new(module: &'m Module, overflow: OverflowIds) -> Self {
-        Self { module, claimed: SmallVec::new(), overflow }
+        Self {
+            module,
+            claimed: SmallVec::new(),
+            overflow,
+        }
     }
 
     pub fn claim(&mut self, id: impl Into<Id>) -> Result<Id, Inapplicable> {
         let id = id.into();
-        ensure!(self.module.is_fresh(id), "an id that must be fresh is taken or out of range");
+        ensure!(
+            self.module.is_fresh(id),
+            "an id that must be fresh is taken or out of range"
+        );
         self.claimed.push(id);
         Ok(id)
     }
@@ -68,7 +75,10 @@ impl<'m> FreshIds<'m> {
 
     /// The next overflow id. The counter only moves if the step applies.
     pub fn overflow(&mut self) -> Result<Id, Inapplicable> {
-        ensure!(self.overflow.next < Id::LIMIT, "the message holds too few fresh ids");
+        ensure!(
+            self.overflow.next < Id::LIMIT,
+            "the message holds too few fresh ids"
+        );
         self.overflow.next += 1;
         self.claim(self.overflow.next - 1)
     }
@@ -82,7 +92,10 @@ impl<'m> FreshIds<'m> {
 
     pub(super) fn finish(mut self) -> Result<OverflowIds, Inapplicable> {
         self.claimed.sort_unstable();
-        ensure!(self.claimed.is_sorted_by(|a, b| a < b), "the fresh ids are not distinct");
+        ensure!(
+            self.claimed.is_sorted_by(|a, b| a < b),
+            "the fresh ids are not distinct"
+        );
         Ok(self.overflow)
     }
 }
@@ -93,11 +106,17 @@ pub struct IdPairs(SmallVec<[(Id, Id); 8]>);
 
 impl IdPairs {
     pub fn new(pairs: &[UInt32Pair]) -> Self {
-        pairs.iter().map(|pair| (Id(pair.first), Id(pair.second))).collect()
+        pairs
+            .iter()
+            .map(|pair| (Id(pair.first), Id(pair.second)))
+            .collect()
     }
 
     pub fn get(&self, key: Id) -> Option<Id> {
-        self.0.binary_search_by_key(&key, |&(key, _)| key).ok().map(|index| self.0[index].1)
+        self.0
+            .binary_search_by_key(&key, |&(key, _)| key)
+            .ok()
+            .map(|index| self.0[index].1)
     }
 
     /// The id that `key` maps to, or `key` itself.
@@ -122,5 +141,8 @@ impl FromIterator<(Id, Id)> for IdPairs {
 }
 
 pub fn id_pair(first: Id, second: Id) -> UInt32Pair {
-    UInt32Pair { first: first.0, second: second.0 }
+    UInt32Pair {
+        first: first.0,
+        second: second.0,
+    }
 }

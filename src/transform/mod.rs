@@ -118,7 +118,10 @@ pub struct Inapplicable {
 
 impl From<&'static str> for Inapplicable {
     fn from(reason: &'static str) -> Self {
-        Self { reason, by_vulkan: false }
+        Self {
+            reason,
+            by_vulkan: false,
+        }
     }
 }
 
@@ -151,7 +154,9 @@ fn run<T: Transformation>(
     policy: RiskPolicy,
 ) -> Result<Applied, Skipped> {
     let mut fresh = FreshIds::new(cx, *overflow);
-    let site = message.check(cx, &mut fresh).map_err(Skipped::Inapplicable)?;
+    let site = message
+        .check(cx, &mut fresh)
+        .map_err(Skipped::Inapplicable)?;
     let overflow_left = fresh.finish().map_err(Skipped::Inapplicable)?;
     let risk = message.risk(&site, cx);
     if let (Some(risk), RiskPolicy::Skip) = (risk, policy) {

@@ -3,9 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{
-    Applied, Context, OverflowIds, Proposer, RiskPolicy, Skipped, Transformation, run,
-};
+use super::{Applied, Context, OverflowIds, Proposer, RiskPolicy, Skipped, Transformation, run};
 use crate::ir::Id;
 use crate::wire::{self, Step};
 

@@ -11,7 +11,10 @@ impl Transformation for wire::MoveBlockDown {
         let block = cx.reachable_block(self.block_id)?;
         ensure!(!cx.is_entry(block), "the entry block stays first");
         let next = cx.block_after(block).ok_or("the block is already last")?;
-        ensure!(!cx.dominates(block, next), "the block dominates the next one");
+        ensure!(
+            !cx.dominates(block, next),
+            "the block dominates the next one"
+        );
         // Dominance says nothing about an unreachable block.
         ensure!(
             cx.is_reachable(next) || !uses_value_of(cx, next, block),
@@ -25,14 +28,20 @@ impl Transformation for wire::MoveBlockDown {
     }
 
     fn propose(p: &mut Proposer) -> Option<()> {
-        p.at_block(|p, block| p.apply(Self { block_id: p.label(block).0 }))
+        p.at_block(|p, block| {
+            p.apply(Self {
+                block_id: p.label(block).0,
+            })
+        })
     }
 }
 
 /// A phi may name a value that is defined later.
 fn uses_value_of(cx: &Context, user: Block, home: Block) -> bool {
     let ordinary = cx.body(user).filter(|&inst| cx.opcode(inst) != Op::Phi);
-    ordinary.flat_map(|inst| cx.id_operands(inst)).any(|(_, id)| cx.defining_block(id) == Some(home))
+    ordinary
+        .flat_map(|inst| cx.id_operands(inst))
+        .any(|(_, id)| cx.defining_block(id) == Some(home))
 }
 
 #[cfg(test)]
@@ -56,18 +65,18 @@ mod tests {
         let mut fixture = Fixture::with_main(DIAMOND).build();
         fixture.refuses(wire::MoveBlockDown { block_id: 20 }, "entry block");
         fixture.refuses(wire::MoveBlockDown { block_id: 23 }, "already last");
-        fixture.changes(
-            wire::MoveBlockDown { block_id: 21 },
-            "+ %22 = OpLabel
-             + OpBranch %23
-             - %22 = OpLabel
-             - OpBranch %23",
-        );
+        fixture.applies(wire::MoveBlockDown { block_id: 21 });
+        fixture.holds("%22 = OpLabel OpBranch %23 %21 = OpLabel");
     }
 
     #[test]
     fn stays_ahead_of_an_unreachable_user() {
-        let main = DIAMOND.replace("%22 = OpLabel", "%24 = OpLabel\n%31 = OpCopyObject %5 %30\nOpReturn\n%22 = OpLabel");
-        Fixture::with_main(&main).build().refuses(wire::MoveBlockDown { block_id: 21 }, "uses its values");
+        let main = DIAMOND.replace(
+            "%22 = OpLabel",
+            "%24 = OpLabel\n%31 = OpCopyObject %5 %30\nOpReturn\n%22 = OpLabel",
+        );
+        Fixture::with_main(&main)
+            .build()
+            .refuses(wire::MoveBlockDown { block_id: 21 }, "uses its values");
     }
 }

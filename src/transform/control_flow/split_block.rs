@@ -5,7 +5,11 @@ impl Transformation for wire::SplitBlock {
     type Site = (Block, Inst);
 
     const SUMMARY: &str = "Cuts a block in two.";
-    const FOLLOW_UPS: &[Kind] = &[Kind::AddDeadBlock, Kind::AddDeadBreak, Kind::AddDeadContinue];
+    const FOLLOW_UPS: &[Kind] = &[
+        Kind::AddDeadBlock,
+        Kind::AddDeadBreak,
+        Kind::AddDeadContinue,
+    ];
 
     fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
         [self.fresh_id]
@@ -15,15 +19,26 @@ impl Transformation for wire::SplitBlock {
         fresh.claim(self.fresh_id)?;
         let first = cx.described(&self.instruction_to_split_before)?;
         let block = cx.block_at(first)?;
-        ensure!(!cx.is_loop_header(block), "a loop header has to keep its merge instruction");
+        ensure!(
+            !cx.is_loop_header(block),
+            "a loop header has to keep its merge instruction"
+        );
         match cx.opcode(first) {
-            Op::Phi => ensure!(cx.phi_pairs(first).len() == 1, "the phi has several parents"),
+            Op::Phi => ensure!(
+                cx.phi_pairs(first).len() == 1,
+                "the phi has several parents"
+            ),
             _ => ensure!(cx.may_insert_before(first), "the block cannot end there"),
         }
-        ensure!(!cx.splits_sampled_image(first), "a sampled image would be parted from its user");
+        ensure!(
+            !cx.splits_sampled_image(first),
+            "a sampled image would be parted from its user"
+        );
         ensure!(
             !(cx.is_entry(block)
-                && cx.starting_at(first).any(|inst| cx.is_function_definition_note(inst))),
+                && cx
+                    .starting_at(first)
+                    .any(|inst| cx.is_function_definition_note(inst))),
             "debug information has to stay in the entry block"
         );
         Ok((block, first))
@@ -54,7 +69,10 @@ mod tests {
     use crate::transform::fixture::{Fixture, at};
 
     fn split(base: u32, opcode: Op) -> wire::SplitBlock {
-        wire::SplitBlock { instruction_to_split_before: at(base, opcode), fresh_id: 100 }
+        wire::SplitBlock {
+            instruction_to_split_before: at(base, opcode),
+            fresh_id: 100,
+        }
     }
 
     const MAIN: &str = "

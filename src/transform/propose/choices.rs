@@ -33,7 +33,10 @@ impl Stream {
 impl Choices {
     pub fn new(site: u32, operands: u32) -> Self {
         let stream = |seed: u64| Stream(Cell::new(seed));
-        Self { site: stream(site.into()), operands: stream(1 << 32 | u64::from(operands)) }
+        Self {
+            site: stream(site.into()),
+            operands: stream(1 << 32 | u64::from(operands)),
+        }
     }
 
     pub(super) fn site_order(&self, count: usize, tries: usize) -> Probe {
@@ -62,7 +65,12 @@ impl Probe {
             0 => (last - stream.below(count.min(Self::RECENT)), last),
             _ => (stream.below(count), Self::SCATTER % count.max(1)),
         };
-        Self { next, stride, count, left: count.min(tries) }
+        Self {
+            next,
+            stride,
+            count,
+            left: count.min(tries),
+        }
     }
 }
 
@@ -113,7 +121,9 @@ impl Proposer {
 
     /// One of the options that `accept` takes, if a bounded search finds one.
     pub fn pick_where<T: Copy>(&self, options: &[T], accept: impl Fn(T) -> bool) -> Option<T> {
-        self.probe(options.len()).map(|index| options[index]).find(|&option| accept(option))
+        self.probe(options.len())
+            .map(|index| options[index])
+            .find(|&option| accept(option))
     }
 
     /// The numbers below `count`, in a drawn order.

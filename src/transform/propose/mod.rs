@@ -92,7 +92,8 @@ impl Proposer {
         if !self.may_apply(step.kind()) {
             return None;
         }
-        step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip).ok()?;
+        step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip)
+            .ok()?;
         step.for_each_fresh_id(|id| self.ids_spent = self.ids_spent.max(id.0.saturating_add(1)));
         self.steps.push(step);
         self.follow_history();

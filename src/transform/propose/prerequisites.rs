@@ -19,12 +19,18 @@ impl Proposer {
     }
 
     pub fn bool_type(&mut self) -> Option<Id> {
-        self.find_bool_type().or_else(|| self.declare(|fresh_id| wire::AddTypeBoolean { fresh_id }))
+        self.find_bool_type()
+            .or_else(|| self.declare(|fresh_id| wire::AddTypeBoolean { fresh_id }))
     }
 
     pub fn int_type(&mut self, width: u32, is_signed: bool) -> Option<Id> {
-        self.find_int_type(width, is_signed)
-            .or_else(|| self.declare(|fresh_id| wire::AddTypeInt { fresh_id, width, is_signed }))
+        self.find_int_type(width, is_signed).or_else(|| {
+            self.declare(|fresh_id| wire::AddTypeInt {
+                fresh_id,
+                width,
+                is_signed,
+            })
+        })
     }
 
     /// A 32-bit integer of either signedness that the module may have.
@@ -39,22 +45,34 @@ impl Proposer {
 
     pub fn vector_type(&mut self, component: Id, component_count: u32) -> Option<Id> {
         let component_type_id = component.0;
-        self.find_vector_type(component, component_count).or_else(|| {
-            self.declare(|fresh_id| wire::AddTypeVector { fresh_id, component_type_id, component_count })
-        })
+        self.find_vector_type(component, component_count)
+            .or_else(|| {
+                self.declare(|fresh_id| wire::AddTypeVector {
+                    fresh_id,
+                    component_type_id,
+                    component_count,
+                })
+            })
     }
 
     pub fn pointer_type(&mut self, storage: StorageClass, pointee: Id) -> Option<Id> {
         let (storage_class, base_type_id) = (storage as u32, pointee.0);
         self.find_pointer_type(storage, pointee).or_else(|| {
-            self.declare(|fresh_id| wire::AddTypePointer { fresh_id, storage_class, base_type_id })
+            self.declare(|fresh_id| wire::AddTypePointer {
+                fresh_id,
+                storage_class,
+                base_type_id,
+            })
         })
     }
 
     /// The first struct with these members, which may be a decorated one.
     pub fn struct_type(&mut self, members: &[Id]) -> Option<Id> {
         self.find_struct_type(members).or_else(|| {
-            self.declare(|fresh_id| wire::AddTypeStruct { fresh_id, member_type_id: words(members) })
+            self.declare(|fresh_id| wire::AddTypeStruct {
+                fresh_id,
+                member_type_id: words(members),
+            })
         })
     }
 
@@ -70,14 +88,19 @@ impl Proposer {
 
     /// One of the module's [plain](crate::transform::Context::is_plain) types, or a new integer.
     pub fn plain_type(&mut self) -> Option<Id> {
-        self.pick_type(|ty| self.is_plain(ty)).or_else(|| self.any_int_type())
+        self.pick_type(|ty| self.is_plain(ty))
+            .or_else(|| self.any_int_type())
     }
 
     pub fn bool_constant(&mut self, is_true: bool, relevance: Relevance) -> Option<Id> {
         self.find_bool(is_true, relevance).or_else(|| {
             self.bool_type()?;
             let is_irrelevant = relevance == Relevance::Irrelevant;
-            self.declare(|fresh_id| wire::AddConstantBoolean { fresh_id, is_true, is_irrelevant })
+            self.declare(|fresh_id| wire::AddConstantBoolean {
+                fresh_id,
+                is_true,
+                is_irrelevant,
+            })
         })
     }
 
@@ -90,7 +113,12 @@ impl Proposer {
             }
             let word = self.literal_for(ty, bits)?.to_vec();
             let (type_id, is_irrelevant) = (ty.0, relevance == Relevance::Irrelevant);
-            self.declare(|fresh_id| wire::AddConstantScalar { fresh_id, type_id, word, is_irrelevant })
+            self.declare(|fresh_id| wire::AddConstantScalar {
+                fresh_id,
+                type_id,
+                word,
+                is_irrelevant,
+            })
         })
     }
 
@@ -127,7 +155,10 @@ impl Proposer {
         let mut parts = SmallVec::<[Id; 8]>::new();
         for index in 0..count {
             let part_type = self.part_type(ty, index)?;
-            let repeated = parts.last().copied().filter(|&it| self.type_of(it) == Some(part_type));
+            let repeated = parts
+                .last()
+                .copied()
+                .filter(|&it| self.type_of(it) == Some(part_type));
             parts.push(repeated.or_else(|| self.zero(part_type, relevance))?);
         }
         self.composite_constant(ty, &parts, relevance)
@@ -135,18 +166,27 @@ impl Proposer {
 
     pub fn undefined(&mut self, ty: Id) -> Option<Id> {
         self.find_declared(Op::Undef, Some(ty), &[], |_| true)
-            .or_else(|| self.declare(|fresh_id| wire::AddGlobalUndef { fresh_id, type_id: ty.0 }))
+            .or_else(|| {
+                self.declare(|fresh_id| wire::AddGlobalUndef {
+                    fresh_id,
+                    type_id: ty.0,
+                })
+            })
     }
 
     /// A global value for an operand that is never read: an irrelevant zero, or else undefined.
     pub fn filler(&mut self, ty: Id) -> Option<Id> {
-        self.zero(ty, Relevance::Irrelevant).or_else(|| self.undefined(ty))
+        self.zero(ty, Relevance::Irrelevant)
+            .or_else(|| self.undefined(ty))
     }
 
     /// Splits a block, and gives the half that starts with `inst`.
     pub fn split_before(&mut self, inst: Inst) -> Option<Block> {
         let instruction_to_split_before = self.describe(inst);
-        self.declare(|fresh_id| wire::SplitBlock { instruction_to_split_before, fresh_id })?;
+        self.declare(|fresh_id| wire::SplitBlock {
+            instruction_to_split_before,
+            fresh_id,
+        })?;
         self.block_of(inst)
     }
 }

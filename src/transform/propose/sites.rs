@@ -18,7 +18,9 @@ pub(super) struct Sites {
 
 impl Sites {
     pub fn note(&mut self, module: &Module, inst: Inst) {
-        let is_frozen = module.function_holding(inst).is_some_and(|it| module.is_frozen(it));
+        let is_frozen = module
+            .function_holding(inst)
+            .is_some_and(|it| module.is_frozen(it));
         if is_frozen || !module.contains(inst) {
             return;
         }
@@ -53,15 +55,23 @@ impl Proposer {
         opcodes: &[Op],
         mut attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
     ) -> Option<T> {
-        let lengths = opcodes.iter().map(|&opcode| (opcode, self.sites.with_opcode(opcode).len()));
+        let lengths = opcodes
+            .iter()
+            .map(|&opcode| (opcode, self.sites.with_opcode(opcode).len()));
         let lengths: smallvec::SmallVec<[_; 8]> = lengths.filter(|&(_, count)| count > 0).collect();
-        self.at_index(lengths.iter().map(|(_, count)| count).sum(), |p, mut index| {
-            let &(opcode, _) = lengths.iter().find(|&&(_, count)| {
-                index.checked_sub(count).inspect(|&rest| index = rest).is_none()
-            })?;
-            let inst = p.sites.with_opcode(opcode)[index];
-            (p.contains(inst) && p.opcode(inst) == opcode).then(|| attempt(p, inst))?
-        })
+        self.at_index(
+            lengths.iter().map(|(_, count)| count).sum(),
+            |p, mut index| {
+                let &(opcode, _) = lengths.iter().find(|&&(_, count)| {
+                    index
+                        .checked_sub(count)
+                        .inspect(|&rest| index = rest)
+                        .is_none()
+                })?;
+                let inst = p.sites.with_opcode(opcode)[index];
+                (p.contains(inst) && p.opcode(inst) == opcode).then(|| attempt(p, inst))?
+            },
+        )
     }
 
     /// Offers instructions in blocks, reachable or not.
@@ -92,7 +102,9 @@ impl Proposer {
         &mut self,
         mut attempt: impl FnMut(&mut Self, Block) -> Option<T>,
     ) -> Option<T> {
-        self.at_instruction(&[Op::Label], |p, label| attempt(p, p.block_opened_by(label)?))
+        self.at_instruction(&[Op::Label], |p, label| {
+            attempt(p, p.block_opened_by(label)?)
+        })
     }
 
     /// Offers the blocks that hold an instruction with one of the opcodes.
@@ -112,10 +124,11 @@ impl Proposer {
         let mut offer = |p: &mut Self, index: usize| {
             attempt(p, p.block(*p.facts.dead_labels().get(index)?).ok()?)
         };
-        self.at_index(self.facts.dead_labels().len(), &mut offer).or_else(|| {
-            self.prepare(crate::Kind::AddDeadBlock)?;
-            offer(self, self.facts.dead_labels().len().checked_sub(1)?)
-        })
+        self.at_index(self.facts.dead_labels().len(), &mut offer)
+            .or_else(|| {
+                self.prepare(crate::Kind::AddDeadBlock)?;
+                offer(self, self.facts.dead_labels().len().checked_sub(1)?)
+            })
     }
 
     /// Offers functions that have a body.
@@ -147,6 +160,8 @@ impl Proposer {
         let first = self.first_insertion_point(block);
         let points = self.starting_at(first).take(Self::TRIES);
         let mut points = points.filter(|&inst| self.may_insert_before(inst));
-        points.nth(self.below(points.clone().count())).unwrap_or(first)
+        points
+            .nth(self.below(points.clone().count()))
+            .unwrap_or(first)
     }
 }

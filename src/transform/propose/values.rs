@@ -70,7 +70,10 @@ impl Values {
             && let Ok(ty) = cx.usable_value(id)
         {
             let narrow = Some(ValueClass::of(cx, ty)).filter(|&class| class != ValueClass::Any);
-            for class in [ValueClass::Any, ValueClass::OfType(ty)].into_iter().chain(narrow) {
+            for class in [ValueClass::Any, ValueClass::OfType(ty)]
+                .into_iter()
+                .chain(narrow)
+            {
                 self.globals.entry(class).or_default().push(id);
             }
         }
@@ -84,14 +87,23 @@ impl Values {
         };
         let mut indexes = self.indexes.borrow_mut();
         let edits = cx.edits(function);
-        if let Some(shared) = indexes.get(&(function, class)).filter(|it| edits < it.expires) {
+        if let Some(shared) = indexes
+            .get(&(function, class))
+            .filter(|it| edits < it.expires)
+        {
             return Rc::clone(&shared.index);
         }
         let matches = |inst| cx.result_type(inst).is_some_and(|ty| class.holds(cx, ty));
         let index = Rc::new(AvailabilityIndex::new(cx, function, matches));
         let lifetime = 1 + cx.instruction_numbers(function) / Self::INSTRUCTIONS_PER_EDIT;
         let expires = edits + lifetime as u64;
-        indexes.insert((function, class), SharedIndex { index: Rc::clone(&index), expires });
+        indexes.insert(
+            (function, class),
+            SharedIndex {
+                index: Rc::clone(&index),
+                expires,
+            },
+        );
         index
     }
 }
@@ -108,7 +120,11 @@ impl Proposer {
         };
         let local = || self.local_value(site, class, &suits);
         let global = || self.global_value(class, suits);
-        if self.one_in(4) { global().or_else(local) } else { local().or_else(global) }
+        if self.one_in(4) {
+            global().or_else(local)
+        } else {
+            local().or_else(global)
+        }
     }
 
     /// A constant, global variable or global undefined value that `accept` takes.
@@ -120,19 +136,24 @@ impl Proposer {
         let index = self.values.index(self, self.function_holding(site)?, class);
         let above = |&inst: &Inst| {
             let dominator = || self.immediate_dominator(self.block_of(inst)?);
-            self.previous(inst).or_else(|| dominator().map(|block| self.terminator(block)))
+            self.previous(inst)
+                .or_else(|| dominator().map(|block| self.terminator(block)))
         };
         let mut unindexed = SmallVec::<[Id; 16]>::new();
-        let indexed = std::iter::successors(Some(site), above).take(Self::TRIES).find_map(|inst| {
-            unindexed.extend(self.result(inst).filter(|_| inst != site));
-            index.before(self, inst, &[])
-        });
+        let indexed = std::iter::successors(Some(site), above)
+            .take(Self::TRIES)
+            .find_map(|inst| {
+                unindexed.extend(self.result(inst).filter(|_| inst != site));
+                index.before(self, inst, &[])
+            });
         let count = indexed.map_or(0, |available| available.count());
         unindexed.reverse();
         let nth = |n: usize| match n.checked_sub(count) {
             Some(newer) => unindexed.get(newer).copied(),
             None => indexed?.nth(n),
         };
-        self.probe(count + unindexed.len()).filter_map(nth).find(|&id| suits(id))
+        self.probe(count + unindexed.len())
+            .filter_map(nth)
+            .find(|&id| suits(id))
     }
 }

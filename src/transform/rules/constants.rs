@@ -18,15 +18,25 @@ impl Context {
     const MAX_ZERO_NODES: u32 = 1 << 16;
 
     pub fn relevance(&self, id: Id) -> Relevance {
-        if self.is_irrelevant(id) { Relevance::Irrelevant } else { Relevance::Relevant }
+        if self.is_irrelevant(id) {
+            Relevance::Irrelevant
+        } else {
+            Relevance::Relevant
+        }
     }
 
     fn find_constant(&self, opcode: Op, ty: Id, words: &[u32], relevance: Relevance) -> Option<Id> {
-        self.find_declared(opcode, Some(ty), words, |id| self.relevance(id) == relevance)
+        self.find_declared(opcode, Some(ty), words, |id| {
+            self.relevance(id) == relevance
+        })
     }
 
     pub fn find_bool(&self, value: bool, relevance: Relevance) -> Option<Id> {
-        let opcode = if value { Op::ConstantTrue } else { Op::ConstantFalse };
+        let opcode = if value {
+            Op::ConstantTrue
+        } else {
+            Op::ConstantFalse
+        };
         self.find_constant(opcode, self.find_bool_type()?, &[], relevance)
     }
 
@@ -38,7 +48,9 @@ impl Context {
     /// The same, relevant or not, as spirv-fuzz looks for bounds and indices. A step that gets an
     /// irrelevant one where the value matters is risky.
     pub fn find_any_scalar(&self, ty: Id, bits: u64) -> Option<Id> {
-        self.find_declared(Op::Constant, Some(ty), &self.literal_for(ty, bits)?, |_| true)
+        self.find_declared(Op::Constant, Some(ty), &self.literal_for(ty, bits)?, |_| {
+            true
+        })
     }
 
     pub fn find_composite(&self, ty: Id, parts: &[Id], relevance: Relevance) -> Option<Id> {
@@ -75,7 +87,9 @@ impl Context {
         // Parts may be shared, so a small constant can stand for a huge tree.
         for _ in 0..Self::MAX_ZERO_NODES {
             let Some(id) = pending.pop() else { return true };
-            let Some(inst) = self.def(id) else { return false };
+            let Some(inst) = self.def(id) else {
+                return false;
+            };
             match self.opcode(inst) {
                 Op::ConstantTrue | Op::ConstantFalse | Op::Constant | Op::ConstantNull => {}
                 Op::ConstantComposite

@@ -67,7 +67,9 @@ impl Context {
 
     /// Whether the id's decorations stay valid when another sort of instruction takes the id over.
     pub fn decorations_can_move(&self, id: Id) -> bool {
-        self.decorations(id).iter().all(|it| fits_any_instruction(it.decoration))
+        self.decorations(id)
+            .iter()
+            .all(|it| fits_any_instruction(it.decoration))
     }
 
     /// Whether the instruction has to stay in the first block of its own function.

@@ -7,7 +7,10 @@ impl Context {
     /// Whether an `OpBranchConditional` may name one block twice.
     pub fn allows_equal_targets(&self) -> bool {
         self.version() < (1, 6)
-            && self.execution_modes(spirv::ExecutionMode::MaximallyReconvergesKHR).next().is_none()
+            && self
+                .execution_modes(spirv::ExecutionMode::MaximallyReconvergesKHR)
+                .next()
+                .is_none()
     }
 
     /// The n-th id is a value for the n-th phi of `to`, at the end of `from`. Further ids are
@@ -21,7 +24,10 @@ impl Context {
         for phi in self.phis(to) {
             let id = ids.next().ok_or("a phi has no value for the new edge")?;
             let ty = self.value_before(id, self.terminator(from))?;
-            ensure!(Some(ty) == self.result_type(phi), "a phi value has the wrong type");
+            ensure!(
+                Some(ty) == self.result_type(phi),
+                "a phi value has the wrong type"
+            );
         }
         Ok(())
     }

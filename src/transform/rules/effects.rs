@@ -1,6 +1,8 @@
 //! What running an instruction does, besides giving a result.
 
-use crate::ir::{Decoration, ExtendedSet, Function, Inst, Op, Type, is_merge, is_terminator, spirv};
+use crate::ir::{
+    Decoration, ExtendedSet, Function, Inst, Op, Type, is_merge, is_terminator, spirv,
+};
 use crate::transform::Context;
 
 /// Reads no memory and changes nothing. It may still be [partial](Context::is_partial).
@@ -36,15 +38,20 @@ impl Context {
             self.scalar_bits(id).filter(|_| !self.is_irrelevant(id))
         };
         let lane_is_safe = |position| {
-            let lanes = self.type_of(self.id_at(inst, 0)).and_then(|ty| self.part_count(ty));
-            constant(position).zip(lanes).is_some_and(|(lane, lanes)| lane < lanes.into())
+            let lanes = self
+                .type_of(self.id_at(inst, 0))
+                .and_then(|ty| self.part_count(ty));
+            constant(position)
+                .zip(lanes)
+                .is_some_and(|(lane, lanes)| lane < lanes.into())
         };
         match self.opcode(inst) {
             Op::UDiv | Op::UMod => constant(1).is_none_or(|divisor| divisor == 0),
             Op::SDiv | Op::SRem | Op::SMod => match self.ty_of(self.id_at(inst, 1)) {
-                Type::Int { width: width @ 1..=64, .. } => {
-                    constant(1).is_none_or(|it| it == 0 || it == u64::MAX >> (64 - width))
-                }
+                Type::Int {
+                    width: width @ 1..=64,
+                    ..
+                } => constant(1).is_none_or(|it| it == 0 || it == u64::MAX >> (64 - width)),
                 _ => true,
             },
             Op::VectorExtractDynamic => !lane_is_safe(1),
@@ -60,7 +67,9 @@ impl Context {
 
     /// Whether every index of an access chain is a constant within the bounds of its type.
     pub fn indices_are_in_range(&self, chain: Inst) -> bool {
-        let Type::Pointer { pointee, .. } = self.ty_of(self.id_at(chain, 0)) else { return false };
+        let Type::Pointer { pointee, .. } = self.ty_of(self.id_at(chain, 0)) else {
+            return false;
+        };
         let mut indices = self.id_operands(chain).skip(1);
         let reached = indices.try_fold(pointee, |ty, (_, index)| {
             self.walk(ty, &[u32::try_from(self.scalar_bits(index)?).ok()?])
@@ -82,7 +91,9 @@ impl Context {
         self.with_callees(function).into_iter().any(|function| {
             self.entry_block(function).is_none()
                 || self.is_frozen(function)
-                || self.instructions(function).any(|inst| !self.ignores_other_invocations(inst))
+                || self
+                    .instructions(function)
+                    .any(|inst| !self.ignores_other_invocations(inst))
         })
     }
 

@@ -28,13 +28,17 @@ impl Context {
     /// If the id is a global variable: the entry point may use it.
     pub fn check_global_for(&self, id: Id, entry: EntryPoint) -> Result<(), Inapplicable> {
         use StorageClass::{Input, Output, PushConstant, Workgroup};
-        let Some(storage) = self.global_storage(id) else { return Ok(()) };
+        let Some(storage) = self.global_storage(id) else {
+            return Ok(());
+        };
         let must_be_listed = self.version() >= (1, 4) || matches!(storage, Input | Output);
         ensure!(
             !must_be_listed || self.interface_lists(entry, id),
             "the variable is not in the interface of an entry point that would use it"
         );
-        let model_allows = entry.model.is_some_and(|model| model_allows(model, storage));
+        let model_allows = entry
+            .model
+            .is_some_and(|model| model_allows(model, storage));
         // Vulkan has rules of its own for each built-in, and allows one block of push constants.
         let has_own_rules = storage == PushConstant || self.is_built_in(id);
         if model_allows && !has_own_rules || self.entry_point_uses(entry, id) {
@@ -56,7 +60,9 @@ impl Context {
     pub fn global_risk_at(&self, id: Id, site: Inst) -> Option<Risk> {
         self.global_storage(id)?;
         let entries = self.entry_points_reaching(self.function_holding(site)?);
-        entries.into_iter().find_map(|entry| self.global_risk_for(id, entry))
+        entries
+            .into_iter()
+            .find_map(|entry| self.global_risk_for(id, entry))
     }
 
     /// A resource or input that becomes statically used has to be bound, and a built-in can
@@ -80,7 +86,10 @@ impl Context {
     /// Whether there is room for one more global variable, in the module and in each interface.
     pub fn check_room_for_global(&self) -> Result<(), Inapplicable> {
         let is_full = |entry: EntryPoint| self.words(entry.inst).len() >= Instruction::MAX_OPERANDS;
-        ensure!(!self.entry_points().any(is_full), "an entry point's interface is full");
+        ensure!(
+            !self.entry_points().any(is_full),
+            "an entry point's interface is full"
+        );
         Ok(())
     }
 
@@ -103,7 +112,13 @@ impl Context {
     }
 
     /// Declares a variable first in a function that has a body.
-    pub fn add_local_variable(&mut self, id: Id, pointer_type: Id, function: Function, initializer: Id) {
+    pub fn add_local_variable(
+        &mut self,
+        id: Id,
+        pointer_type: Id,
+        function: Function,
+        initializer: Id,
+    ) {
         let variable = Instruction::value(Op::Variable, pointer_type, id)
             .literal(StorageClass::Function as u32)
             .id(initializer);
@@ -120,7 +135,10 @@ pub fn model_allows(model: ExecutionModel, storage: StorageClass) -> bool {
     let is_ray_stage = launches_rays || matches!(model, IntersectionKHR | AnyHitKHR | CallableKHR);
     match storage {
         StorageClass::Workgroup => {
-            matches!(model, GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT)
+            matches!(
+                model,
+                GLCompute | Kernel | TaskNV | MeshNV | TaskEXT | MeshEXT
+            )
         }
         StorageClass::Output => model != GLCompute && !is_ray_stage,
         StorageClass::CallableDataKHR => launches_rays || model == CallableKHR,
@@ -128,7 +146,9 @@ pub fn model_allows(model: ExecutionModel, storage: StorageClass) -> bool {
         StorageClass::RayPayloadKHR
         | StorageClass::HitObjectAttributeNV
         | StorageClass::HitObjectAttributeEXT => launches_rays,
-        StorageClass::HitAttributeKHR => matches!(model, IntersectionKHR | AnyHitKHR | ClosestHitKHR),
+        StorageClass::HitAttributeKHR => {
+            matches!(model, IntersectionKHR | AnyHitKHR | ClosestHitKHR)
+        }
         StorageClass::IncomingRayPayloadKHR => matches!(model, AnyHitKHR | ClosestHitKHR | MissKHR),
         StorageClass::ShaderRecordBufferKHR => is_ray_stage,
         StorageClass::TaskPayloadWorkgroupEXT => matches!(model, TaskEXT | MeshEXT),

@@ -9,6 +9,6 @@ mod types;
 mod values;
 
 pub use constants::Relevance;
-pub use effects::is_side_effect_free;
 pub use copies::{Decorations, fits_any_instruction};
+pub use effects::is_side_effect_free;
 pub use globals::model_allows;

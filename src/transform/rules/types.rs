@@ -38,10 +38,19 @@ impl Context {
     /// Whether a new Function, Private or Workgroup variable may hold the type.
     pub fn check_variable_type(&self, ty: Id, storage: StorageClass) -> Result<(), Inapplicable> {
         let traits = self.traits(ty);
-        ensure!(!self.is_storage_only(ty), "the type is only allowed in buffers and interfaces");
-        ensure!(!traits.runtime_array, "a variable cannot hold a runtime array");
+        ensure!(
+            !self.is_storage_only(ty),
+            "the type is only allowed in buffers and interfaces"
+        );
+        ensure!(
+            !traits.runtime_array,
+            "a variable cannot hold a runtime array"
+        );
         ensure!(!traits.opaque, "a variable cannot hold an opaque type");
-        ensure!(!traits.pointer || !self.is_shader(), "a shader's variable cannot hold a pointer");
+        ensure!(
+            !traits.pointer || !self.is_shader(),
+            "a shader's variable cannot hold a pointer"
+        );
         let is_shared = storage == StorageClass::Workgroup;
         ensure!(
             !(is_shared && self.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)),
@@ -49,7 +58,10 @@ impl Context {
         );
         self.vulkan_requires(!traits.built_in, "the type has built-in members")?;
         let layout_allowed = !is_shared && self.version() < (1, 5);
-        self.vulkan_requires(!traits.laid_out || layout_allowed, "the type has an explicit layout")
+        self.vulkan_requires(
+            !traits.laid_out || layout_allowed,
+            "the type has an explicit layout",
+        )
     }
 
     /// Whether an `OpPhi` may have the type.

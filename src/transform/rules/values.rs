@@ -11,9 +11,18 @@ impl Context {
     pub fn usable_value(&self, id: impl Into<Id>) -> Result<Id, Inapplicable> {
         let inst = self.def(id).ok_or("the value is not defined")?;
         let ty = self.result_type(inst).ok_or("the id has no type")?;
-        ensure!(self.opcode(inst) != Op::Function, "a function is not a value");
-        ensure!(self.opcode(inst) != Op::SampledImage, "a sampled image stays with its users");
-        ensure!(!matches!(self.ty(ty), Type::Void | Type::Unknown), "the result is void");
+        ensure!(
+            self.opcode(inst) != Op::Function,
+            "a function is not a value"
+        );
+        ensure!(
+            self.opcode(inst) != Op::SampledImage,
+            "a sampled image stays with its users"
+        );
+        ensure!(
+            !matches!(self.ty(ty), Type::Void | Type::Unknown),
+            "the result is void"
+        );
         let is_non_semantic = matches!(self.extended(inst), Some((ExtendedSet::NonSemantic, _)));
         ensure!(!is_non_semantic, "the result is non-semantic");
         Ok(ty)
@@ -23,7 +32,10 @@ impl Context {
     pub fn value_before(&self, id: impl Into<Id>, site: Inst) -> Result<Id, Inapplicable> {
         let id = id.into();
         let ty = self.usable_value(id)?;
-        ensure!(self.available_before(id, site), "the value is not available there");
+        ensure!(
+            self.available_before(id, site),
+            "the value is not available there"
+        );
         self.check_global_at(id, site)?;
         Ok(ty)
     }
@@ -32,7 +44,10 @@ impl Context {
     pub fn value_at_use(&self, id: impl Into<Id>, at: Use) -> Result<Id, Inapplicable> {
         let id = id.into();
         let ty = self.usable_value(id)?;
-        ensure!(self.available_at_use(id, at), "the value is not available at that use");
+        ensure!(
+            self.available_at_use(id, at),
+            "the value is not available at that use"
+        );
         self.check_global_at(id, at.inst)?;
         Ok(ty)
     }
@@ -58,6 +73,8 @@ impl Context {
             .filter(|&earlier| self.opcode(earlier) == Op::SampledImage)
             .filter_map(|image| self.result(image))
             .flat_map(|image| self.uses(image))
-            .any(|at| self.block_of(at.inst) == self.block_of(inst) && !self.precedes(at.inst, inst))
+            .any(|at| {
+                self.block_of(at.inst) == self.block_of(inst) && !self.precedes(at.inst, inst)
+            })
     }
 }

@@ -5,6 +5,7 @@ mod copies;
 mod edges;
 mod effects;
 mod globals;
+mod regions;
 mod types;
 mod values;
 
@@ -12,3 +13,4 @@ pub use constants::Relevance;
 pub use copies::{Decorations, fits_any_instruction};
 pub use effects::is_side_effect_free;
 pub use globals::model_allows;
+pub use regions::Region;

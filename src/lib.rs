@@ -7,6 +7,7 @@ mod corpus;
 mod environment;
 mod facts;
 mod generate;
+mod interpret;
 mod ir;
 #[cfg(test)]
 mod reference;

@@ -1,0 +1,217 @@
+//! The memory outside the shader: buffers, push constants, physical addresses and texels.
+//!
+//! It is sparse. A scalar gets its initial value when it is first touched, drawn to suit the type
+//! of that access, so a huge buffer costs nothing and a physical pointer always points at memory.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+
+use super::inputs::{Draw, key};
+use super::races::{Access, Conflict, History};
+use super::stop::Stop;
+use super::value::{Cell, Scalar, Taint};
+
+/// In an array of buffers, the high half of an address picks the descriptor.
+pub const DESCRIPTOR_STRIDE: u64 = 1 << 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Space {
+    Buffer { set: u32, binding: u32 },
+    PushConstants,
+    ShaderRecord,
+    Physical,
+    Texels,
+}
+
+impl fmt::Display for Space {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Buffer { set, binding } => write!(f, "set {set} binding {binding}"),
+            Self::PushConstants => write!(f, "push constants"),
+            Self::ShaderRecord => write!(f, "shader record"),
+            Self::Physical => write!(f, "physical memory"),
+            Self::Texels => write!(f, "image memory"),
+        }
+    }
+}
+
+/// Where a scalar is, and its kind.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    pub space: Space,
+    pub address: u64,
+    pub scalar: Scalar,
+}
+
+impl Place {
+    pub fn drawn(self, draw: Draw) -> u64 {
+        let space = match self.space {
+            Space::Buffer { set, binding } => u64::from(set) << 32 | u64::from(binding),
+            Space::PushConstants => u64::MAX,
+            Space::ShaderRecord => u64::MAX - 1,
+            Space::Physical | Space::Texels => u64::MAX - 2,
+        };
+        draw.scalar(key([space, self.address]), self.scalar)
+    }
+
+    fn addresses(self) -> impl Iterator<Item = u64> {
+        (0..self.scalar.bytes()).map(move |index| self.address.wrapping_add(index))
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Byte {
+    initial: Option<u8>,
+    current: u8,
+    taint: Taint,
+    /// The kind of the scalar last written that starts here.
+    written: Option<Scalar>,
+    history: History,
+}
+
+const CHUNK: u64 = 4;
+const MAX_CHUNKS: usize = 1 << 19;
+
+#[derive(Clone, Debug, Default)]
+pub struct Bytes {
+    index: FxHashMap<(Space, u64), u32>,
+    chunks: Vec<[Byte; CHUNK as usize]>,
+    /// Of one descriptor's buffer.
+    pub sizes: BTreeMap<Space, u64>,
+}
+
+impl Bytes {
+    /// The same memory as it was before the run.
+    pub fn rewound(&self) -> Self {
+        let mut memory = self.clone();
+        for byte in memory.chunks.iter_mut().flatten() {
+            let initial = byte.initial;
+            *byte = Byte {
+                initial,
+                current: initial.unwrap_or(0),
+                ..Byte::default()
+            };
+        }
+        memory
+    }
+
+    /// Visits each byte of a scalar, with the shift that puts it in place.
+    #[inline]
+    fn update(&mut self, place: Place, mut visit: impl FnMut(&mut Byte, u32)) -> Result<(), Stop> {
+        let mut chunk = 0;
+        for (address, shift) in place.addresses().zip((0..).step_by(8)) {
+            if shift == 0 || address % CHUNK == 0 {
+                if self.chunks.len() >= MAX_CHUNKS {
+                    return Err(Stop::TooLarge);
+                }
+                chunk = *self
+                    .index
+                    .entry((place.space, address / CHUNK))
+                    .or_insert_with(|| {
+                        self.chunks.push(Default::default());
+                        self.chunks.len() as u32 - 1
+                    });
+            }
+            visit(
+                &mut self.chunks[chunk as usize][(address % CHUNK) as usize],
+                shift,
+            );
+        }
+        Ok(())
+    }
+
+    pub fn preset(&mut self, place: Place, bits: u64) -> Result<(), Stop> {
+        self.update(place, |byte, shift| {
+            byte.current = *byte.initial.get_or_insert((bits >> shift) as u8);
+        })
+    }
+
+    /// Gives the value at a place, and replaces it if there is a new one.
+    pub fn access(
+        &mut self,
+        place: Place,
+        new: Option<Cell>,
+        access: Option<Access>,
+        draw: Draw,
+    ) -> Result<(Cell, Conflict), Stop> {
+        let (mut old, mut conflict, mut drawn) = (Cell::default(), Conflict::None, None);
+        self.update(place, |byte, shift| {
+            if byte.initial.is_none() {
+                byte.current = (*drawn.get_or_insert_with(|| place.drawn(draw)) >> shift) as u8;
+                byte.initial = Some(byte.current);
+            }
+            old.bits |= u64::from(byte.current) << shift;
+            old.taint |= byte.taint;
+            if let Some(access) = access {
+                conflict = conflict.max(byte.history.record(access));
+            }
+            if let Some(new) = new {
+                (byte.current, byte.taint) = ((new.bits >> shift) as u8, new.taint);
+                if shift == 0 {
+                    byte.written = Some(place.scalar);
+                }
+            }
+        })?;
+        old.bits &= place.scalar.mask();
+        Ok((old, conflict))
+    }
+
+    fn byte(&self, space: Space, address: u64) -> Option<&Byte> {
+        let chunk = *self.index.get(&(space, address / CHUNK))?;
+        let byte = &self.chunks[chunk as usize][(address % CHUNK) as usize];
+        byte.initial.and(Some(byte))
+    }
+
+    /// The value at a place, with the bits of `untouched` where the run did not go.
+    pub fn peek(&self, place: Place, untouched: u64) -> Cell {
+        let mut cell = Cell::default();
+        for (address, shift) in place.addresses().zip((0..).step_by(8)) {
+            let byte = self.byte(place.space, address);
+            cell.bits |=
+                u64::from(byte.map_or((untouched >> shift) as u8, |it| it.current)) << shift;
+            cell.taint |= byte.map_or(Taint::NONE, |it| it.taint);
+        }
+        cell
+    }
+
+    /// The bits that a place held before the run; 0 where the run did not go.
+    pub fn initial(&self, place: Place) -> u64 {
+        let bytes = place.addresses().zip((0..).step_by(8));
+        bytes.fold(0, |bits, (address, shift)| {
+            let initial = self.byte(place.space, address).and_then(|it| it.initial);
+            bits | u64::from(initial.unwrap_or(0)) << shift
+        })
+    }
+
+    /// In no particular order.
+    fn touched(&self) -> impl Iterator<Item = (Space, u64, &Byte)> {
+        self.index.iter().flat_map(|(&(space, number), &chunk)| {
+            let bytes = (0..CHUNK).zip(&self.chunks[chunk as usize]);
+            bytes.map(move |(index, byte)| (space, number * CHUNK + index, byte))
+        })
+    }
+
+    /// Each byte that has an initial value, in no particular order.
+    pub fn initial_bytes(&self) -> impl Iterator<Item = (Space, u64, u8)> {
+        self.touched()
+            .filter_map(|(space, address, byte)| Some((space, address, byte.initial?)))
+    }
+
+    /// The scalars that the run wrote, by address.
+    pub fn written(&self) -> Vec<Place> {
+        let mut places: Vec<_> = self
+            .touched()
+            .filter_map(|(space, address, byte)| {
+                Some(Place {
+                    space,
+                    address,
+                    scalar: byte.written?,
+                })
+            })
+            .collect();
+        places.sort_unstable_by_key(|place| (place.space, place.address));
+        places
+    }
+}

@@ -1,0 +1,243 @@
+//! What a device needs to repeat a run of a compute shader, and the verdict on what it gives back.
+
+use std::collections::BTreeMap;
+
+use super::bytes::{DESCRIPTOR_STRIDE, Place, Space};
+use super::compare::{Inconclusive, Judge, Mode, Verdict};
+use super::outcome::{Outcome, describe};
+use super::program::{BufferKind, BufferVariable};
+use super::stop::Halt;
+use super::types::Part;
+use super::value::{Cell, Value};
+use crate::ir::ExecutionModel;
+
+/// Of all buffers together.
+const MAX_BYTES: u64 = 1 << 24;
+const MAX_DESCRIPTORS: u32 = 1024;
+
+/// One binding.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Buffer {
+    pub set: u32,
+    pub binding: u32,
+    pub kind: BufferKind,
+    /// Whether this entry point uses it. A variant's may use the others too.
+    pub used: bool,
+    /// The bytes of each descriptor: a multiple of 4. Bind exactly this range, as it gives a
+    /// runtime array its length.
+    pub contents: Vec<Vec<u8>>,
+}
+
+/// The inputs of a dispatch of one workgroup.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Dispatch {
+    pub entry_point: String,
+    /// By set, then binding.
+    pub buffers: Vec<Buffer>,
+    /// From offset 0; empty if there are none.
+    pub push_constants: Vec<u8>,
+    /// The `SpecId` and bytes of each constant. A boolean takes four.
+    pub specialisation: Vec<(u32, Vec<u8>)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NotDispatchable {
+    #[error("it is not a compute shader")]
+    NotCompute,
+    #[error("it uses {0}")]
+    Resource(&'static str),
+    #[error("its buffers are too large")]
+    TooLarge,
+    /// A device may do anything with such a shader, hang included.
+    #[error("it {0}")]
+    Halts(Halt),
+}
+
+impl Outcome {
+    /// The inputs of this run, for a device.
+    pub fn dispatch(&self) -> Result<Dispatch, NotDispatchable> {
+        if self.name.model != Some(ExecutionModel::GLCompute) {
+            return Err(NotDispatchable::NotCompute);
+        }
+        if let Some(resource) = self.declared.other_resource {
+            return Err(NotDispatchable::Resource(resource));
+        }
+        if let Some(halt) = self.halt() {
+            return Err(NotDispatchable::Halts(halt));
+        }
+        let constants = self.declared.specialisation.iter();
+        let constants = constants.map(|&(id, scalar, bits)| {
+            (id, bits.to_le_bytes()[..scalar.bytes() as usize].to_vec())
+        });
+        let mut dispatch = Dispatch {
+            entry_point: self.name.name.clone(),
+            buffers: Vec::new(),
+            push_constants: Vec::new(),
+            specialisation: BTreeMap::from_iter(constants).into_iter().collect(),
+        };
+        for (space, (variable, contents)) in self.initial_contents()? {
+            match space {
+                Space::Buffer { set, binding } => {
+                    let (kind, used) = (variable.kind, variable.used);
+                    dispatch.buffers.push(Buffer {
+                        set,
+                        binding,
+                        kind,
+                        used,
+                        contents,
+                    });
+                }
+                Space::PushConstants => dispatch.push_constants = contents.concat(),
+                _ => {}
+            }
+        }
+        Ok(dispatch)
+    }
+
+    /// Judges a device as a compiler. `buffers` are those of [`Outcome::dispatch`], with the
+    /// contents that the device left in them. Only storage buffers are read, and not their padding.
+    pub fn judge_device(&self, buffers: &[Buffer]) -> Result<Verdict, NotDispatchable> {
+        if let Some(halt) = self.halt() {
+            return Ok(Verdict::Inconclusive(Inconclusive::First(halt)));
+        }
+        let initial = self.initial_contents()?;
+        let mut judge = Judge::new(Mode::Refinement, self.observed.influence);
+        let written = self
+            .declared
+            .buffers
+            .iter()
+            .filter(|it| it.used && it.kind == BufferKind::Storage);
+        for variable in written {
+            let before = initial
+                .get(&variable.space)
+                .map_or(&[][..], |(_, contents)| contents);
+            let space_of = |it: &Buffer| Space::Buffer {
+                set: it.set,
+                binding: it.binding,
+            };
+            let after = buffers.iter().find(|it| space_of(it) == variable.space);
+            self.for_each_scalar(variable, |place| {
+                let cell = self
+                    .observed
+                    .memory
+                    .peek(place, read(before, place).unwrap_or(0));
+                let theirs = after
+                    .and_then(|it| read(&it.contents, place))
+                    .map_or(Cell::UNDEFINED, Cell::exact);
+                let element = || describe(place, &self.declared, &self.observed.texels);
+                judge.values(
+                    Value {
+                        scalar: place.scalar,
+                        cell,
+                    },
+                    theirs,
+                    element,
+                );
+            })?;
+        }
+        Ok(judge.verdict)
+    }
+
+    /// For each space, a variable that declares it and the bytes of each descriptor.
+    fn initial_contents(&self) -> Result<Contents<'_>, NotDispatchable> {
+        let mut variables = Vec::from_iter(&self.declared.buffers);
+        variables.sort_by_key(|variable| !variable.used);
+        let (mut spaces, mut total) = (Contents::new(), 0u64);
+        for variable in variables {
+            if spaces.contains_key(&variable.space) && !variable.used {
+                continue;
+            }
+            let descriptors = match variable.descriptors {
+                Some(count) => count,
+                None if variable.used => {
+                    return Err(NotDispatchable::Resource("a runtime array of buffers"));
+                }
+                None => continue,
+            };
+            let size = self
+                .observed
+                .memory
+                .sizes
+                .get(&variable.space)
+                .map_or(4, |&size| size.max(4));
+            total = total.saturating_add(size.saturating_mul(descriptors.into()));
+            if total > MAX_BYTES || descriptors > MAX_DESCRIPTORS {
+                return Err(NotDispatchable::TooLarge);
+            }
+            let (_, contents) = spaces
+                .entry(variable.space)
+                .or_insert((variable, Vec::new()));
+            contents.resize(
+                contents.len().max(descriptors as usize),
+                vec![0; size as usize],
+            );
+            self.for_each_scalar(variable, |place| {
+                let bytes = place.drawn(self.draw).to_le_bytes();
+                for (index, byte) in (0..place.scalar.bytes()).zip(bytes) {
+                    write(contents, place.address.wrapping_add(index), byte);
+                }
+            })?;
+        }
+        for (space, address, byte) in self.observed.memory.initial_bytes() {
+            if let Some((_, contents)) = spaces.get_mut(&space) {
+                write(contents, address, byte);
+            }
+        }
+        Ok(spaces)
+    }
+
+    fn for_each_scalar(
+        &self,
+        variable: &BufferVariable,
+        mut visit: impl FnMut(Place),
+    ) -> Result<(), NotDispatchable> {
+        // Elements can overlap, so the size does not bound their number.
+        let mut left = MAX_BYTES;
+        self.declared.types.walk(
+            Part::whole(variable.ty),
+            self.runtime_length,
+            &mut |address, scalar| {
+                left = left.checked_sub(1).ok_or(NotDispatchable::TooLarge)?;
+                visit(Place {
+                    space: variable.space,
+                    address,
+                    scalar,
+                });
+                Ok(())
+            },
+        )
+    }
+}
+
+type Contents<'o> = BTreeMap<Space, (&'o BufferVariable, Vec<Vec<u8>>)>;
+
+fn split(address: u64) -> (usize, usize) {
+    (
+        (address / DESCRIPTOR_STRIDE) as usize,
+        (address % DESCRIPTOR_STRIDE) as usize,
+    )
+}
+
+fn write(contents: &mut [Vec<u8>], address: u64, byte: u8) {
+    let (descriptor, offset) = split(address);
+    if let Some(slot) = contents
+        .get_mut(descriptor)
+        .and_then(|bytes| bytes.get_mut(offset))
+    {
+        *slot = byte;
+    }
+}
+
+fn read(contents: &[Vec<u8>], place: Place) -> Option<u64> {
+    let (descriptor, offset) = split(place.address);
+    let bytes = contents
+        .get(descriptor)?
+        .get(offset..)?
+        .get(..place.scalar.bytes() as usize)?;
+    Some(
+        bytes
+            .iter()
+            .rev()
+            .fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+    )
+}

@@ -1,0 +1,201 @@
+//! The values that a run is given: each a function of the seed and of a key.
+
+use super::value::{Cell, Scalar, Taint};
+use crate::ir::spirv::BuiltIn;
+
+/// An element of a uniform buffer whose value is known.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct KnownUniform {
+    pub set: u32,
+    pub binding: u32,
+    /// The indices that lead from the variable to a scalar.
+    pub path: Vec<u32>,
+    /// Low word first.
+    pub words: Vec<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inputs {
+    pub seed: u64,
+    pub known: Vec<KnownUniform>,
+}
+
+/// Folds a word into a hash. Fixed here, so that a seed means the same everywhere.
+#[inline]
+pub fn mix(hash: u64, word: u64) -> u64 {
+    let mut x = (hash.rotate_left(23) ^ word).wrapping_add(0x9E37_79B9_7F4A_7C15);
+    x = (x ^ x >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    x = (x ^ x >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    x ^ x >> 31
+}
+
+pub fn key(words: impl IntoIterator<Item = u64>) -> u64 {
+    words.into_iter().fold(0, mix)
+}
+
+/// The integers that a draw gives. Most shaders are only defined for some inputs, so a run tries
+/// these in order until one suits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Spread {
+    Any,
+    BelowSixteen,
+    OneToThree,
+    ZeroOrOne,
+    One,
+    Zero,
+}
+
+impl Spread {
+    pub const NARROWER: [Self; 5] = [
+        Self::BelowSixteen,
+        Self::OneToThree,
+        Self::ZeroOrOne,
+        Self::One,
+        Self::Zero,
+    ];
+}
+
+/// The invocations that run together.
+#[derive(Clone, Copy, Debug)]
+pub struct Group {
+    /// None is 0, and their product is at most `Group::LIMIT`.
+    pub size: [u32; 3],
+    /// How often a geometry shader is invoked for a primitive. Not 0.
+    pub instances: u32,
+}
+
+impl Group {
+    pub const LIMIT: u32 = 1024;
+    pub const SINGLE: Self = Self {
+        size: [1; 3],
+        instances: 1,
+    };
+
+    pub fn invocations(self) -> u32 {
+        self.size.iter().product()
+    }
+}
+
+/// One choice of all inputs.
+#[derive(Clone, Copy, Debug)]
+pub struct Draw {
+    seed: u64,
+    pub spread: Spread,
+    specialises: bool,
+}
+
+impl Draw {
+    pub fn new(seed: u64, spread: Spread, may_specialise: bool) -> Self {
+        Self {
+            seed: key([seed, spread as u64]),
+            spread,
+            specialises: may_specialise && spread == Spread::Any && seed % 2 == 1,
+        }
+    }
+
+    pub fn scalar(self, key: u64, scalar: Scalar) -> u64 {
+        self.within(self.spread, mix(self.seed, key), scalar)
+    }
+
+    fn within(self, spread: Spread, random: u64, scalar: Scalar) -> u64 {
+        let (choice, random) = (random % 8, random >> 8);
+        let bits = match (scalar, spread, choice) {
+            (Scalar::Bool | Scalar::Handle, ..) => random,
+            // Far apart, and aligned for anything.
+            (Scalar::Pointer, ..) => (random >> 32 | 1) << 32,
+            (Scalar::Float(_), Spread::Any, 0..4) => scalar.encode((random % 13) as f64 - 4.0),
+            (Scalar::Float(_), Spread::Any, _) => scalar.encode((random % 25) as f64 / 4.0 - 2.0),
+            (Scalar::Float(_), ..) => scalar.encode((random % 16 + 1) as f64 / 8.0),
+            (_, Spread::Any, 0) => mix(random, 0),
+            (Scalar::Signed(_), Spread::Any, 1 | 2) => !(random % 16),
+            (_, Spread::Any, 1..4) => random % 256,
+            (_, Spread::Any, 4) => random % 3,
+            (_, Spread::Any | Spread::BelowSixteen, _) => random % 16,
+            (_, Spread::OneToThree, _) => random % 3 + 1,
+            (_, Spread::ZeroOrOne, _) => random % 2,
+            (_, Spread::One, _) => 1,
+            (_, Spread::Zero, _) => 0,
+        };
+        bits & scalar.mask()
+    }
+
+    /// The result of an operation outside the model. Floats are as a texture holds them.
+    pub fn unmodelled(self, key: u64, scalar: Scalar) -> u64 {
+        let random = mix(self.seed, key);
+        match scalar {
+            Scalar::Float(_) => scalar.encode((random % 1024 + 1) as f64 / 1024.0),
+            _ => self.within(self.spread.max(Spread::BelowSixteen), random, scalar),
+        }
+    }
+
+    /// A size of an image: never 0.
+    pub fn extent(self, key: u64) -> u64 {
+        mix(self.seed, key) % 32 + 4
+    }
+
+    /// None leaves the default.
+    pub fn specialisation(self, spec_id: u32, scalar: Scalar) -> Option<u64> {
+        let random = key([self.seed, spec_id.into()]);
+        self.specialises
+            .then(|| self.within(Spread::OneToThree, random, scalar))
+    }
+
+    /// The length of every runtime array.
+    pub fn runtime_length(self, group: Group) -> u64 {
+        let invocations = u64::from(group.invocations());
+        match self.spread {
+            Spread::Any => invocations + self.seed % 16,
+            Spread::BelowSixteen => 4 * invocations + 64,
+            _ => 16 * invocations + 1024,
+        }
+    }
+
+    /// An element of a built-in input, where not every value of its type will do. The workgroup
+    /// is the only one of its dispatch.
+    pub fn built_in(
+        self,
+        built_in: BuiltIn,
+        element: u32,
+        scalar: Scalar,
+        group: Group,
+        invocation: u32,
+    ) -> Option<Cell> {
+        use BuiltIn::*;
+        let random = key([self.seed, built_in as u64, element.into()]);
+        let [width, height, _] = group.size;
+        let position = [
+            invocation % width,
+            invocation / width % height,
+            invocation / width / height,
+        ];
+        let axis = |of: [u32; 3]| of.get(element as usize).copied().unwrap_or(0).into();
+        let of_subgroup = |bits: u32| Some(Cell::new(bits.into(), Taint::UNMODELLED));
+        let bits = match built_in {
+            LocalInvocationId | GlobalInvocationId => axis(position),
+            WorkgroupSize | GlobalSize | EnqueuedWorkgroupSize => axis(group.size),
+            LocalInvocationIndex | GlobalLinearId => invocation.into(),
+            InvocationId => u64::from(invocation) + random % u64::from(group.instances),
+            WorkgroupId | GlobalOffset | BaseVertex | BaseInstance | DeviceIndex => 0,
+            NumWorkgroups => 1,
+            PatchVertices | WorkDim => 3,
+            SubgroupSize | SubgroupMaxSize => return of_subgroup(1),
+            SubgroupId => return of_subgroup(invocation),
+            NumSubgroups | NumEnqueuedSubgroups => return of_subgroup(group.invocations()),
+            SubgroupEqMask | SubgroupGeMask | SubgroupLeMask => {
+                return of_subgroup((element == 0).into());
+            }
+            SubgroupLocalInvocationId | SubgroupGtMask | SubgroupLtMask | HelperInvocation => {
+                return of_subgroup(0);
+            }
+            FragCoord if element < 2 => scalar.encode((random % 64) as f64 + 0.5),
+            FragCoord | TessCoord | PointCoord | SamplePosition | BaryCoordKHR
+            | BaryCoordNoPerspKHR => scalar.encode((random % 7 + 1) as f64 / 8.0),
+            LaunchIdKHR => random % 16,
+            LaunchSizeKHR => random % 16 + 16,
+            ViewIndex => random % 2,
+            _ if scalar.is_float() => return None,
+            _ => self.within(self.spread.max(Spread::BelowSixteen), random, scalar),
+        };
+        Some(Cell::exact(bits & scalar.mask()))
+    }
+}

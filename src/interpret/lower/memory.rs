@@ -1,0 +1,335 @@
+//! Lowers pointers, loads, stores and atomics, those of storage images too.
+
+use super::{Lowered, Lowering, MALFORMED, Operation};
+use crate::interpret::compute::{Computation, LaneFunction, float, integer};
+use crate::interpret::program::{Atomic, Bound, Link, Operand, Step, Stride};
+use crate::interpret::stop::Stop;
+use crate::interpret::types::{Shape, TypeId};
+use crate::interpret::value::{Cell, MatrixLayout, Register, Span, Taint};
+use crate::ir::spirv::{GlslStd450Op as Glsl, ImageFormat, ImageOperands};
+use crate::ir::{Decoration, Id, Op, StorageClass};
+
+pub(super) fn is_physical(storage: StorageClass) -> bool {
+    matches!(
+        storage,
+        StorageClass::PhysicalStorageBuffer | StorageClass::CrossWorkgroup
+    )
+}
+
+/// Whether addresses count bytes, not cells.
+pub(super) fn is_in_bytes(storage: StorageClass) -> bool {
+    use StorageClass::*;
+    is_physical(storage)
+        || matches!(
+            storage,
+            Uniform | StorageBuffer | PushConstant | ShaderRecordBufferKHR | Image
+        )
+}
+
+impl Lowering<'_> {
+    /// Returns whether the operation is one of these.
+    pub(super) fn memory(&mut self, operation: Operation) -> Lowered<bool> {
+        let result = operation.result;
+        let step = match operation.opcode {
+            Op::Load => Step::Load {
+                result,
+                pointer: self.pointer(operation.word(0)?)?,
+            },
+            Op::Store => Step::Store {
+                pointer: self.pointer(operation.word(0)?)?,
+                value: self.argument(operation, 1)?,
+            },
+            Op::CopyMemory => {
+                let value = self.load(operation.word(1)?)?;
+                Step::Store {
+                    pointer: self.pointer(operation.word(0)?)?,
+                    value,
+                }
+            }
+            Op::AccessChain | Op::InBoundsAccessChain => self.chain(operation, false)?,
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.chain(operation, true)?,
+            Op::ArrayLength => self.array_length(operation)?,
+            Op::ImageTexelPointer => {
+                let image_type = self.pointee(operation.word(0)?)?.1;
+                let image = self.load(operation.word(0)?)?.start;
+                let sample = self.argument(operation, 2)?.start;
+                self.texel_pointer(operation, result.start, (image, image_type), sample)?
+            }
+            Op::ImageRead => {
+                let pointer = self.texel(operation, 2)?;
+                self.emit(Step::Load { result, pointer });
+                // The format converts what is stored.
+                Step::Compute(Computation::Taint(result.span(), Taint::UNMODELLED))
+            }
+            Op::ImageWrite => {
+                let pointer = self.texel(operation, 3)?;
+                return self.write_texel(operation, pointer).map(|()| true);
+            }
+            _ => match self.atomic(operation)? {
+                Some(atomic) => Step::Atomic(atomic),
+                None => return Ok(false),
+            },
+        };
+        self.emit(step);
+        Ok(true)
+    }
+
+    fn pointer(&mut self, id: u32) -> Lowered<Register> {
+        if is_physical(self.pointee(id)?.0) {
+            self.program.declared.other_resource = Some("physical addresses");
+        }
+        Ok(self.value(id)?.start)
+    }
+
+    pub(super) fn load(&mut self, id: u32) -> Lowered<Operand> {
+        let pointer = self.pointer(id)?;
+        let result = self.allocate(self.ty(self.pointee(id)?.1)?)?;
+        self.emit(Step::Load { result, pointer });
+        Ok(result)
+    }
+
+    fn chain(&mut self, operation: Operation, steps_over_base: bool) -> Lowered<Step> {
+        let base = operation.word(0)?;
+        let (storage, pointee) = self.pointee(base)?;
+        let (in_bytes, mut ty) = (is_in_bytes(storage), self.ty(pointee)?);
+        let mut links = Vec::with_capacity(operation.words.len() - 1);
+        for &word in operation.words_from(1) {
+            let index = self.value(word)?;
+            let element = |stride, bound| Link::Element {
+                index: index.start,
+                scalar: index.scalar,
+                stride,
+                bound,
+            };
+            if steps_over_base && links.is_empty() {
+                links.push(element(
+                    self.pointer_stride(Id(base), in_bytes, ty),
+                    Bound::None,
+                ));
+                continue;
+            }
+            let scalar = self.layout(ty).scalar;
+            let (part, stride, length) = match self.layout(ty).shape {
+                Shape::Scalar => return Err(MALFORMED),
+                Shape::Struct(ref members) => {
+                    let member = members.get(self.bits(word)? as usize).ok_or(MALFORMED)?;
+                    let offset = if in_bytes {
+                        member.offset
+                    } else {
+                        member.first_cell.into()
+                    };
+                    links.push(Link::Member {
+                        offset,
+                        matrix: member.matrix,
+                    });
+                    ty = member.ty;
+                    continue;
+                }
+                Shape::Vector { component, count } => {
+                    (component, Stride::Component(scalar), Some(count))
+                }
+                Shape::Matrix {
+                    column,
+                    rows,
+                    columns,
+                } => (column, Stride::Column { scalar, rows }, Some(columns)),
+                Shape::Array {
+                    element,
+                    length,
+                    stride,
+                } => (element, Stride::Fixed(stride), length),
+            };
+            let stride = if in_bytes {
+                stride
+            } else {
+                Stride::Fixed(self.layout(part).cells.into())
+            };
+            links.push(element(
+                stride,
+                length.map_or(Bound::NotNegative, Bound::Length),
+            ));
+            ty = part;
+        }
+        Ok(Step::Chain {
+            result: operation.result.start,
+            base: self.value(base)?.start,
+            links: links.into(),
+        })
+    }
+
+    fn pointer_stride(&self, pointer: Id, in_bytes: bool, pointee: TypeId) -> Stride {
+        let layout = self.layout(pointee);
+        let pointer_type = self.module.type_of(pointer).unwrap_or_default();
+        Stride::Fixed(
+            match self
+                .module
+                .decoration_value(pointer_type, Decoration::ArrayStride)
+            {
+                _ if !in_bytes => layout.cells.into(),
+                Some(stride) => stride.into(),
+                None => layout
+                    .bytes
+                    .checked_next_multiple_of(layout.alignment)
+                    .unwrap_or(0),
+            },
+        )
+    }
+
+    fn array_length(&mut self, operation: Operation) -> Lowered<Step> {
+        let pointer = self.pointer(operation.word(0)?)?;
+        let block = self.ty(self.pointee(operation.word(0)?)?.1)?;
+        let Shape::Struct(members) = &self.layout(block).shape else {
+            return Err(MALFORMED);
+        };
+        let member = members.get(operation.word(1)? as usize).ok_or(MALFORMED)?;
+        let stride = self.layout(member.ty).tail_stride;
+        Ok(Step::ArrayLength {
+            result: operation.result,
+            pointer,
+            offset: member.offset,
+            stride,
+        })
+    }
+
+    fn atomic(&mut self, operation: Operation) -> Lowered<Option<Atomic>> {
+        let replace: LaneFunction = |lane| lane.arguments[1];
+        let opcode = operation.opcode;
+        let (update, commuting) = match opcode {
+            Op::AtomicLoad => (None, None),
+            Op::AtomicStore | Op::AtomicExchange => (Some(replace), None),
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => {
+                (Some(integer::compare_exchange as LaneFunction), None)
+            }
+            Op::AtomicIAdd | Op::AtomicIIncrement => (integer::core(Op::IAdd), Some(Op::IAdd)),
+            Op::AtomicISub | Op::AtomicIDecrement => (integer::core(Op::ISub), Some(Op::IAdd)),
+            Op::AtomicAnd => (integer::core(Op::BitwiseAnd), Some(opcode)),
+            Op::AtomicOr => (integer::core(Op::BitwiseOr), Some(opcode)),
+            Op::AtomicXor => (integer::core(Op::BitwiseXor), Some(opcode)),
+            Op::AtomicSMin => (integer::glsl(Glsl::SMin), Some(opcode)),
+            Op::AtomicUMin => (integer::glsl(Glsl::UMin), Some(opcode)),
+            Op::AtomicSMax => (integer::glsl(Glsl::SMax), Some(opcode)),
+            Op::AtomicUMax => (integer::glsl(Glsl::UMax), Some(opcode)),
+            Op::AtomicFAddEXT => (float::core(Op::FAdd), Some(opcode)),
+            Op::AtomicFMinEXT => (float::glsl(Glsl::FMin), Some(opcode)),
+            Op::AtomicFMaxEXT => (float::glsl(Glsl::FMax), Some(opcode)),
+            _ => return Ok(None),
+        };
+        let arguments = match opcode {
+            Op::AtomicLoad => [Register::ZERO; 2],
+            Op::AtomicIIncrement | Op::AtomicIDecrement => {
+                [self.fixed(Cell::exact(1))?.start, Register::ZERO]
+            }
+            Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => [
+                self.argument(operation, 4)?.start,
+                self.argument(operation, 5)?.start,
+            ],
+            _ => [self.argument(operation, 3)?.start, Register::ZERO],
+        };
+        let pointee = self.ty(self.pointee(operation.word(0)?)?.1)?;
+        let result = if opcode == Op::AtomicStore {
+            self.allocate(pointee)?
+        } else {
+            operation.result
+        };
+        if result.cells != 1 {
+            return Err(Stop::Unsupported("an atomic on a vector"));
+        }
+        let pointer = self.pointer(operation.word(0)?)?;
+        Ok(Some(Atomic {
+            result: result.start,
+            pointer,
+            scalar: result.scalar,
+            update,
+            arguments,
+            commuting,
+        }))
+    }
+
+    /// Points at the texel of a read or write whose image operands start at `mask_position`.
+    fn texel(&mut self, operation: Operation, mask_position: usize) -> Lowered<Register> {
+        let image_type = self.module.type_of(operation.word(0)?).unwrap_or_default();
+        let mask = ImageOperands::from_bits_truncate(operation.word(mask_position).unwrap_or(0));
+        // An image has levels or samples, never both, and no operand comes ahead of either.
+        let sample = match mask.intersects(ImageOperands::SAMPLE | ImageOperands::LOD) {
+            true => self.argument(operation, mask_position + 1)?.start,
+            false => Register::ZERO,
+        };
+        let (image, pointer) = (
+            self.argument(operation, 0)?.start,
+            self.allocate(TypeId::POINTER)?.start,
+        );
+        let step = self.texel_pointer(operation, pointer, (image, image_type), sample)?;
+        self.emit(step);
+        Ok(pointer)
+    }
+
+    fn texel_pointer(
+        &mut self,
+        operation: Operation,
+        result: Register,
+        (image, image_type): (Register, Id),
+        sample: Register,
+    ) -> Lowered<Step> {
+        let coordinate = self.argument(operation, 1)?;
+        let cells = self
+            .coordinates(image_type, true)
+            .min(coordinate.cells)
+            .min(3);
+        Ok(Step::TexelPointer {
+            result,
+            image,
+            coordinate: Span {
+                start: coordinate.start,
+                cells,
+            },
+            sample,
+        })
+    }
+
+    /// Stores the channels that the image's format has.
+    fn write_texel(&mut self, operation: Operation, texel: Register) -> Lowered {
+        let module = self.module;
+        let image_type = module
+            .type_of(operation.word(0)?)
+            .and_then(|ty| module.def(ty));
+        let format = image_type.and_then(|inst| ImageFormat::from_u32(module.word_at(inst, 6)));
+        let value = self.argument(operation, 2)?;
+        let ty = self
+            .program
+            .declared
+            .types
+            .cell_part(value.ty, 0)
+            .map_or(value.ty, |it| it.0);
+        let pointer = self.allocate(TypeId::POINTER)?.start;
+        for channel in 0..format.map_or(4, channels).min(value.cells) {
+            let offset = u64::from(channel) * value.scalar.bytes();
+            let links = [Link::Member {
+                offset,
+                matrix: MatrixLayout::default(),
+            }]
+            .into();
+            self.emit(Step::Chain {
+                result: pointer,
+                base: texel,
+                links,
+            });
+            self.emit(Step::Store {
+                pointer,
+                value: self.operand_at(value.start.plus(channel), ty),
+            });
+        }
+        Ok(())
+    }
+}
+
+fn channels(format: ImageFormat) -> u32 {
+    use ImageFormat::*;
+    match format {
+        R32f | R16f | R16 | R8 | R16Snorm | R8Snorm | R32i | R16i | R8i | R32ui | R16ui | R8ui
+        | R64ui | R64i => 1,
+        Rg32f | Rg16f | Rg16 | Rg8 | Rg16Snorm | Rg8Snorm | Rg32i | Rg16i | Rg8i | Rg32ui
+        | Rg16ui | Rg8ui => 2,
+        R11fG11fB10f => 3,
+        _ => 4,
+    }
+}

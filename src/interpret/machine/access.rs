@@ -1,0 +1,369 @@
+//! Follows pointers and accesses memory.
+
+use std::collections::BTreeMap;
+
+use super::{Invocation, Machine};
+use crate::interpret::bytes::{Bytes, DESCRIPTOR_STRIDE, Place, Space};
+use crate::interpret::compute::Lane;
+use crate::interpret::inputs::Draw;
+use crate::interpret::outcome::Texel;
+use crate::interpret::program::{Atomic, Bound, Link, Operand, Program, Region, Stride};
+use crate::interpret::races::{Access, AccessKind, Conflict};
+use crate::interpret::stop::Stop;
+use crate::interpret::stop::UndefinedBehaviour::{DataRace, OutOfBounds, UndefinedAddress};
+use crate::interpret::types::Part;
+use crate::interpret::value::{Cell, RegionId, Register, Registers, Scalar, Span, Taint};
+
+const MAX_TEXELS: usize = 1 << 18;
+
+/// Gives each buffer a size unless an earlier run has, and returns that of each region.
+pub fn size_buffers(program: &Program, draw: Draw, memory: &mut Bytes) -> Vec<u64> {
+    let length = draw.runtime_length(program.group);
+    // The least size that its declarations need, and the size that they would like.
+    let mut wanted = BTreeMap::<Space, (u64, u64)>::new();
+    for buffer in &program.declared.buffers {
+        let block = program.declared.types.get(buffer.block);
+        let full = block
+            .bytes
+            .saturating_add(block.tail_stride.saturating_mul(length));
+        let sizes = wanted.entry(buffer.space).or_default();
+        *sizes = (sizes.0.max(block.bytes), sizes.1.max(full));
+    }
+    for (space, (least, full)) in wanted {
+        let size = memory.sizes.entry(space).or_insert(full);
+        *size = least.max(*size).min(DESCRIPTOR_STRIDE).next_multiple_of(4);
+    }
+    let size_of = |region: &Region| match region {
+        Region::Bytes(space) => memory.sizes.get(space).copied(),
+        _ => None,
+    };
+    program
+        .regions
+        .iter()
+        .map(|region| size_of(region).unwrap_or(u64::MAX))
+        .collect()
+}
+
+/// Forming a bad pointer does no harm until it is used.
+#[inline]
+pub fn follow(registers: &Registers, base: Register, links: &[Link]) -> Cell {
+    let mut pointer = registers.get(base);
+    pointer.taint |= Taint::UNDEFINED.when(pointer.is_null());
+    for link in links {
+        let distance = match *link {
+            Link::Member { offset, matrix } => {
+                pointer.matrix = matrix;
+                offset
+            }
+            Link::Element {
+                index,
+                scalar,
+                stride,
+                bound,
+            } => {
+                let index = registers.get(index);
+                pointer.taint |= index.taint;
+                let index = scalar.signed(index.bits);
+                let stride = match stride {
+                    Stride::Fixed(stride) => stride,
+                    Stride::Column { scalar, rows } => pointer.matrix.column_stride(scalar, rows),
+                    Stride::Component(scalar) => pointer.matrix.component_stride(scalar),
+                };
+                let within = match bound {
+                    Bound::Length(length) => (0..length.into()).contains(&index),
+                    Bound::NotNegative => {
+                        index >= 0 && !leaves_buffer(pointer, index as u64, stride)
+                    }
+                    Bound::None => true,
+                };
+                if !within {
+                    pointer.region = RegionId::OUT_OF_BOUNDS;
+                }
+                (index as u64).wrapping_mul(stride)
+            }
+        };
+        pointer.bits = pointer.bits.wrapping_add(distance);
+    }
+    pointer
+}
+
+/// Whether an index is so large that the address would pass for one of another descriptor.
+fn leaves_buffer(pointer: Cell, index: u64, stride: u64) -> bool {
+    let offset = index
+        .saturating_mul(stride)
+        .saturating_add(pointer.bits % DESCRIPTOR_STRIDE);
+    pointer.region != RegionId::PHYSICAL
+        && stride != DESCRIPTOR_STRIDE
+        && offset >= DESCRIPTOR_STRIDE
+}
+
+impl Machine<'_> {
+    #[inline]
+    fn region(&mut self, pointer: Cell) -> Result<Region, Stop> {
+        self.decisive(pointer);
+        if pointer.is_undefined() || pointer.is_null() {
+            return Err(UndefinedAddress.into());
+        }
+        Ok(self
+            .program
+            .regions
+            .get(pointer.region.0 as usize)
+            .copied()
+            .unwrap_or(Region::OutOfBounds))
+    }
+
+    /// Visits the number, address and kind of each scalar of a value in memory.
+    fn for_each_scalar(
+        &mut self,
+        pointer: Cell,
+        value: Operand,
+        mut visit: impl FnMut(&mut Self, u32, Cell, Scalar) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        let in_bytes = matches!(self.region(pointer)?, Region::Bytes(_));
+        let whole = Part {
+            ty: value.ty,
+            address: pointer.bits,
+            matrix: pointer.matrix,
+        };
+        let mut index = 0;
+        self.program
+            .declared
+            .types
+            .walk(whole, 0, &mut |address, scalar| {
+                let bits = if in_bytes {
+                    address
+                } else {
+                    pointer.bits.wrapping_add(index.into())
+                };
+                index += 1;
+                visit(self, index - 1, Cell { bits, ..pointer }, scalar)
+            })
+    }
+
+    #[inline]
+    pub(super) fn load(
+        &mut self,
+        invocation: &mut Invocation,
+        result: Operand,
+        pointer: Register,
+    ) -> Result<(), Stop> {
+        let pointer = invocation.registers.get(pointer);
+        // Reading a texel outside the image is not undefined behaviour.
+        if pointer.region == RegionId::TEXELS && pointer.is_undefined() {
+            let undefined = Cell::UNDEFINED.tainted(pointer.taint);
+            result
+                .span()
+                .iter()
+                .for_each(|register| invocation.registers.set(register, undefined));
+            return Ok(());
+        }
+        match self.region(pointer)? {
+            Region::Local => {
+                let memory = Span {
+                    start: Register(pointer.bits as u32),
+                    cells: result.cells,
+                };
+                invocation.registers.copy(result.start, memory);
+            }
+            Region::Descriptors { set, binding } => {
+                // Both halves of a sampled image are the same descriptor.
+                let halves = if result.cells == 2 { 2 } else { 1 };
+                for cell in 0..result.cells {
+                    let index = pointer.bits.wrapping_add(cell.into()) / halves;
+                    let handle = Texel::image_handle(set, binding, index as u32);
+                    invocation
+                        .registers
+                        .set(result.start.plus(cell), Cell::exact(handle));
+                }
+            }
+            _ => self.for_each_scalar(pointer, result, |machine, index, at, scalar| {
+                let cell = machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
+                invocation.registers.set(result.start.plus(index), cell);
+                Ok(())
+            })?,
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn store(
+        &mut self,
+        invocation: &mut Invocation,
+        pointer: Register,
+        value: Operand,
+    ) -> Result<(), Stop> {
+        let pointer = invocation.registers.get(pointer);
+        if let Region::Local = self.region(pointer)? {
+            invocation
+                .registers
+                .copy(Register(pointer.bits as u32), value.span());
+            return Ok(());
+        }
+        self.for_each_scalar(pointer, value, |machine, index, at, scalar| {
+            let cell = invocation.registers.get(value.start.plus(index));
+            machine
+                .access(invocation, at, scalar, Some(cell), Some(AccessKind::Write))
+                .map(drop)
+        })
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        invocation: &mut Invocation,
+        atomic: &Atomic,
+    ) -> Result<(), Stop> {
+        let (pointer, scalar) = (invocation.registers.get(atomic.pointer), atomic.scalar);
+        let kind = atomic.update.map_or(AccessKind::AtomicRead, |_| {
+            AccessKind::AtomicWrite(atomic.commuting)
+        });
+        let old = self.access(invocation, pointer, scalar, None, Some(kind))?;
+        if let Some(update) = atomic.update {
+            let [first, second] = atomic.arguments.map(|it| invocation.registers.get(it));
+            let arguments = [old, first, second, Cell::default()];
+            let new = update(&Lane {
+                arguments,
+                from: scalar,
+                into: scalar,
+            });
+            let new = new.tainted(Taint::SCHEDULE.when(old.taint.has(Taint::SCHEDULE)));
+            self.access(invocation, pointer, scalar, Some(new), None)?;
+        }
+        let taint = Taint::SCHEDULE.when(self.concurrent)
+            | Taint::UNDEFINED.when(invocation.demoted && atomic.update.is_some());
+        invocation.registers.set(atomic.result, old.tainted(taint));
+        Ok(())
+    }
+
+    /// Gives the scalar at a pointer, and replaces it if there is a new one. The second half of an
+    /// atomic has no kind, as the first has recorded it.
+    fn access(
+        &mut self,
+        invocation: &mut Invocation,
+        pointer: Cell,
+        scalar: Scalar,
+        new: Option<Cell>,
+        kind: Option<AccessKind>,
+    ) -> Result<Cell, Stop> {
+        self.burn(1)?;
+        let (kind, index) = (kind.filter(|_| self.concurrent), invocation.index);
+        let access = |epoch| {
+            kind.map(|kind| Access {
+                kind,
+                invocation: index,
+                epoch,
+            })
+        };
+        let (old, conflict) = match self.region(pointer)? {
+            Region::Local => {
+                let register = Register(pointer.bits as u32);
+                let old = invocation.registers.get(register);
+                invocation.registers.set(register, new.unwrap_or(old));
+                (old, Conflict::None)
+            }
+            Region::Shared { observed } => {
+                let access = access(self.barriers);
+                self.access_shared(invocation, pointer, new, access, observed)?
+            }
+            Region::Bytes(space) => {
+                let size = self
+                    .sizes
+                    .get(pointer.region.0 as usize)
+                    .copied()
+                    .unwrap_or(0);
+                if pointer.bits % DESCRIPTOR_STRIDE + scalar.bytes() > size {
+                    return Err(OutOfBounds.into());
+                }
+                let place = Place {
+                    space,
+                    address: pointer.bits,
+                    scalar,
+                };
+                let new = new.filter(|_| !invocation.demoted);
+                self.memory
+                    .access(place, new, access(self.fenced_barriers), self.draw)?
+            }
+            Region::Descriptors { .. } | Region::OutOfBounds => return Err(OutOfBounds.into()),
+        };
+        match conflict {
+            Conflict::None => Ok(old),
+            Conflict::Order => Ok(old.tainted(Taint::SCHEDULE)),
+            Conflict::Overwrite | Conflict::Race => Err(DataRace.into()),
+        }
+    }
+
+    fn access_shared(
+        &mut self,
+        invocation: &Invocation,
+        pointer: Cell,
+        new: Option<Cell>,
+        access: Option<Access>,
+        observed: bool,
+    ) -> Result<(Cell, Conflict), Stop> {
+        let position = usize::try_from(pointer.bits).ok();
+        let (cell, history) = position
+            .and_then(|at| self.shared.get_mut(at))
+            .ok_or(OutOfBounds)?;
+        let old = std::mem::replace(cell, new.unwrap_or(*cell));
+        let conflict = access.map_or(Conflict::None, |access| history.record(access));
+        let conflict = match conflict {
+            Conflict::None | Conflict::Order => conflict,
+            // Every invocation of a patch or mesh may give an output the same value.
+            Conflict::Overwrite if observed && (new == Some(old) || old.is_undefined()) => {
+                cell.taint |= old.taint;
+                Conflict::None
+            }
+            _ if observed => conflict,
+            _ => {
+                self.races.regions.insert(pointer.region.0);
+                self.races.first_site = self.races.first_site.or(self.site(invocation));
+                Conflict::None
+            }
+        };
+        Ok((
+            old.tainted(Taint::UNDEFINED.when(self.distrusted.contains(&pointer.region.0))),
+            conflict,
+        ))
+    }
+
+    pub(super) fn array_length(
+        &mut self,
+        block: Cell,
+        offset: u64,
+        stride: u64,
+    ) -> Result<u64, Stop> {
+        let Region::Bytes(Space::Buffer { .. }) = self.region(block)? else {
+            return Err(OutOfBounds.into());
+        };
+        let size = self
+            .sizes
+            .get(block.region.0 as usize)
+            .copied()
+            .unwrap_or(0);
+        Ok(size.saturating_sub(offset).checked_div(stride).unwrap_or(0))
+    }
+
+    pub(super) fn texel_pointer(
+        &mut self,
+        registers: &Registers,
+        image: Register,
+        coordinate: Span,
+        sample: Register,
+    ) -> Result<Cell, Stop> {
+        let (image, sample) = (registers.get(image), registers.get(sample));
+        let mut texel = Texel {
+            image: image.bits,
+            coordinate: [0; 3],
+            sample: sample.bits as u32,
+        };
+        let mut taint = image.taint | sample.taint;
+        for (axis, register) in texel.coordinate.iter_mut().zip(coordinate.iter()) {
+            let cell = registers.get(register);
+            (*axis, taint) = (cell.bits as i32, taint | cell.taint);
+        }
+        if self.texels.len() >= MAX_TEXELS {
+            return Err(Stop::TooLarge);
+        }
+        self.texels.insert(texel.address(), texel);
+        Ok(Cell::pointer(RegionId::TEXELS, texel.address()).tainted(taint))
+    }
+}

@@ -1,0 +1,270 @@
+//! Executes the steps of one invocation.
+
+use super::{Frame, Invocation, Machine, Pause, show};
+use crate::interpret::inputs::{key, mix};
+use crate::interpret::interface::Slot;
+use crate::interpret::outcome::Event;
+use crate::interpret::program::{Answer, Label, Operand, Step, Unmodelled};
+use crate::interpret::stop::{Stop, UndefinedBehaviour};
+use crate::interpret::value::{Cell, Register, Registers, Taint, Value};
+use crate::ir::Op;
+
+const MAX_EVENT_VALUES: usize = 1 << 20;
+/// A step costs one unit of fuel, and another for each so many cells or cases.
+const CELLS_PER_UNIT: usize = 4;
+
+impl Machine<'_> {
+    pub(super) fn resume(&mut self, invocation: &mut Invocation) -> Result<Pause, Stop> {
+        let program = self.program;
+        loop {
+            let step = program.steps.get(invocation.next as usize);
+            let step = step.ok_or(Stop::Unsupported("a block without an end"))?;
+            invocation.next += 1;
+            let registers = &mut invocation.registers;
+            let mut cells = 0;
+            match *step {
+                Step::Compute(ref computation) => cells = computation.apply(registers) as usize,
+                Step::CheckDivision {
+                    dividend,
+                    divisor,
+                    signed,
+                } => {
+                    self.check_division(registers, dividend, divisor, signed)?;
+                    cells = divisor.cells as usize;
+                }
+                Step::CheckIndex { index, length } => {
+                    let index = registers.get(index);
+                    if !index.is_undefined() && self.decisive(index) >= length.into() {
+                        return Err(UndefinedBehaviour::OutOfBounds.into());
+                    }
+                }
+                Step::Unmodelled(ref unmodelled) => cells = self.hash(invocation, unmodelled)?,
+                Step::Chain {
+                    result,
+                    base,
+                    ref links,
+                } => {
+                    registers.set(result, super::access::follow(registers, base, links));
+                    cells = links.len();
+                }
+                Step::Load { result, pointer } => {
+                    self.load(invocation, result, pointer)?;
+                    cells = result.cells as usize;
+                }
+                Step::Store { pointer, value } => {
+                    self.store(invocation, pointer, value)?;
+                    cells = value.cells as usize;
+                }
+                Step::Atomic(ref atomic) => self.atomic(invocation, atomic)?,
+                Step::ArrayLength {
+                    result,
+                    pointer,
+                    offset,
+                    stride,
+                } => {
+                    let length = self.array_length(registers.get(pointer), offset, stride)?;
+                    registers.set(result.start, Cell::exact(length & result.scalar.mask()));
+                }
+                Step::TexelPointer {
+                    result,
+                    image,
+                    coordinate,
+                    sample,
+                } => {
+                    let pointer = self.texel_pointer(registers, image, coordinate, sample)?;
+                    registers.set(result, pointer);
+                }
+                Step::Jump(target) => invocation.next = self.address_of(target),
+                Step::Branch {
+                    condition,
+                    if_true,
+                    if_false,
+                } => {
+                    let holds = self.condition(registers.get(condition))? != 0;
+                    invocation.next = self.address_of(if holds { if_true } else { if_false });
+                }
+                Step::Switch {
+                    selector,
+                    default,
+                    ref cases,
+                } => {
+                    let selector = self.condition(registers.get(selector.start))?;
+                    let case = cases.iter().find(|&&(value, _)| value == selector);
+                    invocation.next = self.address_of(case.map_or(default, |&(_, target)| target));
+                    cells = cases.len();
+                }
+                Step::Call(function) => {
+                    self.call(invocation, function)?;
+                    cells = invocation.calls.len();
+                }
+                Step::Return => match invocation.calls.pop() {
+                    Some(frame) => invocation.next = frame.return_to,
+                    None => return Ok(Pause::Ended),
+                },
+                Step::Barrier => {
+                    return self
+                        .burn(1 + invocation.calls.len())
+                        .map(|()| Pause::AtBarrier);
+                }
+                Step::Fence => self.fence_pending = true,
+                Step::Event {
+                    opcode,
+                    ref operands,
+                    shows_outputs,
+                } => {
+                    self.record(invocation, opcode, operands, shows_outputs)?;
+                }
+                Step::ForgetOutputs => {
+                    program
+                        .outputs
+                        .iter()
+                        .for_each(|port| registers.set(port.cell, Cell::UNDEFINED));
+                    cells = program.outputs.len();
+                }
+                Step::Demote => {
+                    self.record(invocation, Op::Kill, &[], false)?;
+                    invocation.demoted = true;
+                }
+                Step::IsDemoted(result) => {
+                    registers.set(
+                        result,
+                        Cell::new(invocation.demoted.into(), Taint::UNMODELLED),
+                    );
+                }
+                Step::Exit => return Ok(Pause::Ended),
+                Step::Stop(stop) => return Err(stop),
+            }
+            self.burn(1 + cells / CELLS_PER_UNIT)?;
+        }
+    }
+
+    /// The bits of a value on which the rest of the run depends.
+    #[inline]
+    pub(super) fn decisive(&mut self, cell: Cell) -> u64 {
+        self.influence |= cell.taint;
+        cell.bits
+    }
+
+    #[inline]
+    fn condition(&mut self, cell: Cell) -> Result<u64, UndefinedBehaviour> {
+        let bits = self.decisive(cell);
+        if cell.is_undefined() {
+            Err(UndefinedBehaviour::UndefinedCondition)
+        } else {
+            Ok(bits)
+        }
+    }
+
+    fn check_division(
+        &mut self,
+        registers: &Registers,
+        dividends: Register,
+        divisors: Operand,
+        signed: bool,
+    ) -> Result<(), UndefinedBehaviour> {
+        for lane in 0..divisors.cells {
+            let (dividend, divisor) = (
+                registers.get(dividends.plus(lane)),
+                registers.get(divisors.start.plus(lane)),
+            );
+            if self.decisive(divisor) == 0 || divisor.is_undefined() {
+                return Err(UndefinedBehaviour::DivisionByZero);
+            }
+            let by_minus_one = signed && divisor.bits == divisors.scalar.mask();
+            if by_minus_one
+                && !dividend.is_undefined()
+                && self.decisive(dividend) == divisors.scalar.sign_bit()
+            {
+                return Err(UndefinedBehaviour::DivisionOverflow);
+            }
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, invocation: &mut Invocation, function: Label) -> Result<(), Stop> {
+        if function == self.program.entry
+            || invocation.calls.iter().any(|it| it.function == function)
+        {
+            return Err(Stop::Unsupported("recursion"));
+        }
+        invocation.calls.push(Frame {
+            function,
+            return_to: invocation.next,
+        });
+        invocation.next = self.address_of(function);
+        Ok(())
+    }
+
+    /// Returns the number of cells that it went over.
+    fn hash(&mut self, invocation: &mut Invocation, step: &Unmodelled) -> Result<usize, Stop> {
+        let (mut hash, mut taint) = (step.salt, Taint::UNMODELLED);
+        if step.answer == Answer::Reply {
+            hash = key([hash, invocation.events]);
+        }
+        for span in &step.operands {
+            self.burn(span.cells as usize / CELLS_PER_UNIT)?;
+            for cell in span
+                .iter()
+                .map(|register| invocation.registers.get(register))
+            {
+                (hash, taint) = (mix(hash, cell.bits), taint | cell.taint);
+            }
+        }
+        self.program
+            .declared
+            .types
+            .for_each_cell(step.result.ty, |index, scalar| {
+                let key = mix(hash, index.into());
+                let bits = match step.answer {
+                    Answer::Extent => self.draw.extent(key) & scalar.mask(),
+                    Answer::Any | Answer::Reply => self.draw.unmodelled(key, scalar),
+                };
+                invocation
+                    .registers
+                    .set(step.result.start.plus(index), Cell::new(bits, taint));
+            });
+        Ok(step.operands.len() + step.result.cells as usize)
+    }
+
+    /// Nothing that a demoted invocation does is seen.
+    pub(super) fn record(
+        &mut self,
+        invocation: &mut Invocation,
+        opcode: Op,
+        operands: &[Operand],
+        shows_outputs: bool,
+    ) -> Result<(), Stop> {
+        invocation.events += 1;
+        if invocation.demoted {
+            return Ok(());
+        }
+        let outputs = if shows_outputs {
+            &self.program.outputs[..]
+        } else {
+            &[]
+        };
+        let cells = operands.iter().map(|it| it.cells as usize);
+        let cells = cells.fold(outputs.len() + 1, usize::saturating_add);
+        self.event_values = self.event_values.saturating_add(cells);
+        if self.event_values > MAX_EVENT_VALUES {
+            return Err(Stop::TooLarge);
+        }
+        let registers = &invocation.registers;
+        let mut values: Vec<_> = show(outputs, |port| registers.get(port.cell)).collect();
+        for (operand, value) in (0..).zip(operands) {
+            self.program
+                .declared
+                .types
+                .for_each_cell(value.ty, |element, scalar| {
+                    let cell = registers.get(value.start.plus(element));
+                    values.push((Slot::Operand { operand, element }, Value { scalar, cell }));
+                });
+        }
+        self.events.push(Event {
+            invocation: invocation.index,
+            opcode,
+            values,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,54 @@
+//! The reference executor, and the comparison of two runs. It uses `ir` alone, so that it judges
+//! transformations independently.
+//!
+//! # The model
+//!
+//! A run executes one invocation of an entry point, or one whole workgroup or patch. Invocations
+//! take turns, in order, from barrier to barrier. Each is a subgroup of its own.
+//!
+//! **Inputs** are a function of a seed and of a binding and byte offset, a location and component,
+//! a built-in or a `SpecId`; never of an id. A second module starts from the bytes that the
+//! first one saw.
+//!
+//! **Observed** are the final contents of buffers and storage images, and each invocation's
+//! events: its outputs when it ends or emits a vertex, a discard, and any instruction with an
+//! effect outside the model, such as tracing a ray. A read is never observed. Any other instruction
+//! outside the model, such as a sample, gives a hash of the operands that matter.
+//!
+//! **Every scalar carries a taint**, which says whether it is undefined, and whether another
+//! implementation may compute another value: because of rounding, an operation outside the
+//! model, or the order of invocations. A taint that reaches a branch, an address or a divisor
+//! covers the whole run.
+//!
+//! **Undefined behaviour** ends a run; [`UndefinedBehaviour`] lists what counts. Computing with an
+//! undefined value does not. Nor does a race on a `Workgroup` variable whose contents reach nothing
+//! that is observed.
+//!
+//! **A second module agrees** with the first if it is defined, has the same events, and gives the
+//! same bits wherever the first gives a defined value. In [`Mode::Refinement`] the zeros are equal
+//! and a tainted difference is inconclusive.
+
+mod bytes;
+mod compare;
+mod compute;
+mod device;
+mod inputs;
+mod interface;
+mod lower;
+mod machine;
+mod outcome;
+mod program;
+mod races;
+mod stop;
+#[cfg(test)]
+mod tests;
+mod types;
+mod value;
+
+pub use compare::{Baseline, Difference, Inconclusive, Mode, Verdict, compare};
+pub use device::{Buffer, Dispatch, NotDispatchable};
+pub use inputs::{Inputs, KnownUniform};
+pub use machine::run;
+pub use outcome::Outcome;
+pub use program::BufferKind;
+pub use stop::{Halt, Stop, UndefinedBehaviour};

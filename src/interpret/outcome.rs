@@ -1,0 +1,206 @@
+//! What a run gives, and how it reads.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::bytes::{Bytes, DESCRIPTOR_STRIDE, Place, Space};
+use super::inputs::{Draw, key};
+use super::interface::Slot;
+use super::program::Declared;
+use super::stop::Halt;
+use super::value::{Taint, Value};
+use crate::ir::{EntryPoint, ExecutionModel, Module, Op};
+
+/// What identifies an entry point across modules.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EntryName {
+    pub model: Option<ExecutionModel>,
+    pub name: String,
+}
+
+impl EntryName {
+    pub fn of(module: &Module, entry: EntryPoint) -> Self {
+        Self {
+            model: entry.model,
+            name: module.string_at(entry.inst, 2),
+        }
+    }
+}
+
+impl fmt::Display for EntryName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.model {
+            Some(model) => write!(f, "{model:?} entry point {:?}", self.name),
+            None => write!(f, "entry point {:?}", self.name),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Texel {
+    pub image: u64,
+    pub coordinate: [i32; 3],
+    pub sample: u32,
+}
+
+impl Texel {
+    /// Room for four channels of 64 bits.
+    const BYTES: u64 = 32;
+
+    pub fn image_handle(set: u32, binding: u32, index: u32) -> u64 {
+        u64::from(set) << 56 ^ u64::from(binding) << 32 | u64::from(index)
+    }
+
+    pub fn address(self) -> u64 {
+        let [x, y, z] = self.coordinate.map(|axis| axis as u64);
+        key([self.image, x, y, z, self.sample.into()]) & !(Self::BYTES - 1)
+    }
+}
+
+impl fmt::Display for Texel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (set, binding, index) = (
+            self.image >> 56,
+            self.image >> 32 & 0xFF_FFFF,
+            self.image as u32,
+        );
+        write!(
+            f,
+            "set {set} binding {binding} image {index} texel {:?}",
+            self.coordinate
+        )?;
+        match self.sample {
+            0 => Ok(()),
+            sample => write!(f, " sample or level {sample}"),
+        }
+    }
+}
+
+/// `OpReturn` stands for the end of an invocation, `OpFunctionEnd` for that of the group, and
+/// `OpKill` for any discard.
+#[derive(Clone, Debug)]
+pub struct Event {
+    pub invocation: u32,
+    pub opcode: Op,
+    /// Sorted by slot.
+    pub values: Vec<(Slot, Value)>,
+}
+
+impl fmt::Display for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.opcode {
+            Op::FunctionEnd => write!(f, "the group's output"),
+            Op::Return => write!(f, "invocation {}'s output", self.invocation),
+            Op::Kill => write!(f, "invocation {}'s discard", self.invocation),
+            opcode => write!(f, "invocation {}'s Op{opcode:?}", self.invocation),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Observed {
+    pub halt: Option<Halt>,
+    pub memory: Bytes,
+    /// By address.
+    pub texels: BTreeMap<u64, Texel>,
+    /// By invocation, then in order.
+    pub events: Vec<Event>,
+    /// The taints that reached a branch, an address or a divisor.
+    pub influence: Taint,
+    pub fuel_used: u64,
+}
+
+/// Names the variable and the element at a place.
+pub fn describe(place: Place, declared: &Declared, texels: &BTreeMap<u64, Texel>) -> String {
+    let Place {
+        space,
+        address,
+        scalar,
+    } = place;
+    if let Some(texel) = texels
+        .get(&(address & !(Texel::BYTES - 1)))
+        .filter(|_| space == Space::Texels)
+    {
+        return format!(
+            "{texel} channel {}",
+            address % Texel::BYTES / scalar.bytes()
+        );
+    }
+    if let Space::Physical | Space::Texels = space {
+        return format!("{space} at {address:#x}");
+    }
+    let mut buffers = declared
+        .buffers
+        .iter()
+        .filter(|it| it.space == space && it.used);
+    let element = buffers.find_map(|buffer| {
+        let path = declared.types.path_to(buffer.ty, address)?;
+        let indices: String = path.iter().map(|index| format!("[{index}]")).collect();
+        Some(format!(
+            " {}{indices}",
+            buffer.name.as_deref().unwrap_or("element ")
+        ))
+    });
+    format!(
+        "{space}{} (byte {})",
+        element.unwrap_or_default(),
+        address % DESCRIPTOR_STRIDE
+    )
+}
+
+/// One run of one entry point. It displays as a line for each value that it wrote.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub(super) name: EntryName,
+    pub(super) draw: Draw,
+    pub(super) declared: Declared,
+    pub(super) runtime_length: u64,
+    pub(super) observed: Observed,
+}
+
+impl Outcome {
+    /// Why the run did not reach its end, if it did not. Nothing can then be compared with it.
+    pub fn halt(&self) -> Option<Halt> {
+        self.observed.halt
+    }
+
+    /// Such as `Fragment entry point "main"`.
+    pub fn entry_point(&self) -> impl fmt::Display + '_ {
+        &self.name
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Observed {
+            halt,
+            memory,
+            texels,
+            events,
+            ..
+        } = &self.observed;
+        if let Some(halt) = halt {
+            return writeln!(f, "{} {halt}", self.name);
+        }
+        writeln!(f, "{}", self.name)?;
+        for place in memory.written() {
+            let value = Value {
+                scalar: place.scalar,
+                cell: memory.peek(place, 0),
+            };
+            writeln!(f, "  {} = {value}", describe(place, &self.declared, texels))?;
+        }
+        for event in events {
+            let mut values = event
+                .values
+                .iter()
+                .filter(|(_, value)| !value.cell.is_undefined())
+                .peekable();
+            if values.peek().is_some() || !matches!(event.opcode, Op::Return | Op::FunctionEnd) {
+                writeln!(f, "  {event}")?;
+            }
+            values.try_for_each(|(slot, value)| writeln!(f, "    {slot} = {value}"))?;
+        }
+        Ok(())
+    }
+}

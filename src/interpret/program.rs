@@ -1,0 +1,244 @@
+//! An entry point lowered to steps over flat registers.
+
+use super::bytes::Space;
+use super::compute::{Computation, LaneFunction};
+use super::inputs::Group;
+use super::interface::Slot;
+use super::stop::{Site, Stop};
+use super::types::{TypeId, Types};
+use super::value::{Cell, MatrixLayout, Register, Registers, Scalar, Span};
+use crate::ir::Op;
+
+/// A value in the registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand {
+    pub start: Register,
+    pub ty: TypeId,
+    pub cells: u32,
+    /// That of the first cell.
+    pub scalar: Scalar,
+}
+
+impl Operand {
+    pub fn span(self) -> Span {
+        Span {
+            start: self.start,
+            cells: self.cells,
+        }
+    }
+}
+
+/// Indexes `Program::labels`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label(pub u32);
+
+#[derive(Clone, Copy, Debug)]
+pub enum Stride {
+    Fixed(u64),
+    /// These two depend on the matrix layout that the pointer carries.
+    Column {
+        scalar: Scalar,
+        rows: u32,
+    },
+    Component(Scalar),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Bound {
+    Length(u32),
+    /// A runtime array: the access is checked against the buffer.
+    NotNegative,
+    /// Pointer arithmetic.
+    None,
+}
+
+/// One index of an access chain.
+#[derive(Clone, Copy, Debug)]
+pub enum Link {
+    Member {
+        offset: u64,
+        matrix: MatrixLayout,
+    },
+    Element {
+        index: Register,
+        scalar: Scalar,
+        stride: Stride,
+        bound: Bound,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub struct Atomic {
+    pub result: Register,
+    pub pointer: Register,
+    pub scalar: Scalar,
+    /// Takes the old value and the arguments. A load has none.
+    pub update: Option<LaneFunction>,
+    pub arguments: [Register; 2],
+    /// Names the update if it commutes with itself.
+    pub commuting: Option<Op>,
+}
+
+/// A result that is a hash of its operands.
+#[derive(Clone, Debug)]
+pub struct Unmodelled {
+    pub result: Operand,
+    pub salt: u64,
+    pub operands: Box<[Span]>,
+    pub answer: Answer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Any,
+    Extent,
+    /// What the outside world replies to the latest event.
+    Reply,
+}
+
+#[derive(Clone, Debug)]
+pub enum Step {
+    Compute(Computation),
+    CheckDivision {
+        dividend: Register,
+        divisor: Operand,
+        signed: bool,
+    },
+    CheckIndex {
+        index: Register,
+        length: u32,
+    },
+    Unmodelled(Unmodelled),
+    Chain {
+        result: Register,
+        base: Register,
+        links: Box<[Link]>,
+    },
+    Load {
+        result: Operand,
+        pointer: Register,
+    },
+    Store {
+        pointer: Register,
+        value: Operand,
+    },
+    Atomic(Atomic),
+    ArrayLength {
+        result: Operand,
+        pointer: Register,
+        offset: u64,
+        stride: u64,
+    },
+    TexelPointer {
+        result: Register,
+        image: Register,
+        coordinate: Span,
+        sample: Register,
+    },
+    Jump(Label),
+    Branch {
+        condition: Register,
+        if_true: Label,
+        if_false: Label,
+    },
+    Switch {
+        selector: Operand,
+        default: Label,
+        cases: Box<[(u64, Label)]>,
+    },
+    Call(Label),
+    Return,
+    /// Waits for the whole group.
+    Barrier,
+    /// Makes the next barrier order buffers and images too.
+    Fence,
+    Event {
+        opcode: Op,
+        operands: Box<[Operand]>,
+        shows_outputs: bool,
+    },
+    ForgetOutputs,
+    Demote,
+    IsDemoted(Register),
+    /// Ends the invocation, from any depth of calls.
+    Exit,
+    Stop(Stop),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Region {
+    /// The invocation's own registers.
+    Local,
+    /// One variable among the cells that the group shares.
+    Shared {
+        observed: bool,
+    },
+    Bytes(Space),
+    /// Images, samplers and the like, which load as their binding and index.
+    Descriptors {
+        set: u32,
+        binding: u32,
+    },
+    OutOfBounds,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BufferKind {
+    Uniform,
+    Storage,
+}
+
+/// A variable that is laid out in bytes.
+#[derive(Clone, Debug)]
+pub struct BufferVariable {
+    pub space: Space,
+    pub kind: BufferKind,
+    pub name: Option<String>,
+    pub ty: TypeId,
+    /// The type of one descriptor's contents.
+    pub block: TypeId,
+    /// None for a runtime array of them.
+    pub descriptors: Option<u32>,
+    pub used: bool,
+}
+
+/// A cell that is an input or an output.
+#[derive(Clone, Copy, Debug)]
+pub struct Port {
+    pub slot: Slot,
+    pub scalar: Scalar,
+    pub cell: Register,
+}
+
+/// What the entry point declares, as far as it is needed after the run.
+#[derive(Clone, Debug, Default)]
+pub struct Declared {
+    pub types: Types,
+    pub buffers: Vec<BufferVariable>,
+    /// The `SpecId`, kind and bits of each specialisation constant.
+    pub specialisation: Vec<(u32, Scalar, u64)>,
+    /// A resource in use that is neither a buffer nor a push constant.
+    pub other_resource: Option<&'static str>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub declared: Declared,
+    pub group: Group,
+    pub steps: Vec<Step>,
+    /// Runs beside `steps`.
+    pub sites: Vec<Site>,
+    /// The first step of each block.
+    pub labels: Vec<u32>,
+    pub entry: Label,
+    /// As each invocation starts, but for its inputs.
+    pub registers: Registers,
+    pub shared: Vec<Cell>,
+    pub regions: Vec<Region>,
+    pub inputs: Vec<Port>,
+    /// Both sorted by slot.
+    pub outputs: Vec<Port>,
+    pub shared_outputs: Vec<Port>,
+    /// Not so where only events show them.
+    pub shows_outputs_at_end: bool,
+}

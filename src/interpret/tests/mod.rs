@@ -1,0 +1,25 @@
+mod modules;
+
+use super::*;
+use crate::Facts;
+use crate::ir::Module;
+use crate::wire::fact::Fact;
+
+fn inputs(seed: u64, facts: &Facts) -> Inputs {
+    let known = facts.entries().iter().filter_map(|entry| {
+        let Some(Fact::ConstantUniformFact(fact)) = &entry.fact else {
+            return None;
+        };
+        let element = fact.uniform_buffer_element_descriptor.clone()?;
+        Some(KnownUniform {
+            set: element.descriptor_set,
+            binding: element.binding,
+            path: element.index,
+            words: fact.constant_word.clone(),
+        })
+    });
+    Inputs {
+        seed,
+        known: known.collect(),
+    }
+}

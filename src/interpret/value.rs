@@ -1,0 +1,312 @@
+//! Scalars at run time, and the flat registers that hold them.
+
+use std::fmt;
+use std::ops::{BitOr, BitOrAssign};
+
+use half::f16;
+
+/// The reasons for which a value is not the only one that an implementation may give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Taint(u8);
+
+impl Taint {
+    pub const NONE: Self = Self(0);
+    pub const UNDEFINED: Self = Self(1);
+    pub const INEXACT: Self = Self(2);
+    pub const UNMODELLED: Self = Self(4);
+    pub const SCHEDULE: Self = Self(8);
+
+    #[inline]
+    pub fn has(self, other: Self) -> bool {
+        self.0 & other.0 != 0
+    }
+
+    #[inline]
+    pub fn when(self, condition: bool) -> Self {
+        if condition { self } else { Self::NONE }
+    }
+}
+
+impl BitOr for Taint {
+    type Output = Self;
+
+    #[inline]
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl BitOrAssign for Taint {
+    #[inline]
+    fn bitor_assign(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+}
+
+/// Widths are 8, 16, 32 or 64; no float has 8.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Bool,
+    Unsigned(u8),
+    Signed(u8),
+    Float(u8),
+    Pointer,
+    /// An image, a sampler or anything else without arithmetic.
+    Handle,
+}
+
+impl Scalar {
+    #[inline]
+    pub fn width(self) -> u32 {
+        match self {
+            Self::Bool => 1,
+            Self::Unsigned(width) | Self::Signed(width) | Self::Float(width) => width.into(),
+            Self::Pointer | Self::Handle => 64,
+        }
+    }
+
+    #[inline]
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::Bool => 4,
+            _ => u64::from(self.width() / 8),
+        }
+    }
+
+    #[inline]
+    pub fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.width())
+    }
+
+    #[inline]
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.width() - 1)
+    }
+
+    #[inline]
+    pub fn signed(self, bits: u64) -> i64 {
+        let spare = 64 - self.width();
+        (bits << spare) as i64 >> spare
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::Float(_))
+    }
+
+    #[inline]
+    pub fn decode(self, bits: u64) -> f64 {
+        match self.width() {
+            16 => f16::from_bits(bits as u16).to_f64_const(),
+            32 => f32::from_bits(bits as u32).into(),
+            _ => f64::from_bits(bits),
+        }
+    }
+
+    /// Rounds to nearest. All NaNs become one, as their bits depend on the operands' order.
+    #[inline]
+    pub fn encode(self, value: f64) -> u64 {
+        match (self.width(), value.is_nan()) {
+            (16, true) => 0x7E00,
+            (32, true) => 0x7FC0_0000,
+            (_, true) => 0x7FF8 << 48,
+            (16, _) => f16::from_f64_const(value).to_bits().into(),
+            (32, _) => (value as f32).to_bits().into(),
+            _ => value.to_bits(),
+        }
+    }
+
+    /// Whether a float is zero or normal: a device may flush or assume away the others.
+    #[inline]
+    pub fn is_ordinary(self, value: f64) -> bool {
+        let least = match self.width() {
+            16 => f16::MIN_POSITIVE.to_f64_const(),
+            32 => f32::MIN_POSITIVE.into(),
+            _ => f64::MIN_POSITIVE,
+        };
+        value == 0.0 || (least..f64::INFINITY).contains(&value.abs())
+    }
+
+    /// Whether a float lies on a fixed-point grid narrower than the significand. Arithmetic that
+    /// stays on it gives the same result however a compiler fuses or reorders it.
+    #[inline]
+    pub fn is_tame(self, value: f64) -> bool {
+        let (steps_per_unit, limit) = match self.width() {
+            16 => (4.0, 256.0),
+            32 => (64.0, 131_072.0),
+            _ => (65_536.0, 68_719_476_736.0),
+        };
+        let steps = value * steps_per_unit;
+        value.abs() < limit && steps as i64 as f64 == steps
+    }
+}
+
+/// Indexes the program's regions of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegionId(pub u32);
+
+impl RegionId {
+    /// The default, so that any integer is a physical address.
+    pub const PHYSICAL: Self = Self(0);
+    pub const LOCAL: Self = Self(1);
+    pub const OUT_OF_BOUNDS: Self = Self(2);
+    pub const TEXELS: Self = Self(3);
+}
+
+/// The stride and majorness that a struct member gives the matrices in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct MatrixLayout(u16);
+
+impl MatrixLayout {
+    pub fn new(stride: u32, row_major: bool) -> Option<Self> {
+        let doubled = u16::try_from(stride).ok()?.checked_mul(2)?;
+        Some(Self(doubled | u16::from(row_major)))
+    }
+
+    pub fn column_stride(self, scalar: Scalar, rows: u32) -> u64 {
+        match self.0 {
+            0 => scalar.bytes() * u64::from(rows),
+            bits if bits & 1 == 1 => scalar.bytes(),
+            bits => u64::from(bits >> 1),
+        }
+    }
+
+    pub fn component_stride(self, scalar: Scalar) -> u64 {
+        match self.0 & 1 {
+            1 => u64::from(self.0 >> 1),
+            _ => scalar.bytes(),
+        }
+    }
+}
+
+/// One scalar, zero-extended. A pointer is an address in a region.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cell {
+    pub bits: u64,
+    pub region: RegionId,
+    pub matrix: MatrixLayout,
+    pub taint: Taint,
+}
+
+impl Cell {
+    pub const UNDEFINED: Self = Self::new(0, Taint::UNDEFINED);
+
+    #[inline]
+    pub const fn new(bits: u64, taint: Taint) -> Self {
+        Self {
+            bits,
+            region: RegionId::PHYSICAL,
+            matrix: MatrixLayout(0),
+            taint,
+        }
+    }
+
+    #[inline]
+    pub const fn exact(bits: u64) -> Self {
+        Self::new(bits, Taint::NONE)
+    }
+
+    pub fn pointer(region: RegionId, address: u64) -> Self {
+        Self {
+            region,
+            ..Self::exact(address)
+        }
+    }
+
+    #[inline]
+    pub fn is_undefined(self) -> bool {
+        self.taint.has(Taint::UNDEFINED)
+    }
+
+    #[inline]
+    pub fn is_null(self) -> bool {
+        self.bits == 0 && self.region == RegionId::PHYSICAL
+    }
+
+    #[inline]
+    pub fn tainted(self, taint: Taint) -> Self {
+        Self {
+            taint: self.taint | taint,
+            ..self
+        }
+    }
+}
+
+/// A cell with its type, as it is observed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Value {
+    pub scalar: Scalar,
+    pub cell: Cell,
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (scalar, bits) = (self.scalar, self.cell.bits);
+        match scalar {
+            _ if self.cell.is_undefined() => write!(f, "undefined"),
+            Scalar::Bool => write!(f, "{}", bits != 0),
+            Scalar::Unsigned(_) => write!(f, "{bits}"),
+            Scalar::Signed(_) => write!(f, "{}", scalar.signed(bits)),
+            Scalar::Float(_) if scalar.decode(bits).is_nan() => write!(f, "NaN ({bits:#x})"),
+            Scalar::Float(64) => write!(f, "{:?}", scalar.decode(bits)),
+            Scalar::Float(_) => write!(f, "{:?}", scalar.decode(bits) as f32),
+            Scalar::Pointer | Scalar::Handle => write!(f, "{bits:#x}"),
+        }
+    }
+}
+
+/// The position of a cell among the registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register(pub u32);
+
+impl Register {
+    pub const ZERO: Self = Self(0);
+    pub const UNDEFINED: Self = Self(1);
+
+    #[inline]
+    pub fn plus(self, cells: u32) -> Self {
+        Self(self.0.wrapping_add(cells))
+    }
+}
+
+/// Consecutive registers.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: Register,
+    pub cells: u32,
+}
+
+impl Span {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Register> {
+        (0..self.cells).map(move |index| self.start.plus(index))
+    }
+}
+
+/// All the values and private memory of one invocation. SPIR-V has no recursion, so each has a
+/// fixed place. Accessors are total, as an ill-typed module can reach past the end.
+#[derive(Clone, Debug)]
+pub struct Registers(pub Vec<Cell>);
+
+impl Registers {
+    #[inline]
+    pub fn get(&self, register: Register) -> Cell {
+        self.0
+            .get(register.0 as usize)
+            .copied()
+            .unwrap_or(Cell::UNDEFINED)
+    }
+
+    #[inline]
+    pub fn set(&mut self, register: Register, cell: Cell) {
+        if let Some(slot) = self.0.get_mut(register.0 as usize) {
+            *slot = cell;
+        }
+    }
+
+    #[inline]
+    pub fn copy(&mut self, to: Register, from: Span) {
+        for index in 0..from.cells {
+            self.set(to.plus(index), self.get(from.start.plus(index)));
+        }
+    }
+}

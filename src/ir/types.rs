@@ -74,6 +74,7 @@ pub struct TypeTraits {
     /// An array whose length is not a plain one-word constant.
     pub unknown_length: bool,
     pub boolean: bool,
+    /// These three also look behind pointers, as the validator does.
     pub int8: bool,
     pub int16: bool,
     pub float16: bool,
@@ -306,10 +307,21 @@ impl Module {
                 .fold(TypeTraits { depth: 1, ..LEAF }, |all, id| {
                     all.holding(part(id), 1)
                 }),
-            Type::Pointer { .. } => TypeTraits {
-                pointer: true,
-                ..LEAF
-            },
+            Type::Pointer { pointee, .. } => {
+                let TypeTraits {
+                    int8,
+                    int16,
+                    float16,
+                    ..
+                } = self.traits(pointee);
+                TypeTraits {
+                    pointer: true,
+                    int8,
+                    int16,
+                    float16,
+                    ..LEAF
+                }
+            }
             _ => TypeTraits {
                 pointer: self.is_pointer_type(ty),
                 ..TypeTraits::OPAQUE

@@ -17,3 +17,31 @@ mod add_type_matrix;
 mod add_type_pointer;
 mod add_type_struct;
 mod add_type_vector;
+#[cfg(test)]
+mod fixtures;
+
+use super::prelude::*;
+
+/// Whether a type may be an element, a member or a parameter of a new one.
+fn check_part(cx: &Context, ty: Id) -> Result<(), Inapplicable> {
+    ensure!(
+        !matches!(
+            cx.ty(ty),
+            Type::Unknown | Type::Void | Type::Function { .. }
+        ),
+        "a part is not a type of data"
+    );
+    ensure!(
+        cx.traits(ty).depth < Context::MAX_TYPE_DEPTH,
+        "types are nested too deeply"
+    );
+    cx.vulkan_requires(!cx.traits(ty).built_in, "a part has built-in members")
+}
+
+fn any_relevance(p: &Proposer) -> Relevance {
+    if p.flip() {
+        Relevance::Relevant
+    } else {
+        Relevance::Irrelevant
+    }
+}

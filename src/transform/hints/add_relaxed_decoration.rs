@@ -1,1 +1,83 @@
-pending!(AddRelaxedDecoration);
+use crate::transform::prelude::*;
+
+/// Lowers the precision of a number that is never computed, being in a dead block.
+impl Transformation for wire::AddRelaxedDecoration {
+    type Site = Id;
+
+    const SUMMARY: &str = "Decorates a result in a dead block RelaxedPrecision.";
+
+    fn check(&self, cx: &Context, _: &mut FreshIds) -> Result<Self::Site, Inapplicable> {
+        let (inst, block) = cx.local(self.result_id)?;
+        let id = Id(self.result_id);
+        ensure!(cx.is_dead(block), "the result is not in a dead block");
+        ensure!(is_numeric(cx.opcode(inst)), "the result is not numeric");
+        ensure!(cx.is_shader(), "only a shader has the decoration");
+        ensure!(
+            !cx.has_decoration(id, Decoration::RelaxedPrecision),
+            "the decoration is there"
+        );
+        Ok(id)
+    }
+
+    fn apply(&self, id: Self::Site, cx: &mut Context) {
+        cx.decorate(id, Decoration::RelaxedPrecision);
+    }
+
+    fn propose(p: &mut Proposer) -> Option<()> {
+        p.is_shader().then_some(())?;
+        p.at_dead_block(|p, block| {
+            let results = p.body(block).filter(|&inst| is_numeric(p.opcode(inst)));
+            let results: Vec<Id> = results.filter_map(|inst| p.result(inst)).collect();
+            let result = p
+                .pick_where(&results, |id| !p.is_decorated(id))
+                .or_else(|| negate_a_constant(p, block))?;
+            p.apply(Self {
+                result_id: result.0,
+            })
+        })
+    }
+}
+
+fn is_numeric(opcode: Op) -> bool {
+    let between = |first: Op, last: Op| (first as u32..=last as u32).contains(&(opcode as u32));
+    super::is_core_arithmetic(opcode)
+        || between(Op::ConvertFToU, Op::FConvert)
+        || between(Op::ConvertPtrToU, Op::SatConvertUToS)
+        || between(Op::VectorExtractDynamic, Op::VectorShuffle)
+        || between(Op::ShiftRightLogical, Op::BitCount)
+        || between(Op::AtomicExchange, Op::AtomicXor)
+        || matches!(opcode, Op::Transpose | Op::AtomicLoad)
+}
+
+fn negate_a_constant(p: &mut Proposer, block: Block) -> Option<Id> {
+    let operand = p.int_constant(p.between(0, 3), p.flip())?;
+    let instruction_to_insert_before = p.describe(p.pick_insertion_point(block));
+    p.declare(|fresh_id| wire::EquationInstruction {
+        fresh_id,
+        opcode: Op::SNegate as u32,
+        in_operand_id: vec![operand.0],
+        instruction_to_insert_before,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transform::fixture::Fixture;
+
+    #[test]
+    fn only_dead_numbers_lose_precision() {
+        let step = |result_id| wire::AddRelaxedDecoration { result_id };
+        let mut fixture = Fixture::with_main(
+            "%30 = OpIAdd %5 %10 %11 OpReturn
+ %21 = OpLabel %31 = OpIAdd %5 %10 %11 %32 = OpIEqual %4 %10 %11 OpReturn",
+        )
+        .build();
+        fixture.cx.mark_dead(Id(21));
+        fixture
+            .refuses(step(30), "dead block")
+            .refuses(step(32), "not numeric")
+            .changes(step(31), "+ OpDecorate %31 RelaxedPrecision")
+            .refuses(step(31), "is there");
+    }
+}

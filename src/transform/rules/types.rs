@@ -24,6 +24,7 @@ impl Context {
             || lacks(traits.int16, Capability::Int16)
             || lacks(traits.float16, Capability::Float16))
             && self.is_shader()
+            && !self.is_pointer_type(ty)
     }
 
     /// Small, constructible and free of every restriction: what generation builds on.

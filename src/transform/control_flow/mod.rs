@@ -12,6 +12,7 @@ mod move_instruction_down;
 mod permute_phi_operands;
 mod propagate_instruction_down;
 mod propagate_instruction_up;
+mod recomputing;
 mod replace_branch_from_dead_block_with_exit;
 mod replace_opphi_id_from_dead_predecessor;
 mod replace_opselect_with_conditional_branch;

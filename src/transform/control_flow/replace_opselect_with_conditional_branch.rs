@@ -1,1 +1,169 @@
-pending!(ReplaceOpselectWithConditionalBranch);
+use super::flatten_conditional_branch::propose_new_select;
+use super::recomputing::is_defined_by_end_of;
+use crate::transform::prelude::*;
+
+/// Turns an `OpSelect` that opens a block into a phi, and makes the block's only predecessor
+/// branch on the same condition, through an empty block on one side or on both.
+impl Transformation for wire::ReplaceOpselectWithConditionalBranch {
+    /// The select, its block and the predecessor.
+    type Site = (Inst, Block, Block);
+
+    const SUMMARY: &str = "Turns an OpSelect into a selection and a phi.";
+    const FOLLOW_UPS: &[Kind] = &[
+        Kind::PropagateInstructionUp,
+        Kind::SwapConditionalBranchOperands,
+    ];
+
+    fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
+        [self.true_block_id, self.false_block_id]
+    }
+
+    fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Self::Site, Inapplicable> {
+        let if_true = fresh.claim_optional(self.true_block_id)?;
+        let if_false = fresh.claim_optional(self.false_block_id)?;
+        ensure!(if_true.or(if_false).is_some(), "neither side gets a block");
+        let (select, block) = cx.local(self.select_id)?;
+        check_select(cx, select)?;
+        Ok((select, block, future_header(cx, select, block)?))
+    }
+
+    fn risk(&self, &(select, ..): &Self::Site, cx: &Context) -> Option<Risk> {
+        condition_risk(cx, select)
+    }
+
+    fn apply(&self, (select, block, header): Self::Site, cx: &mut Context) {
+        let (merge, header_label) = (cx.label(block), cx.label(header));
+        let [condition, if_true, if_false] = [0, 1, 2].map(|position| cx.id_at(select, position));
+        let arms = [self.true_block_id, self.false_block_id].map(|id| Id(id).non_zero());
+        for label in arms.into_iter().flatten() {
+            let arm = cx.insert_block_before(block, label);
+            cx.append(arm, Instruction::branch(merge));
+        }
+        let [yes, no] = arms.map(|arm| arm.unwrap_or(merge));
+        let branch = cx.terminator(header);
+        cx.remove(branch);
+        cx.append(header, Instruction::selection_merge(merge));
+        cx.append(header, Instruction::branch_conditional(condition, yes, no));
+        let [yes, no] = arms.map(|arm| arm.unwrap_or(header_label));
+        let ty = cx.result_type(select).unwrap_or_default();
+        let pairs = [(if_true, yes), (if_false, no)];
+        cx.rewrite(select, Instruction::phi(ty, Id(self.select_id), pairs));
+    }
+
+    fn propose(p: &mut Proposer) -> Option<()> {
+        let replace = |p: &mut Proposer, select| {
+            check_select(p, select).ok()?;
+            condition_risk(p, select).is_none().then_some(())?;
+            if future_header(p, select, p.block_of(select)?).is_err() {
+                p.split_before(select)?;
+            }
+            let sides = p.below(3);
+            p.apply(Self {
+                select_id: p.result(select)?.0,
+                true_block_id: if sides == 0 { 0 } else { p.fresh() },
+                false_block_id: if sides == 1 { 0 } else { p.fresh() },
+            })
+        };
+        p.at_instruction(&[Op::Select], replace).or_else(|| {
+            let select = propose_new_select(p)?;
+            replace(p, select)
+        })
+    }
+}
+
+fn check_select(cx: &Context, select: Inst) -> Result<(), Inapplicable> {
+    ensure!(
+        cx.opcode(select) == Op::Select && cx.ty_of(cx.id_at(select, 0)) == Type::Bool,
+        "the instruction is not a select with a scalar condition"
+    );
+    let (ty, result) = (cx.result_type(select).zip(cx.result(select))).unwrap_or_default();
+    ensure!(
+        cx.is_phi_safe(ty) && cx.decorations_can_move(result),
+        "a phi cannot have the select's type or decorations"
+    );
+    Ok(())
+}
+
+fn future_header(cx: &Context, select: Inst, block: Block) -> Result<Block, Inapplicable> {
+    ensure!(
+        cx.first_in(block) == select,
+        "the select does not open its block"
+    );
+    ensure!(
+        !cx.is_merge_or_continue(block),
+        "the block is a merge block or continue target already"
+    );
+    let [header] = cx.predecessors(block)[..] else {
+        return Err("the block needs exactly one predecessor".into());
+    };
+    ensure!(
+        header != block && cx.ends_in(header, Op::Branch) && !cx.is_header(header),
+        "the predecessor cannot become a header"
+    );
+    ensure!(
+        is_defined_by_end_of(cx, cx.id_at(select, 0), header),
+        "the predecessor comes before the condition"
+    );
+    Ok(header)
+}
+
+/// Selecting on an undefined value gives an undefined value, but branching on one is undefined
+/// behaviour.
+fn condition_risk(cx: &Context, select: Inst) -> Option<Risk> {
+    (!cx.is_in_dead_block(select) && cx.opcode_of(cx.id_at(select, 0)) == Some(Op::Undef))
+        .then_some("the condition may be undefined")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::transform::fixture::Fixture;
+
+    fn replace(yes: u32, no: u32) -> wire::ReplaceOpselectWithConditionalBranch {
+        wire::ReplaceOpselectWithConditionalBranch {
+            select_id: 30,
+            true_block_id: yes,
+            false_block_id: no,
+        }
+    }
+
+    fn select_on(condition: u32) -> Fixture {
+        Fixture::with_main(&format!(
+            "OpBranch %21  %21 = OpLabel  %30 = OpSelect %5 %{condition} %10 %11  OpReturn"
+        ))
+        .globals("%40 = OpUndef %4")
+        .build()
+    }
+
+    #[test]
+    fn each_value_comes_in_by_its_own_side() {
+        select_on(8).applies(replace(100, 0)).holds(
+            "OpSelectionMerge %21 None  OpBranchConditional %8 %100 %21
+             %100 = OpLabel  OpBranch %21
+             %21 = OpLabel  %30 = OpPhi %5 %10 %100 %11 %20",
+        );
+        select_on(8)
+            .refuses(replace(0, 0), "neither side")
+            .applies(replace(0, 100))
+            .holds("OpBranchConditional %8 %21 %100")
+            .holds("%30 = OpPhi %5 %10 %20 %11 %100");
+    }
+
+    #[test]
+    fn branching_on_an_undefined_value_is_risky() {
+        select_on(40).risks(replace(100, 101), "undefined");
+    }
+
+    #[test]
+    fn a_continue_target_does_not_become_a_merge_block() {
+        Fixture::with_main(
+            "OpBranch %21
+             %21 = OpLabel  OpLoopMerge %24 %23 None  OpBranchConditional %9 %22 %24
+             %22 = OpLabel  OpBranch %23
+             %23 = OpLabel  %30 = OpSelect %5 %8 %10 %11  OpBranch %21
+             %24 = OpLabel  OpReturn",
+        )
+        .build()
+        .refuses(replace(100, 101), "continue target");
+    }
+}

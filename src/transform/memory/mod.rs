@@ -11,3 +11,12 @@ mod replace_load_store_with_copy_memory;
 mod store;
 mod swap_function_variables;
 mod toggle_access_chain_instruction;
+
+mod access;
+mod atomics;
+mod definedness;
+mod new_variable;
+mod provenance;
+mod search;
+#[cfg(test)]
+mod storage_fixture;

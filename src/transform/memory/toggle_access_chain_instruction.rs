@@ -1,1 +1,82 @@
-pending!(ToggleAccessChainInstruction);
+use super::access::if_it_runs;
+use super::provenance::chain_is_in_range;
+use crate::transform::prelude::*;
+
+const CHAINS: [Op; 2] = [Op::AccessChain, Op::InBoundsAccessChain];
+
+/// Turns `OpAccessChain` into `OpInBoundsAccessChain`, or back. The two agree where the indices
+/// are in range.
+impl Transformation for wire::ToggleAccessChainInstruction {
+    type Site = Inst;
+
+    const SUMMARY: &str = "Switches an access chain to or from its in-bounds form.";
+
+    fn check(&self, cx: &Context, _: &mut FreshIds) -> Result<Inst, Inapplicable> {
+        let chain = cx.described(&self.instruction_descriptor)?;
+        ensure!(
+            CHAINS.contains(&cx.opcode(chain)),
+            "the instruction is not an access chain"
+        );
+        Ok(chain)
+    }
+
+    fn risk(&self, &chain: &Inst, cx: &Context) -> Option<Risk> {
+        if_it_runs(cx, chain, || {
+            (cx.opcode(chain) == Op::AccessChain && !chain_is_in_range(cx, chain))
+                .then_some("an index may be out of bounds")
+        })
+    }
+
+    fn apply(&self, chain: Inst, cx: &mut Context) {
+        cx.modify(chain, |chain| {
+            chain.opcode = match chain.opcode {
+                Op::AccessChain => Op::InBoundsAccessChain,
+                _ => Op::AccessChain,
+            }
+        });
+    }
+
+    fn propose(p: &mut Proposer) -> Option<()> {
+        let toggle = |p: &mut Proposer, chain| {
+            p.apply(Self {
+                instruction_descriptor: p.describe(chain),
+            })
+        };
+        p.at_instruction(&CHAINS, toggle).or_else(|| {
+            p.prepare(Kind::AccessChain)?;
+            toggle(p, *p.history().last()?)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::storage_fixture::storage;
+    use super::*;
+    use crate::transform::fixture::at;
+
+    fn toggle(id: u32, opcode: Op) -> wire::ToggleAccessChainInstruction {
+        wire::ToggleAccessChainInstruction {
+            instruction_descriptor: at(id, opcode),
+        }
+    }
+
+    #[test]
+    fn toggles_only_access_chains() {
+        let mut fixture = storage("").build();
+        fixture.refuses(toggle(43, Op::Load), "not an access chain");
+        fixture.changes(
+            toggle(45, Op::AccessChain),
+            "- %45 = OpAccessChain %35 %51 %10
+             + %45 = OpInBoundsAccessChain %35 %51 %10",
+        );
+    }
+
+    #[test]
+    fn a_promise_needs_proof_but_may_be_withdrawn() {
+        (storage("").build())
+            .risks(toggle(44, Op::AccessChain), "out of bounds")
+            .applies(toggle(44, Op::InBoundsAccessChain))
+            .holds("%44 = OpAccessChain");
+    }
+}

@@ -1,0 +1,177 @@
+//! When memory may be read or written, and what a new access puts at risk.
+
+use super::provenance::Pointer;
+use crate::ir::spirv::{AddressingModel, MemoryAccess};
+use crate::ir::{ExecutionModel, Section};
+use crate::transform::prelude::*;
+
+/// Validity.
+impl Pointer {
+    /// An `OpLoad` or `OpStore` without memory operands may move the pointee.
+    pub fn check_plain_access(&self, cx: &Context) -> Result<(), Inapplicable> {
+        self.check_addressing(cx)?;
+        ensure!(
+            self.storage != StorageClass::PhysicalStorageBuffer,
+            "the access would need an alignment"
+        );
+        let (ty, traits) = (cx.ty(self.pointee), cx.traits(self.pointee));
+        ensure!(!traits.runtime_array, "the pointee has a runtime array");
+        ensure!(
+            !(matches!(ty, Type::Array { .. } | Type::Struct { .. })
+                && cx.is_storage_only(self.pointee)),
+            "an aggregate of storage-only scalars cannot be moved whole"
+        );
+        ensure!(
+            !(traits.pointer && cx.has_capability(Capability::VariablePointersStorageBuffer)),
+            "the pointee may be a variable pointer"
+        );
+        ensure!(
+            !matches!(ty, Type::Void | Type::Function { .. } | Type::Unknown)
+                && (!traits.opaque || cx.is_shader()),
+            "the pointee is not data"
+        );
+        cx.vulkan_requires(
+            self.storage != StorageClass::Image,
+            "a texel only allows atomic access",
+        )?;
+        cx.vulkan_requires(
+            !traits.opaque || self.storage == StorageClass::UniformConstant,
+            "the pointee is opaque",
+        )
+    }
+
+    /// The pointer is of a sort that the addressing model lets an access name.
+    pub fn check_addressing(&self, cx: &Context) -> Result<(), Inapplicable> {
+        let allowed = match cx.opcode_of(self.id) {
+            Some(
+                Op::Variable
+                | Op::AccessChain
+                | Op::InBoundsAccessChain
+                | Op::FunctionParameter
+                | Op::ImageTexelPointer
+                | Op::CopyObject,
+            ) => true,
+            Some(Op::Select | Op::Phi | Op::FunctionCall | Op::PtrAccessChain | Op::Load)
+                if cx.has_capability(Capability::VariablePointersStorageBuffer) =>
+            {
+                true
+            }
+            _ => (cx.section(Section::MemoryModel).next())
+                .is_some_and(|model| cx.word_at(model, 0) != AddressingModel::Logical as u32),
+        };
+        ensure!(allowed, "the id is not a logical pointer");
+        Ok(())
+    }
+
+    pub fn check_readable(&self, cx: &Context, site: Inst) -> Result<(), Inapplicable> {
+        cx.vulkan_requires(
+            self.storage != StorageClass::Output || !runs_in(cx, site, ExecutionModel::MeshEXT),
+            "a mesh shader cannot read its outputs",
+        )?;
+        cx.vulkan_requires(
+            !(self.origin.is_changing_built_in && cx.has_capability(Capability::VulkanMemoryModel)),
+            "the built-in needs a volatile load",
+        )
+    }
+
+    pub fn check_writable(&self, cx: &Context, site: Inst) -> Result<(), Inapplicable> {
+        use ExecutionModel::{AnyHitKHR, ClosestHitKHR, MeshEXT};
+        use StorageClass::*;
+        let is_read_only = match self.storage {
+            UniformConstant | Input | PushConstant | ShaderRecordBufferKHR => true,
+            HitAttributeKHR => runs_in(cx, site, AnyHitKHR) || runs_in(cx, site, ClosestHitKHR),
+            TaskPayloadWorkgroupEXT => runs_in(cx, site, MeshEXT),
+            _ => false,
+        };
+        ensure!(!is_read_only, "the storage is read-only");
+        cx.vulkan_requires(
+            !self.origin.is_non_writable && !self.origin.is_uniform_block,
+            "the variable or one of its members is read-only",
+        )
+    }
+
+    /// The pointee may be moved from `source` to here, without memory operands.
+    pub fn check_transfer_from(
+        &self,
+        cx: &Context,
+        source: &Self,
+        site: Inst,
+    ) -> Result<(), Inapplicable> {
+        ensure!(
+            self.pointee == source.pointee,
+            "the pointees differ in type"
+        );
+        source.check_plain_access(cx)?;
+        source.check_readable(cx, site)?;
+        self.check_plain_access(cx)?;
+        self.check_writable(cx, site)
+    }
+}
+
+fn runs_in(cx: &Context, site: Inst, model: ExecutionModel) -> bool {
+    let function = cx.function_holding(site).into_iter();
+    function
+        .flat_map(|it| cx.entry_points_reaching(it))
+        .any(|entry| entry.model == Some(model))
+}
+
+/// Risk.
+impl Pointer {
+    /// In naming the pointee at all, whether or not `site` runs.
+    pub fn mention_risk(&self, cx: &Context, site: Inst) -> Option<Risk> {
+        if cx.traits(self.pointee).built_in {
+            return Some("a built-in member may come into use");
+        }
+        cx.global_risk_at(self.id, site)
+    }
+
+    /// In a new read or write before `site`.
+    pub fn access_risk(&self, cx: &Context, site: Inst) -> Option<Risk> {
+        let running = || {
+            if !self.is_constant() && !self.is_private(cx) {
+                Some("the access may race with another invocation's")
+            } else if self.origin.is_volatile {
+                Some("the memory is volatile")
+            } else if !self.is_valid_at(cx, site) {
+                Some("the pointer may be null or out of range there")
+            } else {
+                None
+            }
+        };
+        if_it_runs(cx, site, running).or_else(|| self.mention_risk(cx, site))
+    }
+
+    /// In a new read before `site`.
+    pub fn read_risk(&self, cx: &Context, site: Inst) -> Option<Risk> {
+        let garbage =
+            || (!self.is_initialized_at(cx, site)).then_some("the memory may be uninitialized");
+        (self.access_risk(cx, site)).or_else(|| if_it_runs(cx, site, garbage))
+    }
+}
+
+/// A risk that a dead block does not have.
+pub fn if_it_runs(cx: &Context, site: Inst, risk: impl FnOnce() -> Option<Risk>) -> Option<Risk> {
+    (!cx.is_in_dead_block(site)).then(risk)?
+}
+
+/// A part of a livesafe function can be outlined and called from anywhere, so what it leaves in a
+/// global variable can turn up at any time.
+pub fn is_in_livesafe_function(cx: &Context, site: Inst) -> bool {
+    let function = cx.function_holding(site);
+    function.is_some_and(|it| cx.facts.livesafe(cx.function_id(it)).is_some())
+}
+
+/// Whether a load, store or copy has a memory operand that is more than a hint. A kernel's
+/// alignment may be less than the natural one.
+pub fn has_binding_operands(cx: &Context, inst: Inst) -> bool {
+    let mut hints = MemoryAccess::NONTEMPORAL;
+    hints.set(MemoryAccess::ALIGNED, cx.is_shader());
+    let mut position = if cx.opcode(inst) == Op::Load { 1 } else { 2 };
+    while let Some(&mask) = cx.words(inst).get(position) {
+        if mask & !hints.bits() != 0 {
+            return true;
+        }
+        position += 1 + usize::from(mask & MemoryAccess::ALIGNED.bits() != 0);
+    }
+    false
+}

@@ -1,0 +1,75 @@
+//! Finding places and pointers for new accesses.
+
+use super::new_variable::NewVariable;
+use super::provenance::Pointer;
+use crate::transform::prelude::*;
+
+/// Offers insertion points, with a liking for dead blocks, where far more may be done.
+pub fn at_place<T>(
+    p: &mut Proposer,
+    mut attempt: impl FnMut(&mut Proposer, Inst) -> Option<T>,
+) -> Option<T> {
+    let label = p.pick(p.facts.dead_labels()).filter(|_| p.one_in(3));
+    let dead = label.and_then(|label| p.reachable_block(label).ok());
+    dead.and_then(|block| attempt(p, p.pick_insertion_point(block)))
+        .or_else(|| p.at_insertion_point(attempt))
+}
+
+/// A pointer to ordinary memory at `site`. `likely` sees the id and the pointee before the
+/// pointer is traced for `accept`.
+pub fn find_pointer(
+    p: &Proposer,
+    site: Inst,
+    likely: impl Fn(Id, Id) -> bool,
+    accept: impl Fn(&Pointer) -> bool,
+) -> Option<Pointer> {
+    use StorageClass::*;
+    let suits = |id| match p.ty_of(id) {
+        Type::Pointer {
+            storage:
+                Function
+                | Private
+                | Workgroup
+                | CrossWorkgroup
+                | Input
+                | Output
+                | Uniform
+                | UniformConstant
+                | PushConstant
+                | StorageBuffer
+                | PhysicalStorageBuffer,
+            pointee,
+        } => likely(id, pointee) && Pointer::new(p, id).is_ok_and(|it| accept(&it)),
+        _ => false,
+    };
+    Pointer::new(p, p.value(site, ValueClass::Pointer, suits)?).ok()
+}
+
+/// Adds a variable of a plain type for use at `site`, whose contents are irrelevant.
+pub fn add_scratch(p: &mut Proposer, site: Inst) -> Option<Pointer> {
+    let ty = p.plain_type()?;
+    add_scratch_of(p, ty, site)
+}
+
+pub fn add_scratch_of(p: &mut Proposer, ty: Id, site: Inst) -> Option<Pointer> {
+    let (storage, Id(initializer_id)) = NewVariable::prepare(p, ty, site)?;
+    let type_id = p.find_pointer_type(storage, ty)?.0;
+    let function_id = p.function_id(p.function_holding(site)?).0;
+    let variable = match storage {
+        StorageClass::Function => p.declare(|fresh_id| wire::AddLocalVariable {
+            fresh_id,
+            type_id,
+            function_id,
+            initializer_id,
+            value_is_irrelevant: true,
+        }),
+        _ => p.declare(|fresh_id| wire::AddGlobalVariable {
+            fresh_id,
+            type_id,
+            storage_class: storage as u32,
+            initializer_id,
+            value_is_irrelevant: true,
+        }),
+    };
+    Pointer::new(p, variable?).ok()
+}

@@ -1,5 +1,6 @@
 //! What is known about a module beyond its instructions.
 
+mod certainty;
 mod datum;
 mod file;
 mod marks;

@@ -231,7 +231,12 @@ impl FactStore {
                 found: rhs.len(),
             }),
             Some(operator) => {
-                self.synonyms.equate(module, lhs, operator, rhs, trust);
+                let is_defined = |id| self.is_known_to_be_defined(module, id);
+                let cancellable = match *rhs {
+                    [first, second] => [first, second].map(|id| Trust::when(is_defined(id))),
+                    _ => [Trust::Untrusted; 2],
+                };
+                (self.synonyms).equate(module, lhs, operator, rhs, cancellable, trust);
                 Ok(())
             }
             None => {

@@ -156,9 +156,9 @@ impl Synonyms {
     }
 
     /// The trust that two like conversions of one class give the same bits. spirv-fuzz also
-    /// relates floats of different widths.
+    /// relates floats of different widths, and ones that may be rounded differently.
     fn agreement(&self, a: &Equation, b: &Equation) -> Trust {
-        Trust::when(a.result_type == b.result_type)
+        Trust::when(a.result_type == b.result_type && (a.never_rounds || b.never_rounds))
             .min(a.trust.min(b.trust))
             .min(self.ground(a.operands[0], b.operands[0]))
     }

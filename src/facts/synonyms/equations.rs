@@ -1,12 +1,14 @@
 //! Equations, and the synonyms that follow when operations cancel.
 //!
 //! The rules hold in wrapping arithmetic of any one width, whatever the signedness. They run once,
-//! when an equation is added.
+//! when an equation is added. An undefined term does not cancel, so a conclusion is trusted only if
+//! the term is known to be defined.
 
 use smallvec::SmallVec;
 
 use super::{Node, Synonyms, can_hold_same_bits};
 use crate::facts::Trust;
+use crate::facts::certainty::converts_exactly;
 use crate::ir::{Id, Module, Op, Type};
 
 /// The operations that something can be derived from.
@@ -64,6 +66,10 @@ pub struct Equation {
     pub operator: Operator,
     /// The leaders that the operands had when it was added. A sole operand is there twice.
     pub operands: [Node; 2],
+    /// For a sum or difference: whether each operand is known to be defined.
+    pub cancellable: [Trust; 2],
+    /// For a conversion: whether it is known to need no rounding.
+    pub never_rounds: bool,
     pub result_type: Id,
     pub trust: Trust,
 }
@@ -76,6 +82,7 @@ impl Synonyms {
         lhs: Id,
         operator: Operator,
         rhs: &[Id],
+        cancellable: [Trust; 2],
         trust: Trust,
     ) {
         let (Some(&first), Some(&last)) = (rhs.first(), rhs.last()) else {
@@ -98,6 +105,11 @@ impl Synonyms {
             lhs,
             operator,
             operands,
+            cancellable,
+            never_rounds: matches!(
+                operator,
+                Operator::SignedToFloat | Operator::UnsignedToFloat
+            ) && converts_exactly(module, first, result_type),
             result_type,
             trust,
         };
@@ -148,9 +160,9 @@ impl Synonyms {
     }
 
     fn cancel_in_sum(&mut self, module: &Module, sum: Equation) {
-        let [b, c] = sum.operands;
-        for (operand, other) in [(b, c), (c, b)] {
-            for known in self.known_of(operand, sum.trust) {
+        let ([b, c], [b_cancels, c_cancels]) = (sum.operands, sum.cancellable);
+        for (operand, other, cancels) in [(b, c, c_cancels), (c, b, b_cancels)] {
+            for known in self.known_of(operand, sum.trust.min(cancels)) {
                 let [d, e] = known.operands;
                 // (d - e) + e = d
                 if known.operator == Operator::Subtract
@@ -164,9 +176,9 @@ impl Synonyms {
 
     fn cancel_in_difference(&mut self, module: &Module, difference: Equation) {
         use Sign::{Minus, Plus};
-        let [b, c] = difference.operands;
-        for (operand, other, sign) in [(b, c, Plus), (c, b, Minus)] {
-            for known in self.known_of(operand, difference.trust) {
+        let ([b, c], [b_cancels, c_cancels]) = (difference.operands, difference.cancellable);
+        for (operand, other, cancels, sign) in [(b, c, c_cancels, Plus), (c, b, b_cancels, Minus)] {
+            for known in self.known_of(operand, difference.trust.min(cancels)) {
                 let [d, e] = known.operands;
                 // The term that may cancel against the other operand, and what is then left.
                 let rules: &[(Node, Sign, Node)] = match (known.operator, sign) {

@@ -165,6 +165,18 @@ fn conversions_to_different_widths_are_untrusted() {
 }
 
 #[test]
+fn conversions_that_may_round_are_untrusted() {
+    let mut it = Fixture::new();
+    for (ty, expected) in [(FLOAT, Untrusted), (DOUBLE, Trusted)] {
+        let unknown = it.value(INT);
+        it.module
+            .set_id(it.module.def(unknown).unwrap(), 0, PARAMETER);
+        let [a, b] = [(); 2].map(|()| it.compute(ty, ConvertSToF, &[unknown]));
+        assert_eq!(it.link(a, b), Some(expected));
+    }
+}
+
+#[test]
 fn a_long_chain_of_conversions_needs_no_deep_stack() {
     let mut it = Fixture::new();
     let starts: [Id; 2] = it.values(INT);

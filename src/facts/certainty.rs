@@ -1,0 +1,139 @@
+//! What is certain about a value from its definition alone.
+//!
+//! The answers stay true as steps apply, since only an irrelevant value can change.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::FactStore;
+use crate::ir::spirv::BuiltIn;
+use crate::ir::{Decoration, Id, Module, Op, StorageClass, Type};
+
+/// How many definitions one question may look at.
+const MAX_VISITS: usize = 16;
+
+impl FactStore {
+    /// Whether the value is defined on every run, and is the same however often a device works it
+    /// out: exact arithmetic on constants, uniforms and the invocation's own numbers.
+    pub fn is_known_to_be_defined(&self, module: &Module, id: Id) -> bool {
+        let mut pending: SmallVec<[Id; 8]> = smallvec![id];
+        for _ in 0..MAX_VISITS {
+            let Some(id) = pending.pop() else { return true };
+            let Some(inst) = module.def(id) else {
+                return false;
+            };
+            if self.irrelevant(module, id).is_some()
+                || module.has_decoration(id, Decoration::RelaxedPrecision)
+                || module.has_decoration(id, Decoration::NoSignedWrap)
+                || module.has_decoration(id, Decoration::NoUnsignedWrap)
+            {
+                return false;
+            }
+            match module.opcode(inst) {
+                Op::Load if self.is_always_filled(module, module.id_at(inst, 0)) => {}
+                opcode if is_exact_and_total(opcode) => {
+                    pending.extend(module.id_operands(inst).map(|(_, id)| id));
+                }
+                _ => return false,
+            }
+        }
+        pending.is_empty()
+    }
+
+    /// Whether the pointer stays within memory that is filled before the shader runs, and that the
+    /// shader cannot write. An ordinary input may have been left unwritten by the stage before.
+    fn is_always_filled(&self, module: &Module, pointer: Id) -> bool {
+        let chain = module.def(pointer).filter(|&inst| {
+            matches!(
+                module.opcode(inst),
+                Op::AccessChain | Op::InBoundsAccessChain
+            )
+        });
+        let variable = chain.map_or(pointer, |chain| module.id_at(chain, 0));
+        let (Some(Op::Variable), Type::Pointer { storage, pointee }) =
+            (module.opcode_of(variable), module.ty_of(variable))
+        else {
+            return false;
+        };
+        let is_filled = match storage {
+            StorageClass::PushConstant => true,
+            StorageClass::Uniform => module.has_decoration(pointee, Decoration::Block),
+            StorageClass::Input => module
+                .decoration_value(variable, Decoration::BuiltIn)
+                .and_then(BuiltIn::from_u32)
+                .is_some_and(numbers_the_invocation),
+            _ => false,
+        };
+        let indices = chain.into_iter().flat_map(|it| module.id_operands(it));
+        let reached = indices.skip(1).try_fold(pointee, |ty, (_, index)| {
+            let bits = module
+                .scalar_bits(index)
+                .filter(|_| self.irrelevant(module, index).is_none());
+            module.walk(ty, &[u32::try_from(bits?).ok()?])
+        });
+        is_filled && reached.is_some()
+    }
+}
+
+fn numbers_the_invocation(built_in: BuiltIn) -> bool {
+    matches!(
+        built_in,
+        BuiltIn::GlobalInvocationId
+            | BuiltIn::LocalInvocationId
+            | BuiltIn::LocalInvocationIndex
+            | BuiltIn::WorkgroupId
+            | BuiltIn::NumWorkgroups
+            | BuiltIn::VertexIndex
+            | BuiltIn::InstanceIndex
+            | BuiltIn::InvocationId
+    )
+}
+
+/// Defined operands give one defined result.
+fn is_exact_and_total(opcode: Op) -> bool {
+    matches!(
+        opcode,
+        Op::Constant
+            | Op::ConstantNull
+            | Op::ConstantComposite
+            | Op::SpecConstant
+            | Op::SpecConstantComposite
+            | Op::CopyObject
+            | Op::CompositeConstruct
+            | Op::CompositeExtract
+            | Op::CompositeInsert
+            | Op::UConvert
+            | Op::SConvert
+            | Op::SNegate
+            | Op::IAdd
+            | Op::ISub
+            | Op::IMul
+            | Op::Not
+            | Op::BitwiseAnd
+            | Op::BitwiseOr
+            | Op::BitwiseXor
+    )
+}
+
+/// Whether a float type holds the integer exactly. Otherwise Vulkan lets each conversion round
+/// either way, so that one folded by the compiler may differ from one run by the device.
+pub(super) fn converts_exactly(module: &Module, integer: Id, float_type: Id) -> bool {
+    let digits = match module.lane_type(float_type) {
+        Type::Float { width: 16 } => 11,
+        Type::Float { width: 32 } => 24,
+        Type::Float { width: 64 } => 53,
+        _ => return false,
+    };
+    let copied = |&id: &Id| {
+        let inst = module.def(id)?;
+        (module.opcode(inst) == Op::CopyObject).then(|| module.id_at(inst, 0))
+    };
+    let is_narrow = matches!(
+        module.lane_type(module.type_of(integer).unwrap_or_default()),
+        Type::Int { width, .. } if width <= digits
+    );
+    is_narrow
+        || std::iter::successors(Some(integer), copied)
+            .take(MAX_VISITS)
+            .find_map(|id| module.scalar_bits(id))
+            .is_some_and(|bits| bits >> digits == 0)
+}

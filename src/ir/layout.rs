@@ -347,6 +347,19 @@ impl Module {
             .starting_at(self.function_data(function).trailer.first)
     }
 
+    /// The function whose trailer holds the instruction.
+    pub fn function_trailed_by(&self, inst: Inst) -> Option<Function> {
+        match self.data(inst).place {
+            Place::Trailer(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    /// Sorts functions into layout order.
+    pub fn function_rank(&self, function: Function) -> u64 {
+        self.function_chains.rank(function)
+    }
+
     /// Whether the function holds an opaque instruction, so that its ids and edges are not all
     /// known and it must be left as it is.
     #[inline]

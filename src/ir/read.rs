@@ -239,7 +239,8 @@ impl Reader {
             .into_iter()
             .filter(|word| (1..bound).contains(word))
         {
-            self.module.ids.entry(Id(word)).taken = true;
+            let entry = self.module.ids.entry(Id(word));
+            (entry.taken, entry.in_opaque) = (true, true);
         }
         self.module
             .check_references()

@@ -23,6 +23,8 @@ pub(super) struct IdEntry {
     mentions: Option<Slot>,
     /// Defined now or earlier.
     pub taken: bool,
+    /// Among the words of an opaque instruction.
+    pub in_opaque: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +75,11 @@ impl Module {
     /// id does not become fresh again.
     pub fn is_fresh(&self, id: Id) -> bool {
         id.is_legal() && !self.ids.get(id).taken
+    }
+
+    /// Whether an opaque instruction may name the id, in which case not all its uses are known.
+    pub fn may_have_unknown_uses(&self, id: Id) -> bool {
+        self.ids.get(id).in_opaque
     }
 
     /// The operands that name an id in globals and functions, newest first.

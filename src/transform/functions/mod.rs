@@ -10,5 +10,6 @@ mod outline_function;
 mod permute_function_parameters;
 mod replace_parameter_with_global;
 mod replace_params_with_struct;
+mod signature;
 mod swap_two_functions;
 mod wrap_early_terminator_in_function;

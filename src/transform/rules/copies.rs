@@ -3,6 +3,7 @@
 use crate::ir::{Decoration, ExtendedSet, Id, Inst, Position};
 use crate::transform::{Context, Risk};
 
+const DEBUG_DECLARE: u32 = 28;
 const DEBUG_FUNCTION_DEFINITION: u32 = 101;
 
 /// Which decorations a copy gets. spirv-fuzz's files fix this for each of its kinds.
@@ -70,6 +71,11 @@ impl Context {
         self.decorations(id)
             .iter()
             .all(|it| fits_any_instruction(it.decoration))
+    }
+
+    /// Whether the instruction is a `DebugDeclare`, which takes only a variable or a parameter.
+    pub fn is_declaration_note(&self, inst: Inst) -> bool {
+        matches!(self.extended(inst), Some((set, DEBUG_DECLARE)) if set.is_debug_info())
     }
 
     /// Whether the instruction has to stay in the first block of its own function.

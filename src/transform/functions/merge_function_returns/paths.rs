@@ -1,0 +1,143 @@
+//! The chains of breaks that will lead from a function's returns to its end.
+
+use smallvec::SmallVec;
+
+use crate::analysis::Dominators;
+use crate::transform::prelude::*;
+
+/// SPIR-V's limit on the nesting of constructs.
+const MAX_NESTING: u32 = 1023;
+
+/// A block that returns, or a merge block that a return will pass through.
+#[derive(Clone, Copy)]
+pub struct Leaver {
+    pub block: Block,
+    /// The merge block of the loop around it; none outside all loops.
+    pub exit: Option<Block>,
+    pub returns: bool,
+}
+
+pub struct ReturnPaths {
+    function: Function,
+    /// By ascending label.
+    leavers: Vec<Leaver>,
+}
+
+impl ReturnPaths {
+    pub fn of(cx: &Context, function: Function) -> Result<Self, Inapplicable> {
+        let (dominators, constructs) = (cx.dominators(function), cx.constructs(function));
+        let mut leavers = Vec::new();
+        let mut is_known = vec![false; cx.block_numbers(function)];
+        for start in cx.blocks(function) {
+            ensure!(
+                constructs.nesting(cx, start).depth + 1 < MAX_NESTING,
+                "constructs would nest too deeply"
+            );
+            let returns = cx.ends_in(start, Op::Return) || cx.ends_in(start, Op::ReturnValue);
+            let mut next = (returns && dominators.contains(cx, start)).then_some(start);
+            while let Some(block) = next.filter(|&it| !is_known[cx.block_number(it)]) {
+                is_known[cx.block_number(block)] = true;
+                ensure!(
+                    dominators.contains(cx, block),
+                    "a loop is left only by returning"
+                );
+                let nesting = constructs.nesting(cx, block);
+                ensure!(
+                    !nesting.on_continue_path,
+                    "a break would leave a continue construct"
+                );
+                next = nesting.innermost_loop.and_then(|it| cx.merge_block(it));
+                leavers.push(Leaver {
+                    block,
+                    exit: next,
+                    returns: block == start,
+                });
+            }
+        }
+        // A merge block that returns is a merge block first, and has yet to be split.
+        let exits: Vec<Block> = leavers.iter().filter_map(|it| it.exit).collect();
+        for leaver in &mut leavers {
+            leaver.returns &= !exits.contains(&leaver.block);
+        }
+        leavers.sort_unstable_by_key(|leaver| cx.label(leaver.block));
+        Ok(Self { function, leavers })
+    }
+
+    pub fn leavers(&self) -> &[Leaver] {
+        &self.leavers
+    }
+
+    /// Those that will break to a merge block, or to the function's new end.
+    pub fn leavers_to(&self, exit: Option<Block>) -> impl Iterator<Item = Leaver> + Clone {
+        let all = self.leavers.iter().copied();
+        all.filter(move |leaver| leaver.exit == exit)
+    }
+
+    /// Those that have no edge to the merge block yet.
+    pub fn new_predecessors(&self, cx: &Context, merge: Block) -> SmallVec<[Block; 4]> {
+        let blocks = self.leavers_to(Some(merge)).map(|leaver| leaver.block);
+        blocks
+            .filter(|&block| cx.successors(block).all(|it| it != merge))
+            .collect()
+    }
+
+    /// The merge blocks on the paths, deepest first.
+    pub fn merges(&self, cx: &Context) -> SmallVec<[Block; 4]> {
+        let merges = self.leavers.iter().filter(|leaver| !leaver.returns);
+        let mut merges: SmallVec<[Block; 4]> = merges.map(|leaver| leaver.block).collect();
+        merges.sort_by_key(|&merge| std::cmp::Reverse(cx.nesting(merge).depth));
+        merges
+    }
+
+    /// Dominance once the breaks are there, if every definition then still dominates its uses.
+    pub fn dominators_after(&self, cx: &Context) -> Result<Dominators, Inapplicable> {
+        let new_target = |block| {
+            let index = self
+                .leavers
+                .binary_search_by_key(&cx.label(block), |it| cx.label(it.block));
+            self.leavers[index.ok()?].exit
+        };
+        let edges = |block| cx.successors(block).chain(new_target(block));
+        let after = Dominators::with_edges(cx, self.function, edges);
+        let before = cx.dominators(self.function);
+        for merge in self.merges(cx) {
+            let leavers = self.leavers_to(Some(merge));
+            let is_bypassed = |&block: &Block| {
+                let mut leavers = leavers.clone();
+                leavers.any(|leaver| !before.dominates(cx, block, leaver.block))
+            };
+            for block in before.ancestors(cx, merge).skip(1).take_while(is_bypassed) {
+                check_bypassed(cx, block, merge, &after)?;
+            }
+        }
+        Ok(after)
+    }
+}
+
+/// For a block that will no longer dominate the merge block of a loop around it.
+fn check_bypassed(
+    cx: &Context,
+    block: Block,
+    merge: Block,
+    after: &Dominators,
+) -> Result<(), Inapplicable> {
+    let (label, header) = (cx.label(block), cx.header_merging_at(merge));
+    let results = cx.body(block).filter_map(|inst| cx.result(inst));
+    for id in results.chain([label]) {
+        for at in cx.uses(id) {
+            let Some(user) = cx.block_of(at.inst) else {
+                continue;
+            };
+            // spirv-fuzz's test, which also refuses a few uses that would do no harm.
+            let is_in_a_loop = Some(user) == header
+                || cx.nesting(user).innermost_loop.is_some()
+                || user == merge && cx.opcode(at.inst) == Op::Phi;
+            let is_dominated = |it| !after.contains(cx, it) || after.dominates(cx, block, it);
+            ensure!(
+                is_in_a_loop && (id == label || cx.block_reading(at).is_none_or(is_dominated)),
+                "a definition in a loop would no longer dominate its uses"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,120 @@
+//! Bringing a function into the shape in which its returns can be merged.
+
+use super::paths::ReturnPaths;
+use super::{barrier_risk, can_relay, keeps_facts, returned_type};
+use crate::transform::functions::add_early_terminator_wrapper::EARLY_TERMINATORS;
+use crate::transform::functions::wrap_early_terminator_in_function::wrap;
+use crate::transform::prelude::*;
+
+pub fn anywhere(p: &mut Proposer) -> Option<()> {
+    // Starting from a return inside a construct finds the functions that have something to merge.
+    let early = |p: &mut Proposer, block| {
+        p.nesting(block).construct?;
+        let function = p.function_of(block);
+        merge_returns(p, function)
+    };
+    let exits = [Op::Return, Op::ReturnValue, Op::Kill];
+    p.at_block_with(&exits, early)
+        .or_else(|| {
+            p.prepare(Kind::ReplaceBranchFromDeadBlockWithExit)?;
+            p.at_block_with(&exits, early)
+        })
+        .or_else(|| p.at_function(merge_returns))
+}
+
+pub fn merge_returns(p: &mut Proposer, function: Function) -> Option<()> {
+    let (entry, ty) = (p.entry_block(function)?, returned_type(p, function));
+    let can_start = p.may_apply(Kind::MergeFunctionReturns) && !p.is_frozen(function);
+    if !can_start || ty.is_some_and(|ty| !p.is_phi_safe(ty)) {
+        return None;
+    }
+    let mut paths = viable_paths(p, function)?;
+    let terminators = p.blocks(function).map(|block| p.terminator(block));
+    let early = terminators.filter(|&inst| EARLY_TERMINATORS.contains(&p.opcode(inst)));
+    let early = Vec::from_iter(early);
+    if !early.is_empty() && p.flip() {
+        for terminator in early {
+            wrap(p, terminator);
+        }
+        paths = viable_paths(p, function)?;
+    }
+    p.bool_constant(true, Relevance::Relevant)?;
+    p.bool_constant(false, Relevance::Relevant)?;
+    if !p.ends_in(entry, Op::Branch) {
+        let last = p.last_insertion_point(entry);
+        p.split_before(last)?;
+    }
+    let mut return_merging_info = Vec::new();
+    for merge in paths.merges(p) {
+        let merge = make_relay(p, merge)?;
+        let mut opphi_to_suitable_id = Vec::new();
+        for phi in Vec::from_iter(p.phis(merge).filter_map(|phi| p.result(phi))) {
+            opphi_to_suitable_id.push(id_pair(phi, filler_for(p, phi, entry)?));
+        }
+        return_merging_info.push(wire::ReturnMergingInfo {
+            merge_block_id: p.label(merge).0,
+            is_returning_id: p.fresh(),
+            maybe_return_val_id: ty.map_or(0, |_| p.fresh()),
+            opphi_to_suitable_id,
+        });
+    }
+    let placeholder = match ty.filter(|_| !return_merging_info.is_empty()) {
+        Some(ty) => any_value(p, ty, entry)?,
+        None => Id::NONE,
+    };
+    p.apply(wire::MergeFunctionReturns {
+        function_id: p.function_id(function).0,
+        outer_header_id: p.fresh(),
+        outer_return_id: p.fresh(),
+        return_val_id: ty.map_or(0, |_| p.fresh()),
+        any_returnable_val_id: placeholder.0,
+        return_merging_info,
+        unreachable_continue_id: p.fresh(),
+    })
+}
+
+/// The paths, unless there is an obstacle that splitting blocks would not remove.
+fn viable_paths(cx: &Context, function: Function) -> Option<ReturnPaths> {
+    let paths = ReturnPaths::of(cx, function).ok()?;
+    paths.leavers().first()?;
+    if !paths.merges(cx).is_empty() {
+        paths.dominators_after(cx).ok()?;
+    }
+    barrier_risk(cx, function, &paths)
+        .is_none()
+        .then_some(paths)
+}
+
+/// Gives the loop's merge block, once that holds only phis and a branch.
+fn make_relay(p: &mut Proposer, merge: Block) -> Option<Block> {
+    if p.is_loop_header(merge) {
+        let loop_header_block = p.label(merge).0;
+        let phi_id = p.phis(merge).map(|_| p.fresh()).collect();
+        let preheader = p.declare(|fresh_id| wire::AddLoopPreheader {
+            loop_header_block,
+            fresh_id,
+            phi_id,
+        })?;
+        return p.block(preheader).ok();
+    }
+    if !can_relay(p, merge) {
+        let first = p.first_insertion_point(merge);
+        p.split_before(first)?;
+    }
+    Some(merge)
+}
+
+fn filler_for(p: &mut Proposer, phi: Id, entry: Block) -> Option<Id> {
+    let ty = p.type_of(phi)?;
+    if !p.facts.takes_part_in_synonym(phi) {
+        return any_value(p, ty, entry);
+    }
+    p.value(p.terminator(entry), ValueClass::OfType(ty), |id| {
+        keeps_facts(p, phi, id)
+    })
+}
+
+fn any_value(p: &mut Proposer, ty: Id, entry: Block) -> Option<Id> {
+    p.value(p.terminator(entry), ValueClass::OfType(ty), |_| true)
+        .or_else(|| p.filler(ty))
+}

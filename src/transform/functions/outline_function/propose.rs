@@ -1,0 +1,98 @@
+//! Choosing a stretch of code, and splitting blocks until it is a region.
+
+use smallvec::SmallVec;
+
+use super::boundary::{Stretch, Value};
+use crate::transform::prelude::*;
+
+/// How far down the chain of post-dominators an exit is looked for.
+const MOST_STEPS: usize = 8;
+
+pub fn starting_near(p: &mut Proposer, inst: Inst) -> Option<()> {
+    let block = p.block_of(inst).filter(|&it| !p.is_loop_header(it))?;
+    let first = match p.flip() {
+        true => p.first_insertion_point(block),
+        false => inst,
+    };
+    let end = match pick_exit(p, block).filter(|_| !p.one_in(4)) {
+        Some(exit) => end_in_later_block(p, first, exit)?,
+        None => {
+            let end = pick_end(p, block);
+            (p.precedes(first, end) && can_move(p, None, first, end)).then_some(end)?
+        }
+    };
+    outline(p, first, end)
+}
+
+/// A later block, in the same construct, that runs whenever `entry` does.
+fn pick_exit(p: &Proposer, entry: Block) -> Option<Block> {
+    let level = |block| (p.nesting(block).construct, p.nesting(block).continuing);
+    let after = p.post_dominators(p.function_of(entry));
+    let exits: SmallVec<[Block; MOST_STEPS]> = (after.ancestors(p, entry).skip(1))
+        .take(MOST_STEPS)
+        .take_while(|&block| p.dominates(entry, block))
+        .filter(|&block| level(block) == level(entry) && !p.is_loop_header(block))
+        .collect();
+    p.pick(&exits)
+}
+
+fn pick_end(p: &Proposer, block: Block) -> Inst {
+    match p.flip() {
+        true => p.last_insertion_point(block),
+        false => p.pick_insertion_point(block),
+    }
+}
+
+fn end_in_later_block(p: &mut Proposer, first: Inst, exit: Block) -> Option<Inst> {
+    let mut entry = p.block_of(first)?;
+    if p.is_merge_or_continue(entry) {
+        entry = p.split_before(first)?;
+    }
+    let region = p.region(entry, exit).ok()?;
+    [pick_end(p, exit), p.first_insertion_point(exit)]
+        .into_iter()
+        .find(|&end| can_move(p, Some(&region), first, end))
+}
+
+fn can_move(cx: &Context, region: Option<&super::Region>, first: Inst, end: Inst) -> bool {
+    let stretch = Stretch { region, first, end };
+    let boundary = stretch.boundary(cx);
+    boundary.is_ok_and(|boundary| stretch.risk(cx, &boundary).is_none())
+}
+
+fn outline(p: &mut Proposer, first: Inst, end: Inst) -> Option<()> {
+    let mut entry = p.block_of(first)?;
+    let is_entered_normally = !p.is_merge_or_continue(entry)
+        && p.predecessors(entry).iter().all(|&it| p.is_reachable(it));
+    if first != p.first_in(entry) || !is_entered_normally {
+        entry = p.split_before(first)?;
+    }
+    let mut exit = p.block_of(end)?;
+    if p.is_merge_or_continue(exit) {
+        let start = p.first_insertion_point(exit);
+        exit = p.split_before(start)?;
+    }
+    if end != p.last_insertion_point(exit) {
+        p.split_before(end)?;
+    }
+    let region = p.region(entry, exit).ok()?;
+    let boundary = Stretch::whole(p, &region).boundary(p).ok()?;
+    let renamed = |values: &[Value]| {
+        values
+            .iter()
+            .map(|it| id_pair(it.id, p.fresh_id()))
+            .collect()
+    };
+    p.apply(wire::OutlineFunction {
+        entry_block: p.label(entry).0,
+        exit_block: p.label(exit).0,
+        new_function_struct_return_type_id: p.fresh(),
+        new_function_type_id: p.fresh(),
+        new_function_id: p.fresh(),
+        new_function_region_entry_block: p.fresh(),
+        new_caller_result_id: p.fresh(),
+        new_callee_result_id: p.fresh(),
+        input_id_to_fresh_id: renamed(&boundary.inputs),
+        output_id_to_fresh_id: renamed(&boundary.outputs),
+    })
+}

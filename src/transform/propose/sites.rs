@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Proposer;
-use crate::ir::{Block, Function, Id, Inst, Module, Op};
+use crate::ir::{Block, Function, Id, Inst, Module, Op, Use};
 
 /// Instructions in order of creation. Entries go stale, so each is checked when it is drawn.
 #[derive(Debug, Default)]
@@ -95,6 +95,29 @@ impl Proposer {
             (p.may_insert_before(inst) && p.is_reachable(p.block_of(inst)?))
                 .then(|| attempt(p, inst))?
         })
+    }
+
+    /// Offers id operands of instructions in blocks, one of each instruction.
+    pub fn at_use<T>(&mut self, mut attempt: impl FnMut(&mut Self, Use) -> Option<T>) -> Option<T> {
+        self.at_any_instruction(|p, inst| {
+            let mut operands = p.id_operands(inst).take(Self::TRIES);
+            let (position, _) = operands.nth(p.below(operands.clone().count()))?;
+            drop(operands);
+            attempt(p, Use { inst, position })
+        })
+    }
+
+    /// Offers the newest few uses of an id in blocks.
+    pub fn at_use_of<T>(
+        &mut self,
+        id: Id,
+        mut attempt: impl FnMut(&mut Self, Use) -> Option<T>,
+    ) -> Option<T> {
+        const NEWEST: usize = 12;
+        let uses = self.uses(id).take(NEWEST);
+        let uses: smallvec::SmallVec<[Use; NEWEST]> =
+            uses.filter(|at| self.block_at(at.inst).is_ok()).collect();
+        self.at_index(uses.len(), |p, index| attempt(p, uses[index]))
     }
 
     /// Offers blocks, reachable or not.

@@ -1,6 +1,6 @@
 //! The one notion of a usable value.
 
-use crate::ir::{ExtendedSet, Id, Inst, Op, Type, Use};
+use crate::ir::{Decoration, ExtendedSet, Id, Inst, Op, Type, Use};
 use crate::transform::{Context, Inapplicable};
 
 impl Context {
@@ -9,6 +9,7 @@ impl Context {
     /// Functions and void results have a type but no value. An `OpSampledImage` has to stay with
     /// its users, and only non-semantic instructions may use a non-semantic result.
     pub fn usable_value(&self, id: impl Into<Id>) -> Result<Id, Inapplicable> {
+        let id = id.into();
         let inst = self.def(id).ok_or("the value is not defined")?;
         let ty = self.result_type(inst).ok_or("the id has no type")?;
         ensure!(
@@ -25,6 +26,12 @@ impl Context {
         );
         let is_non_semantic = matches!(self.extended(inst), Some((ExtendedSet::NonSemantic, _)));
         ensure!(!is_non_semantic, "the result is non-semantic");
+        ensure!(
+            !(self.opcode(inst) == Op::FConvert
+                && self.is_shader()
+                && self.has_decoration(id, Decoration::FPRoundingMode)),
+            "a conversion with a rounding mode may only be stored"
+        );
         Ok(ty)
     }
 

@@ -18,7 +18,9 @@ pub fn starting_near(p: &mut Proposer, inst: Inst) -> Option<()> {
         Some(exit) => end_in_later_block(p, first, exit)?,
         None => {
             let end = pick_end(p, block);
-            (p.precedes(first, end) && can_move(p, None, first, end)).then_some(end)?
+            // An empty stretch is of little use, but may be all that a module has.
+            let is_wanted = p.precedes(first, end) || first == end && p.is_entry(block);
+            (is_wanted && can_move(p, None, first, end)).then_some(end)?
         }
     };
     outline(p, first, end)

@@ -130,6 +130,27 @@ fn storage_only_values_do_not_cross() {
 }
 
 #[test]
+fn a_rounded_conversion_stays_with_its_store() {
+    let before = "%40 = OpFConvert %30 %15";
+    row(
+        before,
+        "%41 = OpAccessChain %34 %33 %10 OpStore %41 %40",
+        "",
+    )
+    .universal()
+    .preamble("OpCapability StorageBuffer16BitAccess OpCapability Float16")
+    .annotations("OpDecorate %40 FPRoundingMode RTE")
+    .annotations("OpDecorate %31 Block OpMemberDecorate %31 0 Offset 0")
+    .globals(
+        "%30 = OpTypeFloat 16 %31 = OpTypeStruct %30
+             %32 = OpTypePointer StorageBuffer %31 %33 = OpVariable %32 StorageBuffer
+             %34 = OpTypePointer StorageBuffer %30",
+    )
+    .build()
+    .refuses(outline(21, 21), "rounding mode");
+}
+
+#[test]
 fn decorations_must_still_bind() {
     let decorated = |text| {
         let sums = ["%30 = OpIAdd %5 %11 %11", "%31 = OpIAdd %5 %30 %11"];

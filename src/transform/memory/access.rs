@@ -128,12 +128,12 @@ impl Pointer {
     /// In a new read or write before `site`.
     pub fn access_risk(&self, cx: &Context, site: Inst) -> Option<Risk> {
         let running = || {
-            if !self.is_constant() && !self.is_private(cx) {
+            if !self.is_valid_at(cx, site) {
+                Some("the pointer may be null or out of range there")
+            } else if !self.is_constant() && !self.is_private(cx) {
                 Some("the access may race with another invocation's")
             } else if self.origin.is_volatile {
                 Some("the memory is volatile")
-            } else if !self.is_valid_at(cx, site) {
-                Some("the pointer may be null or out of range there")
             } else {
                 None
             }
@@ -174,4 +174,72 @@ pub fn has_binding_operands(cx: &Context, inst: Inst) -> bool {
         position += 1 + usize::from(mask & MemoryAccess::ALIGNED.bits() != 0);
     }
     false
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Environment;
+    use crate::transform::fixture::{Fixture, at};
+
+    /// A shader that uses a variable %9, with a null %8 of its type %6 and one dead block, %20.
+    fn stage(preamble: &str, entry: &str, storage: &str, pointee: &str) -> Fixture {
+        let text = format!(
+            "{preamble} OpMemoryModel Logical GLSL450 OpEntryPoint {entry}
+             %2 = OpTypeVoid %3 = OpTypeFunction %2 %4 = OpTypeFloat 32 %6 = {pointee}
+             %7 = OpTypePointer {storage} %6 %8 = OpConstantNull %6 %9 = OpVariable %7 {storage}
+             %1 = OpFunction %2 None %3 %20 = OpLabel
+             %12 = OpCopyObject %7 %9 OpReturn OpFunctionEnd"
+        );
+        let mut fixture = Fixture::from_text(&text, (1, 4), Environment::vulkan_for((1, 4)));
+        fixture.cx.mark_dead(Id(20));
+        fixture
+    }
+
+    fn load() -> wire::Load {
+        wire::Load {
+            fresh_id: 100,
+            pointer_id: 9,
+            instruction_to_insert_before: at(20, Op::Return),
+            ..Default::default()
+        }
+    }
+
+    fn store() -> wire::Store {
+        wire::Store {
+            pointer_id: 9,
+            value_id: 8,
+            instruction_to_insert_before: at(20, Op::Return),
+            ..Default::default()
+        }
+    }
+
+    #[test]
+    fn only_an_intersection_shader_writes_hit_attributes() {
+        let preamble = "OpCapability RayTracingKHR OpExtension \"SPV_KHR_ray_tracing\"";
+        let fixture = |model| {
+            let entry = format!("{model} %1 \"main\" %9");
+            stage(preamble, &entry, "HitAttributeKHR", "OpTypeVector %4 2")
+        };
+        fixture("ClosestHitKHR").refuses(store(), "read-only");
+        fixture("IntersectionKHR").applies(store());
+    }
+
+    #[test]
+    fn a_mesh_shader_does_not_read_its_outputs() {
+        let preamble = "OpCapability MeshShadingEXT OpExtension \"SPV_EXT_mesh_shader\"";
+        let entry = "MeshEXT %1 \"main\" %9 OpExecutionMode %1 LocalSize 1 1 1
+            OpExecutionMode %1 OutputPoints OpExecutionMode %1 OutputVertices 1
+            OpExecutionMode %1 OutputPrimitivesEXT 1 OpDecorate %9 Location 0
+            %10 = OpTypeInt 32 0 %11 = OpConstant %10 1";
+        stage(preamble, entry, "Output", "OpTypeArray %4 %11").refuses(load(), "mesh shader");
+    }
+
+    #[test]
+    fn a_block_of_built_ins_is_not_written_whole() {
+        let entry = "Vertex %1 \"main\" %9
+            OpDecorate %6 Block OpMemberDecorate %6 0 BuiltIn PointSize";
+        stage("OpCapability Shader", entry, "Output", "OpTypeStruct %4")
+            .risks(store(), "built-in member");
+    }
 }

@@ -126,7 +126,7 @@ mod tests {
             .globals("%80 = OpConstantNull %35");
         parts.build().applies(load(82, 22));
         parts.build().refuses(load(80, 22), "null");
-        parts.build().risks(load(81, 22), "race");
+        parts.build().risks(load(81, 22), "may be null");
     }
 
     #[test]

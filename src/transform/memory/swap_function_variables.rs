@@ -57,6 +57,7 @@ impl Transformation for wire::SwapFunctionVariables {
 mod tests {
     use super::super::storage_fixture::storage;
     use super::*;
+    use crate::transform::fixture::Fixture;
 
     fn swap(result_id1: u32, result_id2: u32) -> wire::SwapFunctionVariables {
         wire::SwapFunctionVariables {
@@ -74,6 +75,27 @@ mod tests {
              %41 = OpVariable %16 Function
              %43 = OpLoad",
         );
+    }
+
+    #[test]
+    fn a_variable_stays_above_a_debug_instruction_that_names_it() {
+        let main = "%40 = OpVariable %16 Function %41 = OpVariable %16 Function
+            %42 = OpExtInst %2 %30 DebugDeclare %37 %41 %38
+            %43 = OpVariable %16 Function OpReturn";
+        Fixture::with_main(main)
+            .preamble("%30 = OpExtInstImport \"OpenCL.DebugInfo.100\"")
+            .annotations("%31 = OpString \"x\"")
+            .globals(
+                "%32 = OpConstant %6 32
+                 %33 = OpExtInst %2 %30 DebugSource %31
+                 %34 = OpExtInst %2 %30 DebugCompilationUnit 1 4 %33 GLSL
+                 %35 = OpExtInst %2 %30 DebugTypeBasic %31 %32 Signed
+                 %37 = OpExtInst %2 %30 DebugLocalVariable %31 %35 %33 1 1 %34 FlagIsLocal
+                 %38 = OpExtInst %2 %30 DebugExpression",
+            )
+            .build()
+            .refuses(swap(41, 43), "below a use")
+            .applies(swap(40, 43));
     }
 
     #[test]

@@ -240,6 +240,19 @@ mod tests {
     }
 
     #[test]
+    fn no_negative_constant_becomes_an_index() {
+        let main = "
+            %30 = OpVariable %42 Function OpBranch %21
+            %21 = OpLabel %31 = OpPhi %5 %40 %20 %32 = OpAccessChain %16 %30 %31 OpReturn";
+        Fixture::with_main(main)
+            .globals(
+                "%40 = OpConstant %5 -1 %41 = OpTypeArray %5 %13 %42 = OpTypePointer Function %41",
+            )
+            .build()
+            .refuses(merge(21), "negative");
+    }
+
+    #[test]
     fn needs_one_edge_from_a_plain_branch() {
         Fixture::with_main(DIAMOND)
             .build()

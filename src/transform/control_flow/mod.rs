@@ -6,6 +6,8 @@ mod add_dead_continue;
 mod add_loop_preheader;
 mod dead_edge;
 mod duplicate_region_with_selection;
+#[cfg(test)]
+mod edge_tests;
 mod flatten_conditional_branch;
 mod keeps_dominance;
 mod merge_blocks;

@@ -11,6 +11,7 @@ mod interpret;
 mod ir;
 #[cfg(test)]
 mod reference;
+mod render_red;
 mod replay;
 mod sequence;
 mod shader;
@@ -24,6 +25,7 @@ pub use environment::{Environment, UnknownEnvironment};
 pub use facts::{Facts, FactsError};
 pub use generate::Generator;
 pub use ir::{ModuleError, words_from_bytes};
+pub use render_red::RenderRedError;
 pub use replay::{Outcome, Replay, Replayer, StepNote};
 pub use sequence::{Sequence, SequenceError};
 pub use shader::{LoadError, RefusedFact, Shader};

@@ -93,6 +93,10 @@ fn is_exact_and_total(opcode: Op) -> bool {
     matches!(
         opcode,
         Op::Constant
+            | Op::ConstantTrue
+            | Op::ConstantFalse
+            | Op::SpecConstantTrue
+            | Op::SpecConstantFalse
             | Op::ConstantNull
             | Op::ConstantComposite
             | Op::SpecConstant
@@ -111,7 +115,7 @@ fn is_exact_and_total(opcode: Op) -> bool {
             | Op::BitwiseAnd
             | Op::BitwiseOr
             | Op::BitwiseXor
-    )
+    ) || (Op::LogicalEqual as u32..=Op::SLessThanEqual as u32).contains(&(opcode as u32))
 }
 
 /// Whether a float type holds the integer exactly. Otherwise Vulkan lets each conversion round

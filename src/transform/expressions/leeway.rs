@@ -14,8 +14,10 @@ const FUEL: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leeway {
-    /// The value is never read, or nothing comes of it.
+    /// The operand is never read.
     Anything,
+    /// Nothing comes of it.
+    Unobserved,
     /// It is passed on as it is, to code that takes any defined value.
     Defined,
     /// It decides a branch.
@@ -32,7 +34,7 @@ impl Leeway {
         } else if cx.facts.irrelevant(cx, cx.id_used(at)) != Some(Trust::Trusted) {
             Self::None("the id is not known to be irrelevant")
         } else if goes_nowhere(cx, at) {
-            Self::Anything
+            Self::Unobserved
         } else if opcode == Op::BranchConditional {
             Self::Condition
         } else if passes_on(opcode) || matches!(opcode, Op::Store | Op::Variable | Op::ReturnValue)
@@ -44,17 +46,20 @@ impl Leeway {
     }
 
     pub fn risk_of(self, cx: &Context, at: Use, value: Id) -> Option<Risk> {
-        match self {
-            Self::Anything => None,
-            Self::None(risk) => Some(risk),
-            Self::Defined | Self::Condition => match spread_of(cx, value) {
-                None => Some("live code would get a value that may be undefined"),
-                Some(Spread::Varying) if self == Self::Condition && !may_diverge(cx, at.inst) => {
-                    Some("invocations that have to stay together may take different branches")
-                }
-                Some(_) => None,
-            },
+        let is_defined = || cx.has_known_value(value) || cx.facts.is_known_to_be_defined(cx, value);
+        let is_good = match self {
+            Self::Anything => true,
+            Self::None(risk) => return Some(risk),
+            // Later steps may build on the result, and could not tell that it is garbage.
+            Self::Unobserved if cx.is_constant(value) => is_defined(),
+            Self::Unobserved => cx.opcode_of(value) != Some(Op::Undef),
+            Self::Defined | Self::Condition => is_defined(),
+        };
+        if !is_good {
+            return Some("live code would get a value that may be undefined");
         }
+        (self == Self::Condition && !cx.is_constant(value) && !may_diverge(cx, at.inst))
+            .then_some("invocations that have to stay together may take different branches")
     }
 }
 
@@ -97,83 +102,12 @@ fn receiver(cx: &Context, at: Use) -> Option<Id> {
         return cx.result(cx.parameters(callee).nth(at.position.checked_sub(1)?)?);
     }
     let opcode = cx.opcode(at.inst);
-    let is_harmless = is_side_effect_free(opcode) && !cx.is_partial(at.inst);
+    // A selection may yet become a branch.
+    let decides = opcode == Op::Select && at.position == 0;
+    let is_harmless = is_side_effect_free(opcode) && !cx.is_partial(at.inst) && !decides;
     let result = cx.result(at.inst).filter(|_| is_harmless)?;
     let only_moves = passes_on(opcode) || opcode == Op::CompositeExtract;
     (only_moves || !cx.facts.takes_part_in_synonym(result)).then_some(result)
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Spread {
-    Uniform,
-    Varying,
-}
-
-/// Whether a value may differ between invocations. None unless it is sure to be defined, now and
-/// after its own irrelevant operands have been replaced.
-fn spread_of(cx: &Context, value: Id) -> Option<Spread> {
-    let mut pending = SmallVec::<[Id; FUEL]>::from_slice(&[value]);
-    let mut spread = Spread::Uniform;
-    for done in 0..FUEL {
-        let Some(&id) = pending.get(done) else {
-            return Some(spread);
-        };
-        let inst = cx.def(id)?;
-        match cx.opcode(inst) {
-            Op::Load => match loaded_storage(cx, inst)? {
-                StorageClass::Input => spread = Spread::Varying,
-                StorageClass::Uniform | StorageClass::PushConstant => {}
-                _ => return None,
-            },
-            opcode if keeps_defined(opcode) && !cx.is_partial(inst) => {
-                for (_, operand) in cx.id_operands(inst).take(FUEL) {
-                    (cx.is_global(inst) || !cx.is_irrelevant(operand)).then_some(())?;
-                    if !pending.contains(&operand) {
-                        pending.push(operand);
-                    }
-                }
-                (cx.id_operands(inst).nth(FUEL).is_none()).then_some(())?;
-            }
-            _ => return None,
-        }
-    }
-    None
-}
-
-/// Whether the result is defined whenever all operands are.
-fn keeps_defined(opcode: Op) -> bool {
-    let between = |first: Op, last: Op| (first as u32..=last as u32).contains(&(opcode as u32));
-    between(Op::ConstantTrue, Op::SpecConstantComposite)
-        || between(Op::CompositeConstruct, Op::Transpose)
-        || between(Op::LogicalEqual, Op::SLessThanEqual)
-        || between(Op::BitwiseOr, Op::Not)
-        || matches!(
-            opcode,
-            Op::SNegate
-                | Op::IAdd
-                | Op::ISub
-                | Op::IMul
-                | Op::Any
-                | Op::All
-                | Op::ConvertSToF
-                | Op::ConvertUToF
-        )
-        || between(Op::FOrdEqual, Op::FUnordGreaterThanEqual)
-}
-
-/// The storage class of a load that is in bounds of a variable which no shader writes to.
-fn loaded_storage(cx: &Context, load: Inst) -> Option<StorageClass> {
-    let mut pointer = cx.id_at(load, 0);
-    let source = cx.def(pointer)?;
-    if matches!(cx.opcode(source), Op::AccessChain | Op::InBoundsAccessChain) {
-        pointer = (cx.indices_are_in_range(source)).then(|| cx.id_at(source, 0))?;
-    }
-    let Type::Pointer { pointee, .. } = cx.ty_of(pointer) else {
-        return None;
-    };
-    let storage = cx.global_storage(pointer)?;
-    (storage != StorageClass::Uniform || cx.has_decoration(pointee, Decoration::Block))
-        .then_some(storage)
 }
 
 /// Whether invocations may part at a branch: all meet again at its merge block, and nothing on

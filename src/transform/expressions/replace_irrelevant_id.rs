@@ -119,10 +119,9 @@ mod tests {
              %33 = OpSLessThan %4 %32 %11
              {rest}"
         ))
-        .fragment()
         .interface("%44")
         .annotations(
-            "OpDecorate %44 Location 0 OpDecorate %44 Flat
+            "OpDecorate %44 BuiltIn LocalInvocationIndex
              OpDecorate %63 DescriptorSet 0 OpDecorate %63 Binding 0
              OpDecorate %65 DescriptorSet 0 OpDecorate %65 Binding 1",
         )
@@ -130,7 +129,7 @@ mod tests {
             "%40 = OpConstant %5 0 %41 = OpConstantTrue %4 %42 = OpUndef %5
              %43 = OpTypePointer Input %5 %44 = OpVariable %43 Input
              %45 = OpTypeVector %5 2 %46 = OpUndef %4 %47 = OpTypeFunction %2 %5
-             %49 = OpTypePointer Function %45
+             %48 = OpConstant %6 2 %49 = OpTypePointer Function %45
              %60 = OpTypeImage %7 2D 0 0 0 1 Unknown %61 = OpTypeSampler
              %62 = OpTypePointer UniformConstant %60 %63 = OpVariable %62 UniformConstant
              %64 = OpTypePointer UniformConstant %61 %65 = OpVariable %64 UniformConstant
@@ -164,8 +163,8 @@ mod tests {
             .refuses(construct(1, 40, 35), "not available")
             .refuses(replace(30, Op::Variable, 1, 40, 42), "stay constant")
             .applies(replace(30, Op::Variable, 1, 40, 11))
-            .applies(construct(1, 40, 42))
-            .holds("%34 = OpCompositeConstruct %45 %11 %42");
+            .applies(construct(1, 40, 31))
+            .holds("%34 = OpCompositeConstruct %45 %11 %31");
     }
 
     #[test]
@@ -175,7 +174,7 @@ mod tests {
         let pass = |call, new| replace(call, Op::FunctionCall, 1, 40, new);
         fixture.clone().applies(pass(34, 31)).applies(pass(35, 32));
         fixture.clone().risks(pass(35, 31), "undefined");
-        fixture.clone().risks(pass(35, 42), "undefined");
+        fixture.clone().risks(pass(34, 42), "undefined");
     }
 
     #[test]
@@ -187,12 +186,12 @@ mod tests {
     #[test]
     fn a_live_condition_is_defined_and_parts_no_invocations_that_work_together() {
         let branch = |new| replace(33, Op::BranchConditional, 0, 41, new);
-        let derivative = || selection("%34 = OpDPdx %7 %15 OpBranch %22");
+        let barrier = || selection("OpControlBarrier %48 %48 %12 OpBranch %22");
         selection("OpBranch %22").risks(branch(46), "undefined");
         selection("OpBranch %22").applies(branch(33));
         selection("OpReturn").risks(branch(33), "stay together");
-        derivative().risks(branch(33), "stay together");
-        derivative().applies(branch(9));
+        barrier().risks(branch(33), "stay together");
+        barrier().applies(branch(9));
     }
 
     #[test]

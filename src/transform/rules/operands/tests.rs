@@ -1,6 +1,7 @@
 use super::*;
-use crate::Environment;
+use crate::ir::Instruction;
 use crate::transform::fixture::{Fixture, Parts};
+use crate::{Corpus, Environment, Shader, Validator, reference};
 
 /// The roles of the id operands of the first instruction with an opcode.
 #[track_caller]
@@ -259,4 +260,52 @@ fn a_tessellation_output_stays_indexed_by_its_invocation() {
     let at = first(&fixture, Op::AccessChain, 1);
     let refusal = refusal(&fixture, at, Replacement::Equal(Id(14)));
     assert!(refusal.is_some_and(|it| it.contains("invocation")));
+}
+
+/// Changes every operand that the table lets be changed, in two ways, and validates the results.
+fn replace_all_that_may_be(name: &str, shader: &Shader) {
+    type Way = fn(&mut Context, Use) -> Option<Id>;
+    let by_copy: Way = |cx, at| {
+        let (old, point) = (cx.id_used(at), cx.point_for_operand(at).ok()?);
+        let (ty, copy) = (cx.value_before(old, point).ok()?, Id(cx.bound()));
+        cx.check_replacement(at, Replacement::Computed).ok()?;
+        cx.insert_before(point, Instruction::value(Op::CopyObject, ty, copy).id(old));
+        Some(copy)
+    };
+    let by_last_constant: Way = |cx, at| {
+        let constants = cx.globals().filter(|&inst| cx.opcode(inst).is_constant());
+        let fits = |&id: &Id| cx.check_replacement(at, Replacement::Arbitrary(id)).is_ok();
+        let alike = constants.filter(|&inst| cx.result_type(inst) == cx.type_of(cx.id_used(at)));
+        alike.last().and_then(|inst| cx.result(inst)).filter(fits)
+    };
+    for way in [by_copy, by_last_constant] {
+        let mut cx = shader.context();
+        for inst in cx.arena() {
+            let operands = cx.id_operands(inst).filter(|_| cx.block_at(inst).is_ok());
+            for (position, _) in Vec::from_iter(operands) {
+                if let Some(id) = way(&mut cx, Use { inst, position }) {
+                    cx.set_id(inst, position, id);
+                }
+            }
+        }
+        let validity = Validator::built_in().validate(&cx.to_words(), cx.environment);
+        validity.unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+}
+
+#[test]
+fn every_replaceable_operand_of_the_corpus_can_be_replaced() {
+    for (name, shader) in Corpus::built_in().iter() {
+        replace_all_that_may_be(name, shader);
+    }
+}
+
+#[test]
+#[ignore = "needs the reference material"]
+fn every_replaceable_operand_of_real_modules_can_be_replaced() {
+    for path in reference::files("modules", "spv") {
+        if let Ok(shader) = Shader::load(&path, &Validator::built_in()) {
+            replace_all_that_may_be(&path.display().to_string(), &shader);
+        }
+    }
 }

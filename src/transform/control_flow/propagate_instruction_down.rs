@@ -1,6 +1,6 @@
 use smallvec::SmallVec;
 
-use super::recomputing::{can_join, needs_its_guard, varies_by_use};
+use super::recomputing::{can_join, check_join, needs_its_guard, varies_by_use};
 use crate::transform::prelude::*;
 use crate::transform::rules::is_side_effect_free;
 
@@ -179,6 +179,9 @@ impl Sink {
             uses: SmallVec::new(),
         };
         sink.join = sink.find_join(cx);
+        if sink.join.is_some() {
+            check_join(cx, result)?;
+        }
         let uses = cx.uses(result).map(|at| Some((at, sink.heir_at(cx, at)?)));
         let uses = uses.collect::<Option<_>>();
         sink.uses = uses.ok_or("a use would be left without a value")?;

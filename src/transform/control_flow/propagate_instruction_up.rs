@@ -1,6 +1,8 @@
 use smallvec::{SmallVec, smallvec};
 
-use super::recomputing::{can_join, is_defined_by_end_of, needs_its_guard, varies_by_use};
+use super::recomputing::{
+    can_join, check_join, is_defined_by_end_of, needs_its_guard, varies_by_use,
+};
 use crate::transform::prelude::*;
 use crate::transform::rules::is_side_effect_free;
 
@@ -28,6 +30,7 @@ impl Transformation for wire::PropagateInstructionUp {
         let inst = candidate(cx, block).ok_or("no instruction of the block can move up")?;
         let (ty, result) = (cx.result_type(inst).zip(cx.result(inst))).unwrap_or_default();
         ensure!(can_join(cx, result), "a phi cannot have the value's type");
+        check_join(cx, result)?;
         let ids = IdPairs::new(&self.predecessor_id_to_fresh_id);
         fresh.claim_all(ids.iter().map(|(_, id)| id))?;
         let mut copies = SmallVec::new();

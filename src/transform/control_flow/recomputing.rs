@@ -2,50 +2,25 @@
 
 use crate::transform::prelude::*;
 
-/// The longest chain of derived pointers that is followed.
-const MAX_CHAIN: usize = 32;
-
-/// Whether a phi may stand in for the id at all its uses.
+/// Whether a phi may stand in for the id at all its uses, short of [`check_join`].
 pub fn can_join(cx: &Context, id: Id) -> bool {
     cx.usable_value(id).is_ok_and(|ty| {
-        cx.is_phi_safe(ty) && (!is_logical_pointer(cx, ty) || may_become_variable(cx, id))
+        (cx.is_phi_safe(ty) || is_acceleration_structure(cx, id))
+            && (!cx.is_logical_pointer_type(ty) || cx.may_become_variable_pointer(id))
     })
 }
 
-fn is_logical_pointer(cx: &Context, ty: Id) -> bool {
-    matches!(cx.ty(ty), Type::Pointer { storage, .. } if storage != StorageClass::PhysicalStorageBuffer)
-        && !cx.has_capability(Capability::Addresses)
+/// For an id that gets a phi. The validator and spirv-fuzz let an acceleration structure through,
+/// but a driver need not.
+pub fn check_join(cx: &Context, id: Id) -> Result<(), Inapplicable> {
+    cx.vulkan_requires(
+        !is_acceleration_structure(cx, id),
+        "an acceleration structure may not pass through a phi",
+    )
 }
 
-/// A variable pointer may not point to or into a matrix, nor be asked for an array's length.
-/// A pointer to a scalar or vector that is reached past no matrix is clear of both.
-fn may_become_variable(cx: &Context, mut pointer: Id) -> bool {
-    let pointee_of = |pointer| match cx.ty_of(pointer) {
-        Type::Pointer { pointee, .. } => pointee,
-        _ => Id::NONE,
-    };
-    let lane = cx.lane_type(pointee_of(pointer));
-    if !matches!(lane, Type::Int { .. } | Type::Float { .. }) {
-        return false;
-    }
-    for _ in 0..MAX_CHAIN {
-        let Some(inst) = cx.def(pointer) else { break };
-        match cx.opcode(inst) {
-            Op::Variable | Op::Phi | Op::Select => return true,
-            Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject => {}
-            _ => break,
-        }
-        pointer = cx.id_at(inst, 0);
-        let mut indices = cx.id_operands(inst).skip(1);
-        let reached = indices.try_fold(pointee_of(pointer), |ty, (_, index)| match cx.ty(ty) {
-            Type::Matrix { .. } => None,
-            _ => cx.part_type(ty, cx.scalar_bits(index).unwrap_or(0) as u32),
-        });
-        if reached.is_none() {
-            break;
-        }
-    }
-    false
+fn is_acceleration_structure(cx: &Context, id: Id) -> bool {
+    cx.ty_of(id) == Type::Other(Op::TypeAccelerationStructureKHR)
 }
 
 /// Whether a side-effect free instruction may do harm where it did not run before: by itself, or
@@ -54,7 +29,7 @@ pub fn needs_its_guard(cx: &Context, inst: Inst) -> bool {
     let ty = cx.result_type(inst).unwrap_or_default();
     match cx.opcode(inst) {
         Op::ArrayLength => cx.opcode_of(cx.id_at(inst, 0)) != Some(Op::Variable),
-        _ => cx.is_partial(inst) || cx.traits(ty).pointer && !is_logical_pointer(cx, ty),
+        _ => cx.is_partial(inst) || cx.traits(ty).pointer && !cx.is_logical_pointer_type(ty),
     }
 }
 

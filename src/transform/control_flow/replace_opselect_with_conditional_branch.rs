@@ -1,6 +1,9 @@
+use smallvec::{SmallVec, smallvec};
+
 use super::flatten_conditional_branch::propose_new_select;
 use super::recomputing::is_defined_by_end_of;
 use crate::transform::prelude::*;
+use crate::transform::rules::is_side_effect_free;
 
 /// Turns an `OpSelect` that opens a block into a phi, and makes the block's only predecessor
 /// branch on the same condition, through an empty block on one side or on both.
@@ -24,7 +27,9 @@ impl Transformation for wire::ReplaceOpselectWithConditionalBranch {
         ensure!(if_true.or(if_false).is_some(), "neither side gets a block");
         let (select, block) = cx.local(self.select_id)?;
         check_select(cx, select)?;
-        Ok((select, block, future_header(cx, select, block)?))
+        let header = future_header(cx, select, block)?;
+        cx.check_room_to_nest(header)?;
+        Ok((select, block, header))
     }
 
     fn risk(&self, &(select, ..): &Self::Site, cx: &Context) -> Option<Risk> {
@@ -110,8 +115,48 @@ fn future_header(cx: &Context, select: Inst, block: Block) -> Result<Block, Inap
 /// Selecting on an undefined value gives an undefined value, but branching on one is undefined
 /// behaviour.
 fn condition_risk(cx: &Context, select: Inst) -> Option<Risk> {
-    (!cx.is_in_dead_block(select) && cx.opcode_of(cx.id_at(select, 0)) == Some(Op::Undef))
+    (!cx.is_in_dead_block(select) && may_be_undefined(cx, cx.id_at(select, 0)))
         .then_some("the condition may be undefined")
+}
+
+/// Whether the pure computation of a value holds a source of undefined values, or is too large to
+/// tell. What comes from memory, a call or a parameter is taken as defined.
+fn may_be_undefined(cx: &Context, value: Id) -> bool {
+    const MAX_VALUES: usize = 48;
+    let mut found: SmallVec<[Id; 16]> = smallvec![value];
+    let mut done = 0;
+    while let Some(inst) = found.get(done).and_then(|&id| cx.def(id)) {
+        done += 1;
+        let opcode = cx.opcode(inst);
+        if !is_side_effect_free(opcode) && opcode != Op::ConstantComposite {
+            continue;
+        }
+        if yields_undefined(cx, inst) {
+            return true;
+        }
+        for (_, operand) in cx.id_operands(inst) {
+            if found.len() == MAX_VALUES {
+                return true;
+            } else if !found.contains(&operand) {
+                found.push(operand);
+            }
+        }
+    }
+    false
+}
+
+/// Whether a pure instruction can give an undefined result from defined operands.
+fn yields_undefined(cx: &Context, inst: Inst) -> bool {
+    match cx.opcode(inst) {
+        Op::Undef | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => true,
+        Op::VectorShuffle => cx.words(inst).contains(&u32::MAX),
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
+            let amount = cx.scalar_bits(cx.id_at(inst, 1));
+            let ty = cx.ty_of(cx.id_at(inst, 0));
+            !matches!((amount, ty), (Some(amount), Type::Int { width, .. }) if amount < width.into())
+        }
+        _ => false,
+    }
 }
 
 #[cfg(test)]
@@ -152,6 +197,16 @@ mod tests {
     #[test]
     fn branching_on_an_undefined_value_is_risky() {
         select_on(40).risks(replace(100, 101), "undefined");
+        let shifted_by = |amount: u32| {
+            Fixture::with_main(&format!(
+                "%31 = OpShiftLeftLogical %5 %11 %{amount}  %32 = OpIEqual %4 %31 %10
+                 OpBranch %21  %21 = OpLabel  %30 = OpSelect %5 %32 %10 %11  OpReturn"
+            ))
+            .globals("%40 = OpConstant %5 31  %41 = OpConstant %5 32")
+            .build()
+        };
+        shifted_by(40).applies(replace(100, 101));
+        shifted_by(41).risks(replace(100, 101), "undefined");
     }
 
     #[test]

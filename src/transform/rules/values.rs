@@ -74,6 +74,51 @@ impl Context {
             && matches!(self.ty_of(id), Type::Pointer { .. })
     }
 
+    /// A variable pointer may not point at or into a matrix, nor lead to an array whose length is asked
+    /// for. So the pointer has to come from a variable, by a way that shows it does neither.
+    pub fn may_become_variable_pointer(&self, mut pointer: Id) -> bool {
+        const MAX_LINKS: usize = 16;
+        let pointee = |id| match self.ty_of(id) {
+            Type::Pointer { pointee, .. } => pointee,
+            _ => Id::NONE,
+        };
+        // Numbers, vectors and arrays of them hold no matrix and no runtime array.
+        let is_number = |ty| {
+            matches!(
+                self.lane_type(ty),
+                Type::Bool | Type::Int { .. } | Type::Float { .. }
+            )
+        };
+        let mut target = pointee(pointer);
+        while let Type::Array { element, .. } = self.ty(target) {
+            target = element;
+        }
+        if !is_number(target) {
+            return false;
+        }
+        for _ in 0..MAX_LINKS {
+            let Some(inst) = self.def(pointer) else { break };
+            pointer = self.id_at(inst, 0);
+            match self.opcode(inst) {
+                // A chosen pointer is a variable one already.
+                Op::Variable | Op::Phi | Op::Select => return true,
+                Op::CopyObject => {}
+                Op::AccessChain | Op::InBoundsAccessChain => {
+                    let mut indices = self.id_operands(inst).skip(1);
+                    let step = |ty, (_, index): (usize, Id)| match self.ty(ty) {
+                        Type::Matrix { .. } => None,
+                        _ => self.part_type(ty, self.scalar_bits(index).unwrap_or(0) as u32),
+                    };
+                    if indices.try_fold(pointee(pointer), step).is_none() {
+                        break;
+                    }
+                }
+                _ => break,
+            }
+        }
+        false
+    }
+
     /// Whether cutting a block before `inst` would part an `OpSampledImage` from a user.
     pub fn splits_sampled_image(&self, inst: Inst) -> bool {
         std::iter::successors(self.previous(inst), |&later| self.previous(later))

@@ -58,7 +58,7 @@ impl Transformation for wire::AddOpphiSynonym {
                 "the values differ in type"
             );
             ensure!(
-                !cx.is_pointer_type(ty) || may_become_variable_pointer(cx, value),
+                !cx.is_pointer_type(ty) || cx.may_become_variable_pointer(value),
                 "the pointer may not be chosen at run time"
             );
         }
@@ -109,50 +109,6 @@ fn check_type(cx: &Context, ty: Id) -> Result<(), Inapplicable> {
         "a phi cannot have the type"
     );
     Ok(())
-}
-
-/// A variable pointer may not point at or into a matrix, nor lead to an array whose length is asked
-/// for. So the pointer has to come from a variable, by a way that shows it does neither.
-fn may_become_variable_pointer(cx: &Context, mut pointer: Id) -> bool {
-    const MAX_LINKS: usize = 16;
-    let pointee = |id| match cx.ty_of(id) {
-        Type::Pointer { pointee, .. } => pointee,
-        _ => Id::NONE,
-    };
-    // Numbers, vectors and arrays of them hold no matrix and no runtime array.
-    let is_number = |ty| {
-        matches!(
-            cx.lane_type(ty),
-            Type::Bool | Type::Int { .. } | Type::Float { .. }
-        )
-    };
-    let mut target = pointee(pointer);
-    while let Type::Array { element, .. } = cx.ty(target) {
-        target = element;
-    }
-    if !is_number(target) {
-        return false;
-    }
-    for _ in 0..MAX_LINKS {
-        let Some(inst) = cx.def(pointer) else { break };
-        pointer = cx.id_at(inst, 0);
-        match cx.opcode(inst) {
-            Op::Variable => return true,
-            Op::CopyObject => {}
-            Op::AccessChain | Op::InBoundsAccessChain => {
-                let mut indices = cx.id_operands(inst).skip(1);
-                let step = |ty, (_, index): (usize, Id)| match cx.ty(ty) {
-                    Type::Matrix { .. } => None,
-                    _ => cx.part_type(ty, cx.scalar_bits(index).unwrap_or(0) as u32),
-                };
-                if indices.try_fold(pointee(pointer), step).is_none() {
-                    break;
-                }
-            }
-            _ => break,
-        }
-    }
-    false
 }
 
 fn add_phi(p: &mut Proposer, block: Block) -> Option<()> {

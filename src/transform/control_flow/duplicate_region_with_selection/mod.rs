@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 pub(super) use propose::duplicate_alone;
 
-use super::recomputing::can_join;
+use super::recomputing::{can_join, check_join};
 use crate::transform::prelude::*;
 use crate::transform::rules::{Decorations, Region};
 
@@ -50,12 +50,14 @@ impl Transformation for wire::DuplicateRegionWithSelection {
         let given_phis = IdPairs::new(&self.original_id_to_phi_id);
         let (mut clones, mut phis) = (SmallVec::<[(Id, Id); 16]>::new(), Vec::new());
         for &block in region.blocks() {
+            cx.check_room_to_nest(block)?;
             let label = cx.label(block);
             clones.push((label, fresh.claim_or_overflow(given_labels.get(label))?));
             let reaches_exit = cx.dominates(block, exit);
             for id in cx.body(block).filter_map(|inst| cx.result(inst)) {
                 clones.push((id, fresh.claim_or_overflow(given_clones.get(id))?));
                 if reaches_exit && check_uses_after(cx, id, &region)? {
+                    check_join(cx, id)?;
                     phis.push((id, fresh.claim_or_overflow(given_phis.get(id))?));
                 }
             }

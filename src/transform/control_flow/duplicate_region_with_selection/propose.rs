@@ -1,6 +1,7 @@
 //! Carving out a region that can be duplicated.
 
 use super::{can_end_region, gets_phi, needs_uniform_condition};
+use crate::transform::control_flow::recomputing::check_join;
 use crate::transform::prelude::*;
 
 /// Each duplication doubles its region and adds a phi for most values, so regions stay small.
@@ -51,7 +52,9 @@ fn can_duplicate(cx: &Context, first: Inst, end: Inst) -> bool {
     };
     let is_inside = |at: Use| cx.block_of(at.inst) == Some(block) && cx.precedes(at.inst, end);
     let suits = |id| {
-        cx.lost_decoration_risk(id).is_none() && (gets_phi(cx, id) || cx.uses(id).all(is_inside))
+        cx.lost_decoration_risk(id).is_none()
+            && check_join(cx, id).is_ok()
+            && (gets_phi(cx, id) || cx.uses(id).all(is_inside))
     };
     let mut instructions = cx.starting_at(first).take_while(|&inst| inst != end);
     !cx.is_loop_header(block)

@@ -82,6 +82,31 @@ fn what_no_phi_can_carry_stays_inside() {
 }
 
 #[test]
+fn an_acceleration_structure_gets_a_phi_only_outside_vulkan() {
+    let parts = line("%30 = OpUndef %40", "")
+        .preamble("OpCapability RayQueryKHR  OpExtension \"SPV_KHR_ray_query\"")
+        .globals("%40 = OpTypeAccelerationStructureKHR");
+    parts.build().refuses(duplicate(21, 21), "acceleration");
+    let mut universal = parts.universal().build();
+    universal.applies(duplicate(21, 21)).holds("OpPhi %40");
+}
+
+#[test]
+fn a_region_holds_all_that_its_exit_post_dominates() {
+    Fixture::with_main(
+        "OpBranch %21
+         %21 = OpLabel  OpLoopMerge %25 %24 None  OpBranch %22
+         %22 = OpLabel  OpBranchConditional %9 %23 %25
+         %23 = OpLabel  OpBranch %24
+         %24 = OpLabel  OpBranch %21
+         %25 = OpLabel  OpReturn",
+    )
+    .build()
+    .refuses(duplicate(22, 22), "back to its exit")
+    .applies(duplicate(23, 23));
+}
+
+#[test]
 fn decorations_neither_misfit_nor_vanish_unnoticed() {
     line(SUM, "OpStore %39 %30")
         .version(1, 4)

@@ -2,8 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::spirv::ExecutionMode;
-use crate::transform::control_flow::recomputing::{can_join, needs_its_guard};
+use crate::transform::control_flow::recomputing::{can_join, check_join, needs_its_guard};
 use crate::transform::prelude::*;
 use crate::transform::rules::is_side_effect_free;
 
@@ -93,10 +92,9 @@ impl Selection {
     /// Whether the function stays structured once `merge` is an ordinary block.
     fn check_unneeded(&self, cx: &Context, merge: Block) -> Result<(), Inapplicable> {
         let ways_in = cx.distinct_predecessors(merge);
-        let mut modes = cx.execution_modes(ExecutionMode::MaximallyReconvergesKHR);
         let arms_in = 1 + usize::from(self.join == merge && self.blocks().next().is_some());
         ensure!(
-            ways_in.len() <= arms_in || modes.next().is_none(),
+            ways_in.len() <= arms_in || !cx.reconverges_maximally(),
             "only a merge block may have several predecessors"
         );
         if self.join == merge {
@@ -185,10 +183,13 @@ pub fn check_in_arm(cx: &Context, inst: Inst) -> Result<(), Inapplicable> {
         "an arm holds a barrier"
     );
     match (result, value_type(cx, inst)) {
-        (Some(id), Some(_)) => ensure!(
-            can_join(cx, id) && cx.decorations_can_move(id),
-            "no phi can carry the result of a guarded instruction"
-        ),
+        (Some(id), Some(_)) => {
+            ensure!(
+                can_join(cx, id) && cx.decorations_can_move(id),
+                "no phi can carry the result of a guarded instruction"
+            );
+            check_join(cx, id)?;
+        }
         (Some(id), None) => ensure!(
             cx.uses(id).chain(cx.mentions(id)).next().is_none(),
             "something refers to a void result"

@@ -108,6 +108,24 @@ impl Instruction {
         self
     }
 
+    /// 0 for an operand that is not there.
+    pub fn word_at(&self, position: usize) -> u32 {
+        self.operands.get(position).map_or(0, |it| it.word())
+    }
+
+    pub fn id_at(&self, position: usize) -> Id {
+        Id(self.word_at(position))
+    }
+
+    /// The id operands, each with its position. The result type is not one.
+    pub fn id_operands(&self) -> impl Iterator<Item = (usize, Id)> + Clone + '_ {
+        let operands = self.operands.iter().enumerate();
+        operands.filter_map(|(position, operand)| match operand {
+            Operand::Id(id) => Some((position, *id)),
+            _ => None,
+        })
+    }
+
     /// Renames the id operands. The result and its type stay.
     pub fn map_ids(mut self, mut rename: impl FnMut(Id) -> Id) -> Self {
         for operand in &mut self.operands {

@@ -27,6 +27,7 @@ macro_rules! pending {
     };
 }
 
+mod carried;
 mod context;
 mod descriptors;
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod add_early_terminator_wrapper;
 mod add_function;
 mod add_parameter;
+mod call_tree_needs;
 mod function_call;
 mod inline_function;
 mod merge_function_returns;

@@ -5,6 +5,7 @@ mod copies;
 mod edges;
 mod effects;
 mod globals;
+mod operand_types;
 mod operands;
 mod regions;
 mod types;

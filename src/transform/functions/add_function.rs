@@ -1,1 +1,0 @@
-pending!(AddFunction);

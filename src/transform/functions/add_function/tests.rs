@@ -1,0 +1,318 @@
+use std::sync::Arc;
+
+use super::*;
+use crate::transform::fixture::{Fixture, Parts, pairs};
+use crate::transform::{Choices, Donors, OverflowIds, RiskPolicy};
+use crate::validate::disassemble;
+use crate::wire::Step;
+use crate::{Corpus, Environment, Shader, Validator, reference};
+
+fn recipient() -> Parts {
+    Fixture::empty().globals(
+        "%17 = OpTypeFunction %5 %5  %18 = OpTypePointer Function %6  %19 = OpConstant %6 2
+         %21 = OpTypeArray %5 %19  %22 = OpTypePointer Function %21  %23 = OpConstantNull %21
+         %24 = OpTypePointer Private %5  %25 = OpVariable %24 Private %10",
+    )
+}
+
+/// Function 40, from an integer to an integer. `code` follows its first label.
+fn dead(code: &str) -> wire::AddFunction {
+    let function = format!(
+        "%40 = OpFunction %5 None %17  %41 = OpFunctionParameter %5  %42 = OpLabel {code} OpFunctionEnd"
+    );
+    let cx = recipient().functions(&function).build().cx;
+    let function = cx.function(40).unwrap();
+    let blocks = cx.blocks(function).map(|block| body::BodyBlock {
+        label: cx.label(block),
+        code: cx.body(block).map(|it| cx.instruction(it)).collect(),
+    });
+    let body = Body {
+        definition: cx.instruction(cx.definition(function)),
+        parameters: cx
+            .parameters(function)
+            .map(|it| cx.instruction(it))
+            .collect(),
+        blocks: blocks.collect(),
+    };
+    wire::AddFunction {
+        instruction: body.encode(),
+        ..Default::default()
+    }
+}
+
+/// With ids for a loop at 50 and an access chain 60.
+fn livesafe(code: &str) -> wire::AddFunction {
+    wire::AddFunction {
+        is_livesafe: true,
+        loop_limiter_variable_id: 100,
+        loop_limit_constant_id: 19,
+        loop_limiter_info: vec![wire::LoopLimiterInfo {
+            loop_header_id: 50,
+            load_id: 101,
+            increment_id: 102,
+            compare_id: 103,
+            logical_op_id: 104,
+            phi_id: vec![10],
+        }],
+        kill_unreachable_return_value_id: 11,
+        access_chain_clamping_info: vec![wire::AccessChainClampingInfo {
+            access_chain_id: 60,
+            compare_and_select_ids: pairs(&[(105, 106)]),
+        }],
+        ..dead(code)
+    }
+}
+
+fn trust(code: &str, irrelevant: Option<u32>) -> Trust {
+    let mut fixture = recipient().build();
+    if let Some(id) = irrelevant {
+        fixture.cx.mark_irrelevant(Id(id), Trust::Trusted);
+    }
+    fixture
+        .applies(livesafe(code))
+        .cx
+        .facts
+        .livesafe(Id(40))
+        .unwrap()
+}
+
+const LOOP: &str = "OpBranch %50
+    %50 = OpLabel  OpLoopMerge %52 %51 None  OpBranchConditional %8 %51 %52
+    %51 = OpLabel  OpBranch %50
+    %52 = OpLabel  %53 = OpPhi %5 %41 %50  OpReturnValue %53";
+const CHAIN: &str = "%43 = OpVariable %22 Function %23  %44 = OpCopyObject %5 %41
+    %60 = OpAccessChain %16 %43 %44  OpKill";
+
+#[test]
+fn the_blocks_of_a_dead_function_are_dead() {
+    let mut fixture = recipient().build();
+    let facts = &fixture
+        .applies(dead(CHAIN))
+        .holds("%43 %44 OpKill OpFunctionEnd")
+        .cx
+        .facts;
+    assert!(facts.is_dead(Id(42)) && facts.livesafe(Id(40)).is_none());
+    assert_eq!(facts.irrelevant_pointee(Id(43)), Some(Trust::Trusted));
+}
+
+#[test]
+fn a_livesafe_function_gets_limits_clamps_and_returns() {
+    recipient().build().applies(livesafe(LOOP)).holds(
+        "%101 = OpLoad %6 %100  %102 = OpIAdd %6 %101 %13  OpStore %100 %102
+         %103 = OpUGreaterThanEqual %4 %101 %19  OpBranchConditional %103 %52 %50
+         %52 = OpLabel  %53 = OpPhi %5 %41 %50 %10 %51",
+    );
+    recipient().build().applies(livesafe(CHAIN)).holds(
+        "%105 = OpULessThanEqual %4 %44 %11  %106 = OpSelect %5 %105 %44 %11
+         %60 = OpAccessChain %16 %43 %106  OpReturnValue %11",
+    );
+}
+
+#[test]
+fn a_back_edge_without_an_exit_cannot_be_limited() {
+    let endless = LOOP.replace(
+        "OpLabel  OpBranch %50",
+        "OpLabel  OpBranchConditional %8 %50 %50",
+    );
+    recipient()
+        .build()
+        .refuses(livesafe(&endless), "cannot be given an exit");
+}
+
+#[test]
+fn limits_and_clamps_need_relevant_constants_and_steady_indices() {
+    assert_eq!([trust(LOOP, None), trust(CHAIN, None)], [Trust::Trusted; 2]);
+    for (code, irrelevant) in [(LOOP, 13), (LOOP, 19), (CHAIN, 11)] {
+        assert_eq!(trust(code, Some(irrelevant)), Trust::Untrusted);
+    }
+    assert_eq!(
+        trust(&CHAIN.replace("%43 %44", "%43 %41"), None),
+        Trust::Untrusted
+    );
+}
+
+#[test]
+fn whatever_may_do_harm_makes_the_fact_untrusted() {
+    let trust = |code| trust(&format!("{code} OpReturnValue %10"), None);
+    for code in [
+        "OpStore %25 %41",
+        "OpControlBarrier %19 %19 %12",
+        "%43 = OpVariable %16 Function",
+        "%43 = OpUndef %5",
+        "%43 = OpSDiv %5 %11 %41",
+        "%43 = OpBitwiseOr %5 %41 %11  %44 = OpSDiv %5 %41 %43",
+        "%43 = OpShiftLeftLogical %5 %11 %41",
+        "%43 = OpConvertSToF %7 %41  %44 = OpConvertFToS %5 %43",
+    ] {
+        assert_eq!(trust(code), Trust::Untrusted, "{code}");
+    }
+    let masked = "%43 = OpBitwiseAnd %5 %41 %11  %44 = OpShiftLeftLogical %5 %41 %43";
+    assert_eq!(trust(masked), Trust::Trusted);
+}
+
+#[test]
+fn refuses_a_list_that_the_module_or_the_engine_cannot_take() {
+    let refuses = |reason, change: &dyn Fn(&mut Vec<wire::Instruction>)| {
+        let mut message = dead(LOOP);
+        change(&mut message.instruction);
+        recipient().build().refuses(message, reason);
+    };
+    let set = |index: usize, operand: usize, word: u32| {
+        move |list: &mut Vec<wire::Instruction>| {
+            list[index].input_operand[operand].operand_data = vec![word]
+        }
+    };
+    refuses("not a function", &|list| drop(list.pop()));
+    refuses("only terminator", &|list| drop(list.remove(3)));
+    refuses("opcode is unknown", &|list| list[3].opcode = 0xFFF0);
+    refuses("does not match its type", &set(0, 1, 3));
+    refuses("not a block", &set(3, 0, 20));
+    refuses("types do not fit", &set(6, 0, 10));
+    refuses("not the predecessors", &set(10, 1, 51));
+    refuses("does not dominate", &set(10, 0, 53));
+    refuses("not defined", &set(11, 0, 99));
+    refuses("not a value", &set(11, 0, 1));
+}
+
+#[track_caller]
+fn assert_valid(cx: &Context, name: &str) {
+    let words = cx.to_words();
+    if let Err(error) = Validator::built_in().validate(&words, cx.environment) {
+        panic!("{name}: {error}\n{}", disassemble(&words).unwrap());
+    }
+}
+
+fn donated(cx: &Context, donors: Donors, seed: u32) -> Option<(Context, Vec<Step>)> {
+    let mut proposer = Proposer::new(cx.clone(), donors, 1000, Vec::new());
+    proposer
+        .take_step(Kind::AddFunction, Choices::new(seed, seed))
+        .then(|| proposer.finish())
+}
+
+fn kernel() -> Context {
+    let text = "OpCapability Addresses  OpCapability Kernel  OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %1 \"main\"  %2 = OpTypeVoid  %3 = OpTypeFunction %2
+        %1 = OpFunction %2 None %3  %4 = OpLabel  OpReturn  OpFunctionEnd";
+    Fixture::from_text(text, (1, 0), Environment::universal_for((1, 0))).cx
+}
+
+/// Each donor gives to each of a few unlike recipients.
+fn donations_are_valid_and_trusted(donors: &Donors) {
+    let glsl = || Fixture::empty().preamble("%30 = OpExtInstImport \"GLSL.std.450\"");
+    let wide = "OpCapability Int8  OpCapability Int16  OpCapability Int64  OpCapability Float16  OpCapability Float64";
+    let recipients = [
+        glsl().version(1, 0).build().cx,
+        glsl().fragment().version(1, 3).build().cx,
+        Fixture::empty().preamble(wide).version(1, 6).build().cx,
+        kernel(),
+    ];
+    let (mut tried, mut given, mut safe) = (0, 0, 0);
+    for (index, donor) in donors.iter().enumerate() {
+        for recipient in &recipients {
+            tried += 1;
+            let Some((cx, _)) = donated(recipient, [Arc::clone(donor)].into(), tried) else {
+                continue;
+            };
+            assert_valid(&cx, &format!("donor {index}"));
+            for &function in cx.facts.livesafe_functions() {
+                assert_eq!(
+                    cx.facts.livesafe(function),
+                    Some(Trust::Trusted),
+                    "donor {index}"
+                );
+            }
+            let last = cx.function_id(cx.functions().last().unwrap());
+            (given, safe) = (
+                given + 1,
+                safe + u32::from(cx.facts.livesafe(last).is_some()),
+            );
+        }
+    }
+    assert!(
+        given * 100 >= tried * 95 && safe * 100 >= given * 40,
+        "{tried} {given} {safe}"
+    );
+}
+
+#[test]
+fn the_corpus_donates_to_every_kind_of_recipient() {
+    donations_are_valid_and_trusted(&Corpus::built_in().donors());
+}
+
+#[test]
+#[ignore = "needs the reference material"]
+fn real_modules_donate_to_every_kind_of_recipient() {
+    let load = |path| Shader::from_bytes(&std::fs::read(path).unwrap()).unwrap();
+    let shaders = reference::files("modules", "spv").into_iter().map(load);
+    donations_are_valid_and_trusted(&shaders.map(|it| Arc::clone(it.module())).collect());
+}
+
+/// Validates every reduction along a path of them to a fixed point, for the first small
+/// functions that the seeds give.
+fn reductions_are_valid(functions: usize, longest: usize) {
+    let recipient = Fixture::empty().fragment().build().cx;
+    let run = |step: Step, cx: &mut Context| {
+        step.run(cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip)
+            .unwrap();
+    };
+    let donations = (0..).filter_map(|seed| {
+        let (_, mut steps) = donated(&recipient, Corpus::built_in().donors(), seed)?;
+        let Step::AddFunction(message) = steps.pop()? else {
+            return None;
+        };
+        (20..=longest)
+            .contains(&message.instruction.len())
+            .then_some((seed, steps, message))
+    });
+    for (seed, steps, mut message) in donations.take(functions) {
+        let mut before = recipient.clone();
+        steps.into_iter().for_each(|step| run(step, &mut before));
+        let (id, is_livesafe) = (Id(message.instruction[0].result_id), message.is_livesafe);
+        for round in seed as usize.. {
+            let mut smaller = message.reductions(&before);
+            for candidate in &smaller {
+                let mut cx = before.clone();
+                run(candidate.clone().into(), &mut cx);
+                assert_valid(&cx, &format!("seed {seed}"));
+                assert_eq!(cx.facts.livesafe(id), is_livesafe.then_some(Trust::Trusted));
+            }
+            // The first few are the boldest, and would end the walk at once.
+            message = match smaller.len() {
+                0 => break,
+                1 => smaller.remove(0),
+                count => smaller.remove(1 + round % (count - 1).min(6)),
+            };
+        }
+        let parameters = message
+            .instruction
+            .iter()
+            .filter(|it| it.opcode == Op::FunctionParameter as u32);
+        assert!(
+            message.instruction.len() - parameters.count() <= 8,
+            "{}",
+            Step::from(message)
+        );
+    }
+}
+
+#[test]
+fn reductions_stay_valid_down_to_a_fixed_point() {
+    reductions_are_valid(6, 60);
+}
+
+#[test]
+#[ignore = "takes minutes"]
+fn reductions_of_many_functions_stay_valid() {
+    reductions_are_valid(40, 160);
+}
+
+#[test]
+fn the_boldest_reduction_is_a_bare_return() {
+    let mut fixture = recipient().build();
+    let boldest = livesafe(LOOP).reductions(&fixture.cx).remove(0);
+    assert!(boldest.is_livesafe && boldest.loop_limiter_info.is_empty());
+    assert_eq!(boldest.reductions(&fixture.cx), []);
+    fixture
+        .applies(boldest)
+        .holds("%42 = OpLabel OpReturnValue %10 OpFunctionEnd");
+}

@@ -14,7 +14,7 @@ const MAX_NODES: u32 = 64;
 /// Whether values of the type may be put into composites and taken out of them.
 pub fn check_composable(cx: &Context, ty: Id) -> Result<(), Inapplicable> {
     ensure!(
-        !cx.is_storage_only(ty) && !(cx.traits(ty).pointer && has_storage_only_scalars(cx)),
+        !(cx.is_storage_only(ty) || cx.traits(ty).pointer && has_storage_only_scalars(cx)),
         "the type is only allowed in buffers and interfaces"
     );
     let is_logical_pointer = cx.is_pointer_type(ty)

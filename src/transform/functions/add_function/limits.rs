@@ -90,7 +90,8 @@ impl Rewriter<'_> {
                 }
             }
         }
-        // Every cycle has an edge against this order.
+        // Every cycle has an edge against this order, which has to cover the new exits.
+        let flow = Flow::of(body)?;
         let mut ranks = vec![None; body.blocks.len()];
         for (rank, block) in flow.graph.reverse_postorder(0).into_iter().enumerate() {
             ranks[block as usize] = Some(rank);

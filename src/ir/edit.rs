@@ -170,6 +170,7 @@ impl Module {
             result: Id::NONE,
             place,
             markers: List::default(),
+            line: None,
             number: 0,
         });
         self.history.push(inst);

@@ -2,7 +2,7 @@
 //! with it and goes with it, so that the rest of the engine never sees them.
 
 use super::module::Place;
-use super::{ExtendedSet, Id, Inst, Instruction, Module, Op, Operand, is_merge};
+use super::{ExtendedSet, Id, Inst, Instruction, Module, Op, Operand, is_merge, is_terminator};
 
 const DEBUG_SCOPE: u32 = 23;
 const DEBUG_NO_SCOPE: u32 = 24;
@@ -27,6 +27,15 @@ impl Module {
 
     pub(super) fn markers(&self, inst: Inst) -> impl Iterator<Item = Inst> + '_ {
         self.inst_chains.starting_at(self.data(inst).markers.first)
+    }
+
+    /// The `OpLine` in force after an instruction, given the one in force before it.
+    #[inline]
+    pub(super) fn line_after(&self, inst: Inst, line: Option<Inst>) -> Option<Inst> {
+        match self.opcode(inst) {
+            Op::Line => Some(inst),
+            opcode => line.filter(|_| opcode != Op::NoLine && !is_terminator(opcode)),
+        }
     }
 
     pub(super) fn remove_marker(&mut self, marker: Inst) {

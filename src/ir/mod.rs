@@ -20,6 +20,8 @@ mod layout;
 mod markers;
 mod module;
 mod read;
+#[cfg(test)]
+mod tests;
 mod types;
 mod uses;
 mod well_formed;

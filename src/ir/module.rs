@@ -61,6 +61,8 @@ pub(super) struct InstData {
     pub result: Id,
     pub place: Place,
     pub markers: List<Inst>,
+    /// The `OpLine` that covered it when it was read.
+    pub line: Option<Inst>,
     pub number: u32,
 }
 

@@ -68,6 +68,7 @@ impl Module {
             module,
             state: State::Preamble(Section::Capabilities),
             markers: Vec::new(),
+            line: None,
             unknown_words: Vec::new(),
         };
         while let Some(&first) = rest.first() {
@@ -100,6 +101,8 @@ struct Reader {
     state: State,
     /// Those that wait for the instruction that they mark.
     markers: Vec<Inst>,
+    /// The `OpLine` in force.
+    line: Option<Inst>,
     /// The operands of opaque instructions, any of which may be a result id.
     unknown_words: Vec<u32>,
 }
@@ -150,6 +153,7 @@ impl Reader {
     fn hold_as_marker(&mut self, instruction: &Instruction) {
         let marker = self.module.create(Place::Nowhere, instruction);
         self.markers.push(marker);
+        self.line = self.module.line_after(marker, self.line);
     }
 
     fn place(&mut self, instruction: &Instruction) -> Outcome {
@@ -210,6 +214,8 @@ impl Reader {
             }
         };
         self.release_markers(Place::Marker(inst));
+        self.module.insts[inst.index()].line = self.line;
+        self.line = self.module.line_after(inst, self.line);
         Ok(())
     }
 

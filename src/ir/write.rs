@@ -1,9 +1,9 @@
 //! Writes a module as words.
 
 use super::read::HEADER_WORDS;
-use super::{Inst, Module, spirv};
+use super::{Inst, Module, Op, is_merge, spirv};
 
-/// Little-endian, as every SPIR-V tool writes.
+/// The contents of a `.spv` file with these words: little-endian, as every SPIR-V tool writes.
 pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
@@ -14,7 +14,8 @@ impl Module {
         let header = self.header;
         out.extend([spirv::MAGIC_NUMBER, header.version, header.generator]);
         out.extend([header.bound, header.schema]);
-        let mut write = |inst| self.write_marked(inst, &mut out);
+        let mut line = None;
+        let mut write = |inst| line = self.write_marked(inst, line, &mut out);
         for section in self.sections {
             self.inst_chains
                 .starting_at(section.first)
@@ -33,11 +34,37 @@ impl Module {
         out
     }
 
+    /// Takes and gives the `OpLine` in force.
     #[inline]
-    fn write_marked(&self, inst: Inst, out: &mut Vec<u32>) {
-        self.markers(inst)
-            .for_each(|marker| self.write_one(marker, out));
+    fn write_marked(&self, inst: Inst, mut line: Option<Inst>, out: &mut Vec<u32>) -> Option<Inst> {
+        for marker in self.markers(inst) {
+            self.write_one(marker, out);
+            line = self.line_after(marker, line);
+        }
+        if line != self.data(inst).line {
+            line = self.restore_line(inst, line, out);
+        }
         self.write_one(inst, out);
+        self.line_after(inst, line)
+    }
+
+    /// An instruction in a block keeps the source line that it was read with, and a new one has
+    /// none, whatever edits have put before it.
+    #[cold]
+    fn restore_line(&self, inst: Inst, in_force: Option<Inst>, out: &mut Vec<u32>) -> Option<Inst> {
+        let own = self.data(inst).line;
+        let position = |line: Option<Inst>| line.map(|line| self.words(line));
+        let follows_merge = self
+            .previous(inst)
+            .is_some_and(|it| is_merge(self.opcode(it)));
+        if self.block_of(inst).is_none() || follows_merge || position(own) == position(in_force) {
+            return in_force;
+        }
+        match own {
+            Some(line) => self.write_one(line, out),
+            None => out.push(1 << 16 | Op::NoLine as u32),
+        }
+        own
     }
 
     #[inline]

@@ -33,3 +33,14 @@ fn collect(folder: &Path, extension: &str, found: &mut Vec<PathBuf>) {
 pub fn words(path: &Path) -> Vec<u32> {
     crate::ir::words_from_bytes(&std::fs::read(path).unwrap()).unwrap()
 }
+
+/// The seeds of a property test: `SPIRV_MORPH_SEEDS`, such as `0..500`, or else the default.
+pub fn seeds(default: std::ops::Range<u64>) -> std::ops::Range<u64> {
+    let Ok(range) = std::env::var("SPIRV_MORPH_SEEDS") else {
+        return default;
+    };
+    let (first, end) = range
+        .split_once("..")
+        .expect("SPIRV_MORPH_SEEDS is a range");
+    first.parse().unwrap()..end.parse().unwrap()
+}

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::{fmt, fs, io};
 
 use crate::facts::FactStore;
+use crate::interpret::{Inputs, KnownUniform};
 use crate::ir::{Capability, Module, words_from_bytes};
 use crate::transform::Context;
 use crate::{Environment, Facts, FactsError, ModuleError, ValidationError, Validator};
@@ -165,6 +166,25 @@ impl Shader {
 
     pub(crate) fn module(&self) -> &Arc<Module> {
         &self.module
+    }
+
+    /// What to run the module on: drawn from a seed, and true to the uniform facts.
+    pub(crate) fn inputs(&self, seed: u64) -> Inputs {
+        let known = self
+            .knowledge
+            .store
+            .uniforms()
+            .iter()
+            .map(|fact| KnownUniform {
+                set: fact.set,
+                binding: fact.binding,
+                path: fact.path.to_vec(),
+                words: fact.words.to_vec(),
+            });
+        Inputs {
+            seed,
+            known: known.collect(),
+        }
     }
 
     /// A copy to transform.

@@ -5,7 +5,7 @@ mod swarm;
 #[cfg(test)]
 mod tests;
 
-pub use plan::{Plan, PlanStep};
+pub use plan::{Plan, PlanStep, mix};
 
 use crate::transform::Proposer;
 use crate::{Corpus, Kind, Sequence, Shader, Variant};
@@ -117,7 +117,13 @@ impl Generator {
                 swarm.favour_all();
             }
         }
-        let (cx, steps) = proposer.finish();
+        proposer.into_variant()
+    }
+}
+
+impl Proposer {
+    pub fn into_variant(self) -> Variant {
+        let (cx, steps) = self.finish();
         Variant::new(cx.to_words(), Sequence::new(steps))
     }
 }

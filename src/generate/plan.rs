@@ -61,7 +61,7 @@ impl Plan {
 }
 
 /// The finaliser of MurmurHash3.
-fn mix(bits: u64) -> u64 {
+pub fn mix(bits: u64) -> u64 {
     let bits = (bits ^ bits >> 33).wrapping_mul(0xFF51_AFD7_ED55_8CCD);
     let bits = (bits ^ bits >> 33).wrapping_mul(0xC4CE_B9FE_1A85_EC53);
     bits ^ bits >> 33

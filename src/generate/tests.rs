@@ -50,14 +50,12 @@ fn first_invalid_step(shader: &Shader, steps: &[Step], label: &str) -> Option<St
 
 /// Each variant is valid and replays exactly, and so is what remains with a few steps dropped.
 fn soak(corpus: &Corpus, default_steps: usize) {
-    let seeds = env::var("SPIRV_MORPH_SEEDS").unwrap_or("0..1".into());
-    let (first, end) = seeds.split_once("..").unwrap();
     let steps = env::var("SPIRV_MORPH_STEPS").map_or(default_steps, |it| it.parse().unwrap());
     let wanted = env::var("SPIRV_MORPH_MODULES").unwrap_or_default();
     let generator = Generator::new().steps(steps).only(chosen_kinds());
     let mut faults = Vec::new();
     for ((name, shader), position) in corpus.iter().zip(0..).filter(|it| it.0.0.contains(&wanted)) {
-        for seed in first.parse::<u64>().unwrap()..end.parse().unwrap() {
+        for seed in reference::seeds(0..1) {
             let label = format!("{name}-{seed}");
             let variant = generator.generate(shader, seed << 16 | position);
             let replay = Replayer::new()

@@ -90,12 +90,22 @@ impl Replayer {
         sequence: &Sequence,
         validator: &Validator,
     ) -> Result<Replay, ValidationError> {
+        self.validated(self.replay(shader, sequence), shader, sequence, validator)
+    }
+
+    pub(crate) fn validated(
+        &self,
+        unvalidated: Replay,
+        shader: &Shader,
+        sequence: &Sequence,
+        validator: &Validator,
+    ) -> Result<Replay, ValidationError> {
         let validated = |replay: Replay| {
             validator
                 .validate(replay.variant.words(), shader.environment())
                 .map(|()| replay)
         };
-        validated(self.replay(shader, sequence)).or_else(|error| {
+        validated(unvalidated).or_else(|error| {
             match sequence
                 .steps()
                 .iter()
@@ -107,7 +117,12 @@ impl Replayer {
         })
     }
 
-    fn replay_with(&self, shader: &Shader, steps: &[Step], trial: Option<&Validator>) -> Replay {
+    pub(crate) fn replay_with(
+        &self,
+        shader: &Shader,
+        steps: &[Step],
+        trial: Option<&Validator>,
+    ) -> Replay {
         let policy = if self.strict {
             RiskPolicy::Skip
         } else {

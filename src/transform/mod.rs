@@ -9,24 +9,6 @@ macro_rules! ensure {
     };
 }
 
-/// Stands in for a kind that is not written yet.
-macro_rules! pending {
-    ($kind:ident) => {
-        use $crate::transform::prelude::*;
-        impl Transformation for wire::$kind {
-            type Site = ();
-            const SUMMARY: &str = "Not written yet.";
-            fn check(&self, _: &Context, _: &mut FreshIds) -> Result<(), Inapplicable> {
-                Err("the kind is not written yet".into())
-            }
-            fn apply(&self, (): (), _: &mut Context) {}
-            fn propose(_: &mut Proposer) -> Option<()> {
-                None
-            }
-        }
-    };
-}
-
 mod carried;
 mod context;
 mod descriptors;

@@ -12,3 +12,4 @@ mod generated {
 pub(crate) use generated::fact::Fact as FactKind;
 pub(crate) use generated::transformation::Transformation as Step;
 pub(crate) use generated::*;
+pub(crate) use reflect::Reflect;

@@ -1,11 +1,11 @@
-//! Access to messages by field name. Slow: for JSON and display only.
+//! Access to messages by field name. Slow, so replay and generation do without it.
 
 use std::sync::LazyLock;
 
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 
-use super::{FactSequence, Transformation, TransformationSequence};
+use super::{FactSequence, InstructionDescriptor, Transformation, TransformationSequence};
 
 static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/wire.descriptors"));
@@ -45,4 +45,8 @@ impl Reflect for TransformationSequence {
 
 impl Reflect for FactSequence {
     const NAME: &str = "FactSequence";
+}
+
+impl Reflect for InstructionDescriptor {
+    const NAME: &str = "InstructionDescriptor";
 }

@@ -15,5 +15,5 @@ pub use constants::Relevance;
 pub use copies::{Decorations, fits_any_instruction};
 pub use effects::is_side_effect_free;
 pub use globals::model_allows;
-pub use regions::Region;
 pub use operands::{Replacement, Role};
+pub use regions::Region;

@@ -1,0 +1,157 @@
+//! On a transformed module, the availability index agrees with its naive reference, and every
+//! analysis that was kept through the edits equals one built afresh.
+
+mod kept;
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+
+use super::Failure;
+use super::case::{Case, describe};
+use crate::analysis::naive::Dominance;
+use crate::analysis::{AvailabilityIndex, Program};
+use crate::generate::{Plan, mix};
+use crate::ir::{Function, Id, Inst, Module};
+
+/// The references are quadratic and worse.
+const MAX_PLAN_STEPS: usize = 64;
+
+/// A plan, and a predicate on instructions.
+pub struct Input {
+    predicate: Predicate,
+    plan: Plan,
+}
+
+impl Arbitrary<'_> for Input {
+    fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Self> {
+        let (predicate, mut plan) = (bytes.arbitrary()?, Plan::read(bytes)?);
+        plan.steps.truncate(MAX_PLAN_STEPS);
+        Ok(Self { predicate, plan })
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(&self.plan, &[], f)?;
+        write!(f, "indexed by {:?}", self.predicate)
+    }
+}
+
+/// Accepts a share of the result ids, of the types or of the opcodes.
+#[derive(Clone, Copy, Debug, Arbitrary)]
+struct Predicate {
+    subject: u8,
+    /// Out of 256.
+    refused: u8,
+    salt: u16,
+}
+
+impl Predicate {
+    fn matches(self, module: &Module, inst: Inst) -> bool {
+        let subject = match self.subject % 3 {
+            0 => module.result(inst).unwrap_or_default().0,
+            1 => module.result_type(inst).unwrap_or_default().0,
+            _ => module.opcode(inst) as u32,
+        };
+        mix(u64::from(self.salt) << 32 | u64::from(subject)) as u8 >= self.refused
+    }
+}
+
+/// Checks the property.
+pub fn check(input: &Input) -> Result<(), Failure> {
+    let case = Case::of(&input.plan)?;
+    let mut proposer = case.proposer(&[]);
+    for step in &input.plan.steps {
+        // Comparing also fills the caches, so that the next step has something to leave stale.
+        kept::check_control_flow(&proposer).map_err(|problem| {
+            case.failure(proposer.steps(), problem)
+                .at_step(proposer.steps().len().checked_sub(1))
+        })?;
+        step.take(&mut proposer);
+    }
+    let check_all = |program: &Program| {
+        kept::check_control_flow(program)?;
+        kept::check_tables(program)?;
+        program.functions().try_for_each(|function| {
+            let reference = Dominance::forward(program, function);
+            check_dominance(program, function, &reference)?;
+            check_index(program, function, &reference, input.predicate)
+        })
+    };
+    check_all(&proposer).map_err(|problem| case.failure(proposer.steps(), problem))
+}
+
+fn check_dominance(
+    program: &Program,
+    function: Function,
+    forward: &Dominance,
+) -> Result<(), String> {
+    let backward = Dominance::backward(program, function);
+    for a in program.blocks(function) {
+        for b in program.blocks(function) {
+            let actual = (program.dominates(a, b), program.post_dominates(a, b));
+            let expected = (forward.dominates(a, b), backward.dominates(a, b));
+            if actual != expected {
+                let (a, b) = (program.label(a), program.label(b));
+                return Err(format!(
+                    "{a} (dominates, post-dominates) {b}: {actual:?}, not {expected:?}"
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn check_index(
+    program: &Program,
+    function: Function,
+    reference: &Dominance,
+    predicate: Predicate,
+) -> Result<(), String> {
+    let matches = |inst| predicate.matches(program, inst);
+    let value = |inst| program.result(inst).filter(|_| matches(inst));
+    let globals: Vec<Id> = program.globals().filter_map(value).collect();
+    let locals: Vec<Id> = program.instructions(function).filter_map(value).collect();
+    let index = AvailabilityIndex::new(program, function, matches);
+    for block in program
+        .blocks(function)
+        .filter(|&block| reference.reaches(block))
+    {
+        let mut expected = reference.available_at_start(program, block, matches);
+        let place = |position| {
+            format!(
+                "before instruction {position} of block {}",
+                program.label(block)
+            )
+        };
+        let first = program.first_in(block);
+        if let Some(id) = locals
+            .iter()
+            .find(|&&id| program.available_before(id, first) != expected.contains(&id))
+        {
+            return Err(format!(
+                "{}, the query and the reference disagree on {id}",
+                place(0)
+            ));
+        }
+        for (position, inst) in program.body(block).enumerate() {
+            let available = index.before(program, inst, &globals);
+            let members = || {
+                available
+                    .into_iter()
+                    .flat_map(|it| (0..).map_while(move |n| it.nth(n)))
+            };
+            let count = available.map(|it| it.count());
+            if count != Some(expected.len()) || !members().eq(expected.iter().copied()) {
+                let members = Vec::from_iter(members());
+                return Err(format!(
+                    "{}, the index counts {count:?} and lists {members:?}; the reference has {expected:?}",
+                    place(position)
+                ));
+            }
+            expected.extend(value(inst));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,31 @@
+//! The properties that the fuzz targets check, one to a module.
+//!
+//! Each has an `Input`, decoded from a fuzzer's bytes, and a `check`. An input's `Debug` form
+//! names its module and lists its steps.
+//!
+//! Modules come from the built-in corpus, or from the folder that `SPIRV_MORPH_CORPUS` names.
+//!
+//! ```
+//! use arbitrary::{Arbitrary, Unstructured};
+//! use spirv_morph::check::replay;
+//!
+//! let input = replay::Input::arbitrary(&mut Unstructured::new(&[7; 100])).unwrap();
+//! replay::check(&input).unwrap();
+//! ```
+
+pub mod availability;
+pub mod load;
+pub mod messages;
+pub mod replay;
+pub mod semantics;
+pub mod shrink_idempotence;
+
+mod case;
+mod failure;
+mod perturb;
+mod progress;
+#[cfg(test)]
+mod tests;
+mod thinning;
+
+pub use failure::Failure;

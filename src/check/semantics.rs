@@ -1,0 +1,89 @@
+//! A variant computes what its original does, bit for bit, and so does any subsequence's.
+//!
+//! The approximate kinds are left out. A run that the interpreter cannot judge passes, and is
+//! counted.
+
+use std::fmt;
+
+use arbitrary::{Arbitrary, Unstructured};
+
+use super::case::{Case, describe};
+use super::thinning::Thinning;
+use super::{Failure, progress};
+use crate::generate::Plan;
+use crate::interpret::{Baseline, Mode, Verdict};
+use crate::ir::Module;
+use crate::{Kind, Replayer, Sequence, Variant};
+
+/// A plan, a way to thin its sequence, and the seed of the shader's inputs.
+pub struct Input {
+    seed: u16,
+    thinning: Thinning,
+    plan: Plan,
+}
+
+impl Arbitrary<'_> for Input {
+    fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Self> {
+        Ok(Self {
+            seed: bytes.arbitrary()?,
+            thinning: bytes.arbitrary()?,
+            plan: Plan::read(bytes)?,
+        })
+    }
+}
+
+impl fmt::Debug for Input {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        describe(&self.plan, &approximate_kinds(), f)?;
+        write!(f, "then {:?}, run with seed {}", self.thinning, self.seed)
+    }
+}
+
+fn approximate_kinds() -> Vec<Kind> {
+    Kind::ALL
+        .iter()
+        .copied()
+        .filter(|kind| kind.is_approximate())
+        .collect()
+}
+
+/// Checks the property.
+pub fn check(input: &Input) -> Result<(), Failure> {
+    let case = Case::of(&input.plan)?;
+    let inputs = case.shader.inputs(input.seed.into());
+    let baseline = Baseline::new(case.shader.module(), &inputs, Mode::Exact);
+    let verdict = |words: &[u32]| Module::from_words(words).map(|module| baseline.compare(&module));
+    let difference = |words: &[u32]| match verdict(words) {
+        Ok(Verdict::Different(difference)) => Some(format!(
+            "with seed {}, the original (first) and the variant (second) differ: {difference}",
+            input.seed
+        )),
+        Ok(_) => None,
+        Err(error) => Some(error.to_string()),
+    };
+    let check_same = |variant: &Variant| match verdict(variant.words()) {
+        Ok(verdict @ (Verdict::Same | Verdict::Inconclusive(_))) => {
+            progress::note_run(verdict == Verdict::Same);
+            Ok(())
+        }
+        _ => {
+            let steps = variant.sequence().steps();
+            Err(case
+                .first_fault(steps, difference)
+                .unwrap_or_else(|| case.failure(steps, "the variant differs")))
+        }
+    };
+
+    let variant = case.variant(&approximate_kinds());
+    check_same(&variant)?;
+    let thinned = input.thinning.thin(variant.sequence().steps());
+    if thinned == variant.sequence().steps() {
+        return Ok(());
+    }
+    check_same(
+        &Replayer::new()
+            .strict(true)
+            .replay(case.shader, &Sequence::new(thinned))
+            .variant,
+    )
+}

@@ -1,0 +1,102 @@
+use std::fmt::Debug;
+
+use arbitrary::{Arbitrary, Unstructured};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::case::Case;
+use super::*;
+use crate::generate::Plan;
+use crate::wire::{self, Step};
+use crate::{Replayer, Sequence};
+
+/// For a longer run, `SPIRV_MORPH_SEEDS` gives a range such as `0..5000`.
+fn holds_for_random_bytes<I: for<'a> Arbitrary<'a> + Debug>(
+    check: fn(&I) -> Result<(), Failure>,
+    longest: u64,
+) {
+    for seed in crate::reference::seeds(0..60) {
+        let mut rng = ChaCha8Rng::seed_from_u64(seed);
+        let mut bytes = vec![0; (rng.next_u64() % longest) as usize];
+        rng.fill_bytes(&mut bytes);
+        let input = I::arbitrary_take_rest(Unstructured::new(&bytes)).unwrap();
+        check(&input).unwrap_or_else(|failure| panic!("seed {seed}:\n{failure}"));
+    }
+}
+
+#[test]
+fn replay_holds() {
+    holds_for_random_bytes(replay::check, 600);
+}
+
+#[test]
+fn shrink_idempotence_holds() {
+    holds_for_random_bytes(shrink_idempotence::check, 120);
+}
+
+#[test]
+fn availability_holds() {
+    holds_for_random_bytes(availability::check, 300);
+}
+
+#[test]
+fn messages_holds() {
+    holds_for_random_bytes(messages::check, 600);
+}
+
+#[test]
+fn load_holds() {
+    holds_for_random_bytes(load::check, 16);
+}
+
+#[test]
+fn an_input_shows_its_module_and_steps() {
+    let split_block = [0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0];
+    let shown = format!(
+        "{:?}",
+        replay::Input::arbitrary(&mut Unstructured::new(&split_block)).unwrap()
+    );
+    assert!(shown.starts_with("module: "), "{shown}");
+    assert!(
+        shown.contains("1  split_block instruction_to_split_before="),
+        "{shown}"
+    );
+}
+
+#[test]
+fn a_failure_names_the_module_the_steps_and_the_first_to_blame() {
+    let plan = Plan {
+        module: 0,
+        steps: Vec::new(),
+    };
+    let case = Case::of(&plan).unwrap();
+    let steps: Vec<Step> = (9000..9003)
+        .map(|fresh_id| {
+            wire::AddTypeStruct {
+                fresh_id,
+                member_type_id: Vec::new(),
+            }
+            .into()
+        })
+        .collect();
+    let after_two = Replayer::new()
+        .first_steps(2)
+        .replay(case.shader, &Sequence::new(steps.clone()));
+    let too_long =
+        |words: &[u32]| (words.len() >= after_two.variant.words().len()).then(|| "too long".into());
+    let report = case.first_fault(&steps, too_long).unwrap().to_string();
+    assert!(
+        report.starts_with("module: ") && report.contains("%9002"),
+        "{report}"
+    );
+    assert!(
+        report.contains("first broken by step 2: add_type_struct fresh_id=%9001"),
+        "{report}"
+    );
+    assert!(report.ends_with("problem: too long"), "{report}");
+}
+
+#[test]
+fn semantics_holds() {
+    holds_for_random_bytes(semantics::check, 1200);
+}

@@ -1,0 +1,132 @@
+//! Shrinks a sequence while a test stays interested in its module.
+//!
+//! Rounds of all reducers run until one changes nothing. A round depends only on the best
+//! sequence so far, so for any deterministic test the result is a fixed point.
+
+mod reducers;
+mod search;
+#[cfg(test)]
+mod tests;
+
+use crate::{Sequence, Shader, ValidationError, Validator, Variant};
+use search::{Halt, Search};
+
+/// Tells which modules still show what the user is after. Any `FnMut(&[u32]) -> bool` is one.
+pub trait ShrinkTest {
+    /// Judges a module. No module is offered twice.
+    fn judge(&mut self, words: &[u32]) -> Judgement;
+
+    /// Hears of the starting variant, and of each smaller interesting one.
+    fn improved(&mut self, _best: &Variant) {}
+}
+
+impl<F: FnMut(&[u32]) -> bool> ShrinkTest for F {
+    fn judge(&mut self, words: &[u32]) -> Judgement {
+        if self(words) {
+            Judgement::Interesting
+        } else {
+            Judgement::Uninteresting
+        }
+    }
+}
+
+/// What a [`ShrinkTest`] says of a module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Judgement {
+    /// It shows what the user is after.
+    Interesting,
+    /// It does not.
+    Uninteresting,
+    /// Shrinking should end now, with the best result so far.
+    Stop,
+}
+
+/// Shrinks sequences.
+///
+/// ```
+/// use spirv_morph::{Corpus, Generator, Shrinker};
+///
+/// let corpus = Corpus::built_in();
+/// let (_, shader) = corpus.iter().next().unwrap();
+/// let variant = Generator::new().generate(shader, 7);
+/// let size = shader.to_words().len();
+/// let mut has_grown = |words: &[u32]| words.len() > size;
+/// let shrunk = Shrinker::new().shrink(shader, variant.sequence(), &mut has_grown).unwrap();
+/// assert!(shrunk.is_minimal && shrunk.variant.sequence().len() < 5);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Shrinker {
+    max_tests: Option<usize>,
+    validator: Option<Validator>,
+}
+
+/// What shrinking gave.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Shrunk {
+    /// The smallest interesting variant that was found.
+    pub variant: Variant,
+    /// Whether shrinking ran to its end. Then no single step can be dropped, and shrinking the
+    /// result again changes nothing.
+    pub is_minimal: bool,
+    /// How many modules the test judged.
+    pub tests: usize,
+}
+
+/// Why there is no result.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ShrinkError {
+    /// The test does not accept the module that the whole sequence gives.
+    #[error("the test does not find the unshrunk variant interesting")]
+    NotInteresting,
+    /// The test asked to stop before it had accepted anything.
+    #[error("stopped before the test had accepted the unshrunk variant")]
+    Stopped,
+    /// The validator did not pass a candidate.
+    #[error("a candidate failed validation: {0}")]
+    Invalid(ValidationError),
+}
+
+impl Shrinker {
+    /// Shrinks to the end, without validating.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Stops once the test has judged so many candidates, besides the unshrunk variant.
+    pub fn max_tests(self, count: usize) -> Self {
+        Self {
+            max_tests: Some(count),
+            ..self
+        }
+    }
+
+    /// Makes each candidate as [`crate::Replayer::replay_validated`] does.
+    pub fn validator(self, validator: Validator) -> Self {
+        Self {
+            validator: Some(validator),
+            ..self
+        }
+    }
+
+    /// Shrinks. Once the best sequence has no risky step, no candidate takes one.
+    pub fn shrink(
+        &self,
+        shader: &Shader,
+        sequence: &Sequence,
+        test: &mut dyn ShrinkTest,
+    ) -> Result<Shrunk, ShrinkError> {
+        let mut search = Search::start(self, shader, sequence, test)?;
+        let is_minimal = loop {
+            match reducers::round(&mut search) {
+                Ok(true) => {}
+                Ok(false) => break true,
+                Err(Halt::Stopped) => break false,
+                Err(Halt::Invalid(error)) => return Err(ShrinkError::Invalid(error)),
+            }
+        };
+        Ok(search.finish(is_minimal))
+    }
+}

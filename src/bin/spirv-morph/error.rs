@@ -1,0 +1,66 @@
+//! Why the command could not do what it was asked.
+
+use std::error::Error as Cause;
+use std::path::{Path, PathBuf};
+
+use spirv_morph::{CorpusError, ShrinkError, ValidationError};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{}: {cause}", path.display())]
+    File {
+        path: PathBuf,
+        cause: Box<dyn Cause>,
+    },
+    #[error("{0}")]
+    Usage(String),
+    #[error("the variant is not valid, which is a bug in spirv-morph; nothing was written: {0}")]
+    InvalidVariant(ValidationError),
+    #[error(transparent)]
+    Validator(ValidationError),
+    #[error(transparent)]
+    Corpus(#[from] CorpusError),
+    #[error(transparent)]
+    Shrink(#[from] ShrinkError),
+}
+
+impl Error {
+    /// For what the validator said of a variant.
+    pub fn of_variant(error: ValidationError) -> Self {
+        match error {
+            ValidationError::Invalid { .. } | ValidationError::TooNew { .. } => {
+                Self::InvalidVariant(error)
+            }
+            _ => Self::Validator(error),
+        }
+    }
+
+    pub fn report(&self) {
+        eprintln!("error: {}", one_line(self));
+    }
+}
+
+pub fn one_line(message: &dyn std::fmt::Display) -> String {
+    Vec::from_iter(
+        message
+            .to_string()
+            .lines()
+            .map(str::trim)
+            .filter(|it| !it.is_empty()),
+    )
+    .join(" ")
+}
+
+/// Blames a file for an error.
+pub trait InFile<T> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T, Error>;
+}
+
+impl<T, E: Into<Box<dyn Cause>>> InFile<T> for Result<T, E> {
+    fn in_file(self, path: impl AsRef<Path>) -> Result<T, Error> {
+        self.map_err(|cause| Error::File {
+            path: path.as_ref().to_owned(),
+            cause: cause.into(),
+        })
+    }
+}

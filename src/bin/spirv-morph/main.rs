@@ -1,0 +1,73 @@
+//! The `spirv-morph` command.
+
+mod donors;
+mod error;
+mod generate;
+mod input;
+mod kinds;
+mod output;
+mod process;
+mod replay;
+mod show;
+mod shrink;
+mod spirv_fuzz;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Makes valid variants of a SPIR-V shader that must behave the same, and shrinks the ones that
+/// break a compiler.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "\
+Exit status: 0 success or same, 1 different, 2 bad usage or input, 3 inconclusive.
+spirv-fuzz's command line works too, as in: spirv-morph in.spv -o out.spv --replay=FILE"
+)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Makes a variant from a seed
+    Generate(generate::Arguments),
+    /// Applies a recorded sequence
+    Replay(replay::Arguments),
+    /// Shrinks a sequence while a test still finds its variant interesting
+    Shrink(shrink::Arguments),
+    /// Lists the steps of a sequence
+    Show(show::Arguments),
+    /// Lists the kinds of transformation
+    Kinds(kinds::Arguments),
+}
+
+/// How a subcommand ended, as its exit status.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    BadInput = 2,
+    Inconclusive = 3,
+}
+
+fn main() -> ExitCode {
+    let words: Vec<OsString> = std::env::args_os().collect();
+    if spirv_fuzz::is_meant(&words) {
+        return spirv_fuzz::main(&words);
+    }
+    let outcome = match Arguments::parse_from(words).command {
+        Command::Generate(arguments) => generate::run(&arguments),
+        Command::Replay(arguments) => replay::run(&arguments),
+        Command::Shrink(arguments) => shrink::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
+        Command::Kinds(arguments) => kinds::run(&arguments),
+    };
+    let status = outcome.unwrap_or_else(|error| {
+        error.report();
+        Status::BadInput
+    });
+    ExitCode::from(status as u8)
+}

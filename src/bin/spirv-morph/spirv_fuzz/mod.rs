@@ -1,0 +1,243 @@
+//! spirv-fuzz's command line: its flags, files, exit statuses and test protocol.
+
+mod flags;
+mod hex;
+
+use std::ffi::{OsStr, OsString};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use spirv_morph::{
+    Environment, Generator, Judgement, Kind, Outcome, Replayer, Shader, ShrinkTest, Shrinker,
+    Variant, bytes_from_words,
+};
+
+use crate::donors;
+use crate::error::{Error, InFile};
+use crate::generate::random_seed;
+use crate::input::{read_facts, read_sequence};
+use crate::output::{print, write_files};
+use crate::replay::describe_notes;
+use flags::{Job, Mode, Request};
+
+/// About as many as a run of spirv-fuzz applies.
+const GENERATED_STEPS: usize = 500;
+/// Kinds from this number on are our own, which spirv-fuzz could not replay.
+const FIRST_OWN_KIND: u32 = 1000;
+
+/// Whether the program is installed under spirv-fuzz's name, or starts with anything but a word
+/// that could be a subcommand.
+pub fn is_meant(words: &[OsString]) -> bool {
+    let is_named_so = words
+        .first()
+        .is_some_and(|it| Path::new(it).file_stem() == Some(OsStr::new("spirv-fuzz")));
+    let names_a_mode = |word: &OsString| {
+        let word = word.to_string_lossy();
+        ["--replay=", "--shrink=", "--donors=", "--force-render-red"]
+            .iter()
+            .any(|it| word.starts_with(it))
+    };
+    is_named_so
+        || words.get(1).is_some_and(|first| match first.to_str() {
+            Some("-h" | "--help" | "-V" | "--version") => false,
+            Some(word) if <crate::Command as clap::Subcommand>::has_subcommand(word) => false,
+            Some(word) if word.chars().all(char::is_alphabetic) => {
+                Path::new(word).is_file() && words.iter().any(names_a_mode)
+            }
+            _ => true,
+        })
+}
+
+pub fn main(words: &[OsString]) -> ExitCode {
+    let outcome =
+        flags::parse(words.get(1..).unwrap_or_default()).and_then(|request| match request {
+            Request::Help => print(flags::USAGE),
+            Request::Version => {
+                eprintln!("spirv-morph {}", env!("CARGO_PKG_VERSION"));
+                Ok(())
+            }
+            Request::Work(job) => run(*job),
+        });
+    outcome
+        .inspect_err(Error::report)
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+/// All before the last dot, even one in the name of a folder.
+fn beside(path: &Path, extension: &str) -> PathBuf {
+    let path = path.to_string_lossy();
+    format!(
+        "{}.{extension}",
+        path.rsplit_once('.').map_or(&*path, |(stem, _)| stem)
+    )
+    .into()
+}
+
+/// Warnings go to standard output, unless the module does.
+fn note(job: &Job, line: &str) {
+    if job.output == Path::new("-") || print(format_args!("{line}\n")).is_err() {
+        eprintln!("{line}");
+    }
+}
+
+fn load(job: &mut Job) -> Result<Shader, Error> {
+    let bytes = fs::read(&job.input).in_file(&job.input)?;
+    let bytes = hex::decode(&bytes).unwrap_or(bytes);
+    let version = Shader::from_bytes(&bytes).in_file(&job.input)?.version();
+    job.module.target_env = Some(Environment::universal_for(version.max((1, 3))));
+    let shader = job.module.validated(&job.input, &bytes)?;
+    let facts = beside(&job.input, "facts");
+    if !facts.is_file() {
+        return Ok(shader);
+    }
+    let shader = shader.with_facts(read_facts(&facts)?);
+    if !matches!(job.mode, Mode::RenderRed) {
+        for refused in shader.refused_facts() {
+            note(job, &format!("warning: {}: {refused}", facts.display()));
+        }
+    }
+    Ok(shader)
+}
+
+fn run(mut job: Job) -> Result<(), Error> {
+    let (shader, validator) = (load(&mut job)?, job.module.validator());
+    let validate = |words: &[u32]| {
+        validator
+            .validate(words, shader.environment())
+            .map_err(Error::of_variant)
+    };
+    let variant = match &job.mode {
+        &Mode::Generate {
+            ref donors,
+            seed,
+            all_passes,
+            for_wgsl,
+        } => {
+            let is_left_out = |kind: &Kind| {
+                kind.number() >= FIRST_OWN_KIND
+                    || for_wgsl && *kind == Kind::RecordSynonymousConstants
+            };
+            let variant = Generator::new()
+                .steps(GENERATED_STEPS)
+                .swarm(!all_passes)
+                .except(Kind::ALL.iter().copied().filter(is_left_out))
+                .donors(donors::load(donors, &validator, &|it| {
+                    note(&job, &format!("warning: {it}"))
+                })?)
+                .generate(&shader, seed.map_or_else(random_seed, u64::from));
+            validate(variant.words())?;
+            variant
+        }
+        &Mode::Replay {
+            ref sequence,
+            range,
+        } => {
+            let sequence = read_sequence(sequence)?;
+            let count = range.unsigned_abs() as usize;
+            let count = if range > 0 {
+                count
+            } else {
+                sequence.len().saturating_sub(count)
+            };
+            let replay = Replayer::new()
+                .first_steps(count)
+                .replay_validated(&shader, &sequence, &validator);
+            let mut replay = replay.map_err(Error::of_variant)?;
+            replay.notes.retain(|it| it.outcome == Outcome::RiskTaken);
+            describe_notes(&replay.notes)
+                .iter()
+                .for_each(|line| note(&job, line));
+            replay.variant
+        }
+        Mode::Shrink {
+            sequence,
+            step_limit,
+            prefix,
+            test,
+        } => {
+            let mut test = Test {
+                words: test,
+                prefix,
+                runs: 0,
+                error: None,
+            };
+            let shrinker = Shrinker::new()
+                .validator(validator.clone())
+                .max_tests(*step_limit as usize);
+            let outcome = shrinker.shrink(&shader, &read_sequence(sequence)?, &mut test);
+            let shrunk = test.error.map_or(Ok(outcome), Err)??;
+            if !shrunk.is_minimal {
+                note(
+                    &job,
+                    "warning: the step limit was reached, so the result is not minimal",
+                );
+            }
+            shrunk.variant
+        }
+        Mode::RenderRed => {
+            let words = shader.force_render_red().in_file(&job.input)?;
+            validate(&words)?;
+            return write_files([(job.output, bytes_from_words(&words))]);
+        }
+    };
+    write(&job.output, &variant)
+}
+
+fn write(output: &Path, variant: &Variant) -> Result<(), Error> {
+    write_files([
+        (
+            beside(output, "transformations"),
+            variant.sequence().to_bytes(),
+        ),
+        (
+            beside(output, "transformations_json"),
+            variant.sequence().to_json().into_bytes(),
+        ),
+        (output.to_owned(), variant.to_bytes()),
+    ])
+}
+
+/// Candidates are numbered files that stay. The test has no time limit, and its output shows.
+struct Test<'a> {
+    words: &'a [OsString],
+    prefix: &'a str,
+    runs: usize,
+    error: Option<Error>,
+}
+
+impl Test<'_> {
+    fn run(&self, module: &[u32]) -> Result<bool, Error> {
+        // The opening check and the first attempt share number 0.
+        let path = PathBuf::from(format!(
+            "{}{:04}.spv",
+            self.prefix,
+            self.runs.saturating_sub(1)
+        ));
+        write_files([(path.clone(), bytes_from_words(module))])?;
+        let (program, arguments) = self
+            .words
+            .split_first()
+            .ok_or(Error::Usage("the test is missing".into()))?;
+        let status = Command::new(program).args(arguments).arg(path).status();
+        Ok(status
+            .map_err(|error| format!("cannot run the test: {error}"))
+            .in_file(program)?
+            .success())
+    }
+}
+
+impl ShrinkTest for Test<'_> {
+    fn judge(&mut self, words: &[u32]) -> Judgement {
+        let outcome = self.run(words);
+        self.runs += 1;
+        match outcome {
+            Ok(true) => Judgement::Interesting,
+            Ok(false) => Judgement::Uninteresting,
+            Err(error) => {
+                self.error = Some(error);
+                Judgement::Stop
+            }
+        }
+    }
+}

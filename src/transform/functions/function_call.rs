@@ -206,9 +206,7 @@ fn declares_memory(cx: &Context, pointer: Id) -> bool {
 fn live_argument_risk(cx: &Context, argument: Id) -> Option<Risk> {
     let (inst, ty) = cx.def(argument).zip(cx.type_of(argument))?;
     if !cx.is_pointer_type(ty) {
-        let is_undefined = cx.opcode(inst) == Op::Undef
-            || cx.opcode(inst) == Op::ConstantComposite && !cx.has_known_value(argument);
-        return is_undefined.then_some("an argument is undefined");
+        return (!cx.has_known_value(argument)).then_some("an argument may be undefined");
     }
     let storage = cx.pointer_target(ty).map(|(storage, _)| storage);
     if cx.facts.irrelevant_pointee(argument) != Some(Trust::Trusted) {
@@ -294,7 +292,10 @@ fn pointer_argument(p: &mut Proposer, site: Inst, ty: Id, taken: &[u32]) -> Opti
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::interpret::{Inputs, Mode, Verdict, compare};
+    use crate::ir::Module;
     use crate::transform::fixture::{Fixture, Parts, at};
+    use crate::{Corpus, Generator};
 
     /// Block 21 of main is dead. Function 40 takes a pointer and holds `code`; 50 calls it.
     fn build(code: &str, parts: impl Fn(Parts) -> Parts) -> Fixture {
@@ -375,6 +376,42 @@ mod tests {
         };
         build(code, private).refuses(call(50, &[], 21), "interface");
         build(code, |it| private(it).interface("%19")).applies(call(50, &[], 21));
+    }
+
+    #[test]
+    fn a_live_call_takes_no_undefined_value() {
+        let function = "%60 = OpFunction %2 None %18  %61 = OpFunctionParameter %5
+            %62 = OpLabel  OpReturn  OpFunctionEnd";
+        let globals = "%18 = OpTypeFunction %2 %5  %19 = OpUndef %5";
+        let mut fixture = build("OpReturn", |it| it.globals(globals).functions(function));
+        fixture.cx.mark_livesafe(Id(60), Trust::Trusted);
+        fixture.clone().risks(call(60, &[19], 22), "undefined");
+        fixture.applies(call(60, &[11], 22));
+    }
+
+    /// Stores and replaced ids give the donated functions all sorts of values to work on.
+    #[test]
+    fn donated_functions_run_without_harm() {
+        let kinds = [
+            Kind::AddFunction,
+            Kind::FunctionCall,
+            Kind::Store,
+            Kind::ReplaceIrrelevantId,
+        ];
+        let generator = Generator::new().only(kinds).swarm(false).steps(300);
+        for ((name, shader), seed) in Corpus::built_in().iter().zip(0..) {
+            let variant = Module::from_words(generator.generate(shader, seed).words()).unwrap();
+            let inputs = Inputs {
+                seed,
+                ..Inputs::default()
+            };
+            let verdict = compare(shader.module(), &variant, &inputs, Mode::Exact);
+            let control = compare(shader.module(), shader.module(), &inputs, Mode::Exact);
+            assert!(
+                verdict == Verdict::Same || verdict == control,
+                "{name}: {verdict}"
+            );
+        }
     }
 
     #[test]

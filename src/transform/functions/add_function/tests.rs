@@ -301,7 +301,7 @@ fn reductions_stay_valid_down_to_a_fixed_point() {
 }
 
 #[test]
-#[ignore = "takes minutes"]
+#[ignore = "takes a minute"]
 fn reductions_of_many_functions_stay_valid() {
     reductions_are_valid(40, 160);
 }

@@ -40,7 +40,7 @@ mod outcome;
 mod program;
 mod races;
 mod stop;
-#[cfg(test)]
+#[cfg(all(test, feature = "validator"))]
 mod tests;
 mod types;
 mod value;

@@ -6,7 +6,7 @@ use super::inputs::Group;
 use super::interface::Slot;
 use super::stop::{Site, Stop};
 use super::types::{TypeId, Types};
-use super::value::{Cell, MatrixLayout, Register, Registers, Scalar, Span};
+use super::value::{Cell, MatrixLayout, Register, Registers, Scalar, Span, Taint};
 use crate::ir::Op;
 
 /// A value in the registers.
@@ -157,6 +157,8 @@ pub enum Step {
         operands: Box<[Operand]>,
         shows_outputs: bool,
     },
+    /// Taints the whole run.
+    Influence(Taint),
     ForgetOutputs,
     Demote,
     IsDemoted(Register),

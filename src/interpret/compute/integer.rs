@@ -130,8 +130,8 @@ pub fn wrap_check(opcode: Op, signed: bool) -> Option<LaneFunction> {
 /// The side that is not chosen may be undefined.
 pub fn select(l: &Lane) -> Cell {
     let [condition, if_true, if_false, _] = l.arguments;
-    if condition.is_undefined() && if_true == if_false {
-        return if_true;
+    if condition.is_undefined() && same_bits(if_true, if_false) {
+        return if_true.tainted(if_false.taint);
     }
     if condition.bits != 0 {
         if_true
@@ -153,11 +153,12 @@ fn same_bits(a: Cell, b: Cell) -> bool {
 /// An operand that decides the result alone makes the other harmless, as it is when a compiler
 /// drops a short circuit.
 fn absorbing(l: &Lane, decisive: u64, result: u64) -> Cell {
-    let decisive = Cell::exact(decisive);
-    if l.arguments[..2].contains(&decisive) {
-        decisive
-    } else {
-        l.bits(result)
+    let deciding = l.arguments[..2]
+        .iter()
+        .filter(|it| it.bits == decisive && !it.is_undefined());
+    match deciding.min_by_key(|it| it.taint != Taint::NONE) {
+        Some(operand) => Cell::new(decisive, operand.taint),
+        None => l.bits(result),
     }
 }
 

@@ -17,17 +17,20 @@ fn name(opcode: Op) -> &'static str {
     opcode_grammar(opcode as u32).map_or("", |grammar| grammar.opname)
 }
 
+fn is_in(families: &[&str], opcode: Op) -> bool {
+    families
+        .iter()
+        .any(|family| name(opcode).starts_with(family))
+}
+
+/// Whether only the shader itself sees the effect, so that a compiler may drop or move it.
+fn is_internal(opcode: Op) -> bool {
+    is_in(&["RayQuery", "HitObject", "ReorderThread"], opcode)
+}
+
 /// Whether what the instruction does through a pointer is to read it, or to answer an event.
 fn has_known_pointers(opcode: Op) -> bool {
-    [
-        "RayQuery",
-        "HitObject",
-        "ReorderThread",
-        "Trace",
-        "ExecuteCallable",
-    ]
-    .iter()
-    .any(|family| name(opcode).starts_with(family))
+    is_internal(opcode) || is_in(&["Trace", "ExecuteCallable"], opcode)
 }
 
 impl Lowering<'_> {
@@ -58,7 +61,8 @@ impl Lowering<'_> {
                 self.emit(Step::Exit);
             }
             Op::ReportIntersectionKHR | Op::RayQueryProceedKHR => {
-                self.event(operation.opcode, operation.words, true)?;
+                let shows_attributes = operation.opcode == Op::ReportIntersectionKHR;
+                self.event(operation.opcode, operation.words, shows_attributes)?;
                 self.reply(operation.result, 0);
             }
             Op::TraceNV | Op::TraceMotionNV | Op::ExecuteCallableNV => {
@@ -131,6 +135,9 @@ impl Lowering<'_> {
     }
 
     fn event(&mut self, opcode: Op, ids: &[u32], shows_outputs: bool) -> Lowered {
+        if is_internal(opcode) {
+            self.emit(Step::Influence(Taint::UNMODELLED));
+        }
         let follows_pointers = has_known_pointers(opcode);
         let operands = ids.iter().map(|&id| self.meaning(id, follows_pointers));
         let operands: Box<[Operand]> = operands.collect::<Lowered<_>>()?;

@@ -308,7 +308,7 @@ impl Machine<'_> {
         let conflict = match conflict {
             Conflict::None | Conflict::Order => conflict,
             // Every invocation of a patch or mesh may give an output the same value.
-            Conflict::Overwrite if observed && (new == Some(old) || old.is_undefined()) => {
+            Conflict::Overwrite if observed && (cell.bits == old.bits || old.is_undefined()) => {
                 cell.taint |= old.taint;
                 Conflict::None
             }

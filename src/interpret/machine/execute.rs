@@ -114,6 +114,7 @@ impl Machine<'_> {
                 } => {
                     self.record(invocation, opcode, operands, shows_outputs)?;
                 }
+                Step::Influence(taint) => self.influence |= taint,
                 Step::ForgetOutputs => {
                     program
                         .outputs

@@ -5,7 +5,7 @@ mod execute;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bytes::{Bytes, Place};
+use super::bytes::{Bytes, Place, Space};
 use super::compare::{Mode, Verdict, judge};
 use super::inputs::{Draw, Inputs, KnownUniform, Spread};
 use super::interface::Slot;
@@ -16,7 +16,7 @@ use super::races::History;
 use super::stop::{Halt, Site, Stop, UndefinedBehaviour};
 use super::types::{Part, Shape};
 use super::value::{Cell, Registers, Taint, Value};
-use crate::interpret::bytes::Space;
+
 use crate::ir::spirv::BuiltIn;
 use crate::ir::{EntryPoint, Module, Op};
 

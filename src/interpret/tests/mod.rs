@@ -1,4 +1,9 @@
+mod behaviour;
+mod device;
 mod modules;
+mod operations;
+mod shaders;
+mod verdicts;
 
 use super::*;
 use crate::Facts;

@@ -264,7 +264,7 @@ fn run_damaged(rounds: u64) {
             };
             for (entry, first) in module.entry_points().zip(baseline.outcomes()) {
                 let outcome = machine::run_like(&module, entry, first);
-                assert_eq!(outcome.to_string().lines().count() > 0, true);
+                assert!(outcome.to_string().contains("entry point"));
                 halted += usize::from(outcome.halt().is_some());
                 if let Ok(dispatch) = outcome.dispatch() {
                     outcome.judge_device(&dispatch.buffers).unwrap();

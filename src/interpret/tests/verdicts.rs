@@ -1,0 +1,253 @@
+//! What the comparison of two modules says.
+
+use super::Mode::{Exact, Refinement};
+use super::shaders::Source;
+use super::*;
+
+fn verdicts(first: &Source, second: &Source) -> [String; 2] {
+    [Exact, Refinement].map(|mode| first.against(second, mode).to_string())
+}
+
+/// The first word of each of `verdicts`.
+fn kinds(first: &Source, second: &Source) -> String {
+    verdicts(first, second)
+        .map(|it| it.split(':').next().unwrap().to_owned())
+        .join(" ")
+}
+
+fn float(instruction: &str) -> Source {
+    Source::fragment("%float", &format!("{instruction}; OpStore %out %x"))
+}
+
+#[test]
+fn a_difference_names_the_element_and_both_values() {
+    let first = Source::compute("OpStore %mine %id");
+    let second = Source::compute("%x = OpIMul %uint %id %id; OpStore %mine %x");
+    let expected =
+        "different: set 0 binding 1 data[0][2] (byte 8) is 2 in the first and 4 in the second";
+    assert_eq!(verdicts(&first, &second), [expected; 2]);
+    assert_eq!(
+        float("%x = OpFAdd %float 1f 2f")
+            .against(&float("%x = OpFMul %float 1f 2f"), Refinement)
+            .to_string(),
+        "different: location 0 component 0 of invocation 0's output (event 0) is 3.0 in the first and 2.0 in the second"
+    );
+}
+
+#[test]
+fn a_store_on_one_side_counts_only_if_it_changes_the_buffer() {
+    let (idle, writes) = (Source::compute(""), Source::compute("OpStore %mine 1234u"));
+    let restores = Source::compute("%x = OpLoad %uint %mine; OpStore %mine %x");
+    assert_eq!(
+        [kinds(&idle, &writes), kinds(&writes, &idle)],
+        ["different different"; 2]
+    );
+    assert_eq!(
+        [kinds(&idle, &restores), kinds(&restores, &idle)],
+        ["same same"; 2]
+    );
+}
+
+#[test]
+fn only_the_first_may_be_undefined() {
+    let (defined, undefined) = (
+        Source::compute("OpStore %mine 1u"),
+        Source::compute("OpStore %mine %any"),
+    );
+    assert_eq!(kinds(&undefined, &defined), "same same");
+    assert_eq!(kinds(&defined, &undefined), "different different");
+    let divides = Source::compute("%x = OpUDiv %uint 1u 0u; OpStore %mine 1u");
+    assert_eq!(kinds(&divides, &defined), "inconclusive inconclusive");
+    let [exact, _] = verdicts(&defined, &divides);
+    assert!(
+        exact.starts_with("different: only the second has undefined behaviour: a division by zero"),
+        "{exact}"
+    );
+}
+
+#[test]
+fn a_second_module_that_never_ends_is_inconclusive() {
+    let endless = Source::compute("OpBranch %a; %a = OpLabel; OpBranch %a; %b = OpLabel");
+    assert!(matches!(
+        Source::compute("").against(&endless, Exact),
+        Verdict::Inconclusive(Inconclusive::Second(Halt {
+            stop: Stop::OutOfFuel,
+            ..
+        }))
+    ));
+}
+
+#[test]
+fn a_missing_entry_point_is_a_difference() {
+    assert_eq!(
+        kinds(&Source::compute(""), &float("%x = OpCopyObject %float 1f")),
+        "different different"
+    );
+}
+
+#[test]
+fn inexact_arithmetic_excuses_a_compiler_but_no_variant() {
+    let two = float("%x = OpCopyObject %float 2f");
+    for inexact in [
+        "%x = OpFDiv %float 1f 3f",
+        "%x = OpFAdd %float 0.1f 1f",
+        // Exact in this order, but not in another.
+        "%a = OpFAdd %float 1073741824f -1073741824f; %x = OpFAdd %float %a 1f",
+        "%a = OpExtInst %float %glsl Sqrt 9f; %i = OpConvertFToS %int %a; %x = OpConvertSToF %float %i",
+        "%a = OpFDiv %float 3f 3f; %c = OpFOrdLessThan %bool %a 1f; OpBranchConditional %c %b %b
+        %b = OpLabel; %x = OpCopyObject %float 1f",
+    ] {
+        assert_eq!(
+            kinds(&float(inexact), &two),
+            "different inconclusive",
+            "{inexact}"
+        );
+    }
+    let relaxed = float("%x = OpFAdd %float 1f 2f").with("OpDecorate %x RelaxedPrecision", "");
+    assert_eq!(kinds(&relaxed, &two), "different inconclusive");
+    assert_eq!(
+        kinds(
+            &float("%x = OpFMul %float -1f 0f"),
+            &float("%x = OpCopyObject %float 0f")
+        ),
+        "different same"
+    );
+}
+
+#[test]
+fn operand_order_does_not_show_in_a_nan() {
+    let nans = "%a = OpBitcast %float 2143289345u; %b = OpBitcast %float 4290772994u";
+    let [first, second] =
+        ["%a %b", "%b %a"].map(|order| float(&format!("{nans}; %x = OpFAdd %float {order}")));
+    assert_eq!(kinds(&first, &second), "same same");
+}
+
+#[test]
+fn a_dot_product_rounds_as_its_expansion_does() {
+    let dot = "%a = OpCompositeConstruct %vec3 0.1f 1000.7f 0.3f
+        %b = OpCompositeConstruct %vec3 0.7f 0.9f -3001.9f; %x = OpDot %float %a %b";
+    let expansion = "%p = OpFMul %float 0.1f 0.7f; %q = OpFMul %float 1000.7f 0.9f
+        %r = OpFMul %float 0.3f -3001.9f; %s = OpFAdd %float %p %q; %x = OpFAdd %float %r %s";
+    assert_eq!(kinds(&float(dot), &float(expansion)), "same same");
+}
+
+#[test]
+fn the_order_of_atomics_excuses_a_compiler_only_where_it_matters() {
+    let other = Source::compute("%x = OpAtomicIAdd %uint %first 1u 0u 1000u");
+    let commuting = Source::compute("%x = OpAtomicIAdd %uint %first 1u 0u %id");
+    assert_eq!(kinds(&commuting, &other), "different different");
+    let exchange = Source::compute("%x = OpAtomicExchange %uint %first 1u 0u %id");
+    assert!(matches!(
+        exchange.against(&other, Refinement),
+        Verdict::Inconclusive(Inconclusive::Scheduling(_))
+    ));
+}
+
+fn with_image(body: &str) -> Source {
+    Source::fragment("%vec4", body).with(
+        "OpDecorate %texture Binding 1; OpDecorate %storage Binding 2",
+        "%Image = OpTypeImage %float 2D 0 0 0 1 Unknown; %Sampled = OpTypeSampledImage %Image
+        %P = OpTypePointer UniformConstant %Sampled; %texture = OpVariable %P UniformConstant
+        %Storage = OpTypeImage %float 2D 0 0 0 2 R32f; %Q = OpTypePointer UniformConstant %Storage
+        %storage = OpVariable %Q UniformConstant",
+    )
+}
+
+#[test]
+fn a_sample_depends_on_the_coordinates_that_the_image_has() {
+    let sample = |opcode: &str, coordinate: &str| {
+        with_image(&format!(
+            "%t = OpLoad %Sampled %texture; %at = OpCompositeConstruct {coordinate}
+            %x = {opcode} %vec4 %t %at; OpStore %out %x"
+        ))
+    };
+    let [plain, padded, moved] = ["%vec2 1f 2f", "%vec4 1f 2f %any 4f", "%vec2 1f 3f"]
+        .map(|at| sample("OpImageSampleImplicitLod", at));
+    assert_eq!(kinds(&plain, &padded), "same same");
+    assert_eq!(kinds(&plain, &moved), "different inconclusive");
+    let [near, far] =
+        ["%vec3 1f 2f 3f", "%vec3 1f 2f 4f"].map(|at| sample("OpImageSampleProjImplicitLod", at));
+    assert_eq!(kinds(&near, &far), "different inconclusive");
+}
+
+#[test]
+fn image_writes_are_observed() {
+    let write = |texel: &str| {
+        with_image(&format!(
+            "%i = OpLoad %Storage %storage; %at = OpCompositeConstruct %uvec2 5u 6u
+            %texel = OpCompositeConstruct %vec2 {texel}; OpImageWrite %i %at %texel"
+        ))
+    };
+    assert_eq!(kinds(&write("1f 2f"), &write("1f 3f")), "same same");
+    let expected = "different: set 0 binding 2 image 0 texel [5, 6, 0] channel 0 is 1.0 in the first and 2.0 in the second";
+    assert_eq!(verdicts(&write("1f 2f"), &write("2f 2f")), [expected; 2]);
+}
+
+#[test]
+fn a_discard_is_observed_and_hides_the_outputs() {
+    let [killed, demoted, kept] = [
+        "OpStore %out 1u; OpKill; %a = OpLabel",
+        "OpDemoteToHelperInvocation; OpStore %out 2u",
+        "",
+    ]
+    .map(|body| Source::fragment("%uint", body));
+    assert_eq!(kinds(&killed, &demoted), "same same");
+    assert_eq!(
+        [kinds(&killed, &kept), kinds(&kept, &demoted)],
+        ["different different"; 2]
+    );
+}
+
+#[test]
+fn each_emitted_vertex_is_observed() {
+    let geometry = |body| {
+        let mut source = Source::fragment("%uint", body);
+        source.head = source.head.replace("Fragment", "Geometry");
+        source
+    };
+    let two =
+        geometry("OpStore %out 1u; OpEmitVertex; OpStore %out 2u; OpEmitVertex; OpStore %out 3u");
+    assert_eq!(two.values(), "1 2");
+    let stale = geometry("OpStore %out 1u; OpEmitVertex; OpEmitVertex");
+    assert_eq!(stale.values(), "1");
+    assert_eq!(
+        kinds(&two, &geometry("OpStore %out 1u; OpEmitVertex")),
+        "different different"
+    );
+}
+
+#[test]
+fn inputs_are_keyed_by_location_and_component() {
+    let whole = Source::fragment(
+        "%float",
+        "%v = OpLoad %mat2 %in; %x = OpCompositeExtract %float %v 1 1; OpStore %out %x",
+    )
+    .with(
+        "OpDecorate %in Location 3",
+        "%P = OpTypePointer Input %mat2; %in = OpVariable %P Input",
+    );
+    let scalar = |component| {
+        float("%x = OpLoad %float %in").with(
+            &format!("OpDecorate %in Location 4; OpDecorate %in Component {component}"),
+            "%P = OpTypePointer Input %float; %in = OpVariable %P Input",
+        )
+    };
+    assert_eq!(kinds(&whole, &scalar(1)), "same same");
+    assert_eq!(kinds(&whole, &scalar(0)), "different different");
+}
+
+#[test]
+fn a_buffer_keeps_its_bytes_when_a_compiler_changes_its_type() {
+    let read = |ty: &str| {
+        let body = "%p = OpAccessChain %E %u 0u; %v = OpLoad TYPE %p; %x = OpBitcast %uint %v; OpStore %out %x";
+        let globals =
+            "%U = OpTypeStruct TYPE; %P = OpTypePointer Uniform %U; %u = OpVariable %P Uniform
+            %E = OpTypePointer Uniform TYPE";
+        Source::fragment("%uint", &body.replace("TYPE", ty)).with(
+            "OpDecorate %U Block; OpMemberDecorate %U 0 Offset 0",
+            &globals.replace("TYPE", ty),
+        )
+    };
+    assert_ne!(read("%float").values(), read("%int").values());
+    assert_eq!(kinds(&read("%float"), &read("%int")), "same same");
+}

@@ -153,7 +153,11 @@ fn cofactor(matrix: &Numbers, side: usize, column: usize, row: usize) -> f64 {
     for (number, at) in minor.iter_mut().zip(kept) {
         *number = matrix[at];
     }
-    let sign = if (column + row) % 2 == 0 { 1.0 } else { -1.0 };
+    let sign = if (column + row).is_multiple_of(2) {
+        1.0
+    } else {
+        -1.0
+    };
     sign * determinant(&minor, side - 1)
 }
 

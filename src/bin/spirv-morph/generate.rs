@@ -74,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let all_of = |names: &[Kinds]| Vec::from_iter(names.iter().flat_map(|it| it.0.clone()));
     let mut generator = Generator::new().steps(*steps).except(all_of(except));
     if !only.is_empty() {
-        generator = generator.only(all_of(only));
+        generator = generator.only(all_of(only)).swarm(false);
     }
     if let Some(path) = &arguments.donors {
         generator = generator.donors(donors::load(path, &validator, &|it| {

@@ -113,6 +113,8 @@ fn users(
             position,
         )
     };
+    // Writing repeats a line marker where edits have interrupted its run.
+    let uses = uses.filter(|at| module.opcode(at.inst) != Op::Line);
     let mut users: Vec<_> = uses.map(describe).collect();
     users.sort_unstable();
     users

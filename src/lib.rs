@@ -15,12 +15,15 @@ mod ir;
 mod reference;
 mod render_red;
 mod replay;
+mod run;
 mod sequence;
 mod shader;
 mod shrink;
 mod transform;
 mod validate;
 mod variant;
+#[cfg(feature = "vulkan")]
+pub mod vulkan;
 mod wire;
 
 pub use corpus::{Corpus, CorpusError};
@@ -30,6 +33,7 @@ pub use generate::Generator;
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
 pub use render_red::RenderRedError;
 pub use replay::{Outcome, Replay, Replayer, StepNote};
+pub use run::{Agreement, Reason, Run, Verdict};
 pub use sequence::{Sequence, SequenceError};
 pub use shader::{LoadError, RefusedFact, Shader};
 pub use shrink::{Judgement, ShrinkError, ShrinkTest, Shrinker, Shrunk};

@@ -8,7 +8,7 @@ use super::outcome::{EntryName, Event, Observed, Outcome, describe};
 use super::program::Declared;
 use super::stop::{Halt, Stop};
 use super::value::{Cell, Taint, Value};
-use crate::ir::Module;
+use crate::ir::{EntryPoint, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -27,9 +27,11 @@ pub enum Verdict {
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Difference {
-    #[error("{element} is {first} in the first and {second} in the second")]
+    #[error("{element} is {first} {} and {second} {}", sides[0], sides[1])]
     Value {
         element: String,
+        /// Where each value was seen, as in "in the first".
+        sides: [&'static str; 2],
         first: String,
         second: String,
     },
@@ -129,11 +131,18 @@ impl Baseline {
             .unwrap_or(Verdict::Inconclusive(Inconclusive::NoEntryPoint))
     }
 
+    /// The runs of another module that `compare` judges.
+    pub fn repeat(&self, other: &Module) -> Self {
+        let ended = self.outcomes.iter().filter(|it| it.halt().is_none());
+        let repeat = |first| Some(run_like(other, counterpart(first, other)?, first));
+        Self {
+            mode: self.mode,
+            outcomes: ended.filter_map(repeat).collect(),
+        }
+    }
+
     fn compare_entry_point(&self, first: &Outcome, other: &Module) -> Verdict {
-        let entry = other
-            .entry_points()
-            .find(|&entry| EntryName::of(other, entry) == first.name);
-        match (entry, first.halt()) {
+        match (counterpart(first, other), first.halt()) {
             (None, _) => Verdict::Different(Difference::MissingEntryPoint(first.name.to_string())),
             (_, Some(halt)) => Verdict::Inconclusive(Inconclusive::First(halt)),
             (Some(entry), None) => {
@@ -149,6 +158,11 @@ impl Baseline {
     }
 }
 
+fn counterpart(first: &Outcome, other: &Module) -> Option<EntryPoint> {
+    let mut entries = other.entry_points();
+    entries.find(|&entry| EntryName::of(other, entry) == first.name)
+}
+
 /// Compares all the entry points of `original` with those of the same name and model in `other`.
 pub fn compare(original: &Module, other: &Module, inputs: &Inputs, mode: Mode) -> Verdict {
     Baseline::new(original, inputs, mode).compare(other)
@@ -158,6 +172,7 @@ pub fn compare(original: &Module, other: &Module, inputs: &Inputs, mode: Mode) -
 pub struct Judge {
     mode: Mode,
     influence: Taint,
+    sides: [&'static str; 2],
     pub verdict: Verdict,
 }
 
@@ -166,7 +181,15 @@ impl Judge {
         Self {
             mode,
             influence,
+            sides: ["in the first", "in the second"],
             verdict: Verdict::Same,
+        }
+    }
+
+    pub fn of_device(influence: Taint) -> Self {
+        Self {
+            sides: ["in the interpreter", "on the device"],
+            ..Self::new(Mode::Refinement, influence)
         }
     }
 
@@ -200,8 +223,10 @@ impl Judge {
         if cell.is_undefined() || !second.is_undefined() && (cell.bits == second.bits || zeros) {
             return;
         }
+        let sides = self.sides;
         self.note(cell.taint | second.taint, || Difference::Value {
             element: element(),
+            sides,
             first: first.to_string(),
             second: Value {
                 scalar,

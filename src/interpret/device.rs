@@ -28,6 +28,13 @@ pub struct Buffer {
     pub contents: Vec<Vec<u8>>,
 }
 
+impl Buffer {
+    fn space(&self) -> Space {
+        let (set, binding) = (self.set, self.binding);
+        Space::Buffer { set, binding }
+    }
+}
+
 /// The inputs of a dispatch of one workgroup.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dispatch {
@@ -38,6 +45,9 @@ pub struct Dispatch {
     pub push_constants: Vec<u8>,
     /// The `SpecId` and bytes of each constant. A boolean takes four.
     pub specialisation: Vec<(u32, Vec<u8>)>,
+    pub workgroup_size: [u32; 3],
+    /// The least shared memory that a device needs.
+    pub workgroup_bytes: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -74,6 +84,8 @@ impl Outcome {
             buffers: Vec::new(),
             push_constants: Vec::new(),
             specialisation: BTreeMap::from_iter(constants).into_iter().collect(),
+            workgroup_size: self.declared.workgroup_size,
+            workgroup_bytes: self.declared.workgroup_bytes,
         };
         for (space, (variable, contents)) in self.initial_contents()? {
             match space {
@@ -101,7 +113,7 @@ impl Outcome {
             return Ok(Verdict::Inconclusive(Inconclusive::First(halt)));
         }
         let initial = self.initial_contents()?;
-        let mut judge = Judge::new(Mode::Refinement, self.observed.influence);
+        let mut judge = Judge::of_device(self.observed.influence);
         let written = self
             .declared
             .buffers
@@ -111,11 +123,7 @@ impl Outcome {
             let before = initial
                 .get(&variable.space)
                 .map_or(&[][..], |(_, contents)| contents);
-            let space_of = |it: &Buffer| Space::Buffer {
-                set: it.set,
-                binding: it.binding,
-            };
-            let after = buffers.iter().find(|it| space_of(it) == variable.space);
+            let after = buffers.iter().find(|it| it.space() == variable.space);
             self.for_each_scalar(variable, |place| {
                 let cell = self
                     .observed
@@ -136,6 +144,20 @@ impl Outcome {
             })?;
         }
         Ok(judge.verdict)
+    }
+
+    /// As this run displays, with the values that a device left in `buffers`.
+    pub fn describe_device(&self, buffers: &[Buffer]) -> String {
+        let mut text = format!("{}\n", self.name);
+        for place in self.observed.memory.written() {
+            let buffer = buffers.iter().find(|it| it.space() == place.space);
+            if let Some(bits) = buffer.and_then(|it| read(&it.contents, place)) {
+                let (scalar, cell) = (place.scalar, Cell::exact(bits));
+                let element = describe(place, &self.declared, &self.observed.texels);
+                text += &format!("  {element} = {}\n", Value { scalar, cell });
+            }
+        }
+        text
     }
 
     /// For each space, a variable that declares it and the bytes of each descriptor.

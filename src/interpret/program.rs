@@ -221,6 +221,9 @@ pub struct Declared {
     pub specialisation: Vec<(u32, Scalar, u64)>,
     /// A resource in use that is neither a buffer nor a push constant.
     pub other_resource: Option<&'static str>,
+    pub workgroup_size: [u32; 3],
+    /// Of the `Workgroup` variables in use, without padding.
+    pub workgroup_bytes: u64,
 }
 
 #[derive(Clone, Debug)]

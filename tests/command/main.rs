@@ -2,11 +2,14 @@
 
 #![cfg(unix)]
 
+mod agreement;
+mod compare;
 mod generate;
 mod listing;
 mod replay;
 mod shrink;
 mod spirv_fuzz;
+mod vulkan;
 
 use std::fs;
 use std::path::PathBuf;

@@ -22,6 +22,8 @@ pub enum Error {
     Corpus(#[from] CorpusError),
     #[error(transparent)]
     Shrink(#[from] ShrinkError),
+    #[error(transparent)]
+    Vulkan(#[from] spirv_morph::vulkan::Error),
 }
 
 impl Error {

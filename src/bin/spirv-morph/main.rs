@@ -1,5 +1,7 @@
 //! The `spirv-morph` command.
 
+mod compare;
+mod device;
 mod donors;
 mod error;
 mod generate;
@@ -8,6 +10,7 @@ mod kinds;
 mod output;
 mod process;
 mod replay;
+mod run;
 mod show;
 mod shrink;
 mod spirv_fuzz;
@@ -43,12 +46,19 @@ enum Command {
     Show(show::Arguments),
     /// Lists the kinds of transformation
     Kinds(kinds::Arguments),
+    /// Runs a module on inputs drawn from a seed, and prints what it wrote
+    Run(run::Arguments),
+    /// Tells whether two modules do the same on inputs drawn from a seed
+    Compare(compare::Arguments),
+    #[command(name = device::WORKER, hide = true)]
+    Worker(device::WorkerArguments),
 }
 
 /// How a subcommand ended, as its exit status.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Status {
     Success = 0,
+    Different = 1,
     BadInput = 2,
     Inconclusive = 3,
 }
@@ -64,6 +74,9 @@ fn main() -> ExitCode {
         Command::Shrink(arguments) => shrink::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Kinds(arguments) => kinds::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Worker(arguments) => device::serve(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {
         error.report();

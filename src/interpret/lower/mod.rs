@@ -112,6 +112,7 @@ pub fn lower(module: &Module, entry: EntryPoint, draw: Draw) -> Result<Program, 
     };
     lowering.globals();
     lowering.program.group = lowering.group(entry)?;
+    lowering.program.declared.workgroup_size = lowering.program.group.size;
     lowering.entry_point(entry)?;
     let mut program = lowering.program;
     program.outputs.sort_by_key(|port| port.slot);

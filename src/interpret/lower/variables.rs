@@ -109,7 +109,13 @@ impl Lowering<'_> {
             Workgroup if self.module.is_block_type(pointee) => {
                 return Err(Stop::Unsupported("workgroup blocks that alias"));
             }
-            Workgroup => self.shared(ty, initializer, None)?,
+            Workgroup => {
+                let pointer = self.shared(ty, initializer, None)?;
+                let declared = &mut self.program.declared;
+                let count = |_, scalar: Scalar| declared.workgroup_bytes += scalar.bytes();
+                declared.types.for_each_cell(ty, count);
+                pointer
+            }
             Output if shares_outputs => self.shared(ty, initializer, Some((id, storage)))?,
             TaskPayloadWorkgroupEXT if self.model == TaskEXT => {
                 self.shared(ty, initializer, Some((id, storage)))?

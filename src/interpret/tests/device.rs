@@ -99,3 +99,24 @@ fn a_shader_that_no_device_should_get_says_why() {
         NotDispatchable::Resource(_)
     ));
 }
+
+#[test]
+fn a_device_gets_the_size_of_the_workgroup_and_is_named_in_a_difference() {
+    let source = Source::compute("%x = OpLoad %Three %shared; OpStore %mine 2u").with(
+        "",
+        "%Three = OpTypeArray %uint 3u; %P = OpTypePointer Workgroup %Three
+        %shared = OpVariable %P Workgroup",
+    );
+    let outcome = source.run_on(&Inputs::default());
+    let mut dispatch = outcome.dispatch().unwrap();
+    assert_eq!(dispatch.workgroup_size, [4, 1, 1]);
+    assert_eq!(dispatch.workgroup_bytes, 16 + 12);
+    dispatch.buffers[0].contents[0] = 9u32.to_le_bytes().repeat(4);
+    let verdict = outcome.judge_device(&dispatch.buffers).unwrap().to_string();
+    assert!(verdict.ends_with("is 2 in the interpreter and 9 on the device"));
+    assert!(
+        outcome
+            .describe_device(&dispatch.buffers)
+            .ends_with("(byte 12) = 9\n")
+    );
+}

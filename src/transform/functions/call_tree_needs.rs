@@ -15,6 +15,9 @@ enum Need {
     ControlBarrier,
     /// The Workgroup scope counts as that storage class.
     Storage(StorageClass),
+    /// A read of an output or a write to a task payload, as steps may put in a function that
+    /// nothing calls yet.
+    NoMesh,
     /// An instruction of one special stage, or one that we know nothing about.
     Unknown,
 }
@@ -43,12 +46,13 @@ impl CallTreeNeeds {
             note(cx.is_frozen(function).then_some(Need::Unknown));
             for inst in cx.parameters(function).chain(cx.instructions(function)) {
                 note(need_of(cx, inst));
+                note(is_barred_from_mesh(cx, inst).then_some(Need::NoMesh));
                 note((cx.opcode(inst) == Op::ControlBarrier).then_some(Need::ControlBarrier));
                 let pointer = cx.result_type(inst).and_then(|ty| cx.pointer_target(ty));
                 note(pointer.map(|(storage, _)| Need::Storage(storage)));
                 let operands = cx.id_operands(inst).map(|(_, id)| id);
                 tree.variables
-                    .extend(operands.filter(|&id| cx.global_storage(id).is_some()));
+                    .extend(operands.filter(|&id| cx.depends_on_entry_point(id)));
             }
         }
         tree.variables.sort_unstable();
@@ -84,6 +88,7 @@ impl CallTreeNeeds {
                     cx.vulkan_requires(model_allows(model, storage), reason)?;
                     true
                 }
+                Need::NoMesh => model != MeshEXT,
                 Need::Unknown => false,
             };
             ensure!(
@@ -175,6 +180,22 @@ fn need_of(cx: &Context, inst: Inst) -> Option<Need> {
     }
 }
 
+fn is_barred_from_mesh(cx: &Context, inst: Inst) -> bool {
+    let points_into = |position, storage| {
+        let pointer = cx.type_of(cx.id_at(inst, position));
+        pointer
+            .and_then(|ty| cx.pointer_target(ty))
+            .is_some_and(|it| it.0 == storage)
+    };
+    let writes_payload = || points_into(0, StorageClass::TaskPayloadWorkgroupEXT);
+    match cx.opcode(inst) {
+        Op::Load | Op::AtomicLoad => points_into(0, StorageClass::Output),
+        Op::Store | Op::AtomicStore => writes_payload(),
+        Op::CopyMemory => writes_payload() || points_into(1, StorageClass::Output),
+        _ => false,
+    }
+}
+
 fn reads_subpass(cx: &Context, read: Inst) -> bool {
     let image = cx.type_of(cx.id_at(read, 0)).and_then(|ty| cx.def(ty));
     image.is_some_and(|it| cx.word_at(it, 1) == Dim::DimSubpassData as u32)
@@ -209,4 +230,57 @@ fn reconverges_maximally(cx: &Context, block: Block) -> bool {
     may_join
         && !(cx.ends_in(block, Op::BranchConditional)
             && cx.id_at(terminator, 1) == cx.id_at(terminator, 2))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Environment;
+    use crate::transform::fixture::{Fixture, at};
+
+    /// Function 40, which nothing calls, holds `code`. Block 21 of the entry point is dead.
+    fn calling_from(entry: &str, code: &str) -> (Fixture, wire::FunctionCall) {
+        let text = format!(
+            r#"OpCapability MeshShadingEXT OpExtension "SPV_EXT_mesh_shader"
+            OpMemoryModel Logical GLSL450 {entry} OpDecorate %9 Location 0
+            OpDecorate %11 BuiltIn WorkgroupSize
+            %2 = OpTypeVoid %3 = OpTypeFunction %2 %4 = OpTypeInt 32 0 %5 = OpConstant %4 1
+            %6 = OpTypeArray %4 %5 %7 = OpTypePointer Output %6 %9 = OpVariable %7 Output
+            %10 = OpTypeVector %4 3 %11 = OpConstantComposite %10 %5 %5 %5
+            %12 = OpSpecConstantOp %4 CompositeExtract %11 0
+            %1 = OpFunction %2 None %3 %20 = OpLabel OpReturn %21 = OpLabel OpReturn OpFunctionEnd
+            %40 = OpFunction %2 None %3 %41 = OpLabel {code} OpReturn OpFunctionEnd"#
+        );
+        let mut fixture = Fixture::from_text(&text, (1, 4), Environment::Vulkan1_2);
+        fixture.cx.mark_dead(Id(21));
+        let instruction_to_insert_before = at(21, Op::Return);
+        let call = wire::FunctionCall {
+            fresh_id: 100,
+            callee_id: 40,
+            argument_id: Vec::new(),
+            instruction_to_insert_before,
+        };
+        (fixture, call)
+    }
+
+    #[test]
+    fn a_mesh_shader_does_not_come_to_read_its_outputs() {
+        let mesh = r#"OpEntryPoint MeshEXT %1 "main" %9 OpExecutionMode %1 OutputPoints
+            OpExecutionMode %1 OutputVertices 1 OpExecutionMode %1 OutputPrimitivesEXT 1"#;
+        let (mut fixture, call) = calling_from(mesh, "%42 = OpLoad %6 %9");
+        fixture.refuses(call, "execution model");
+    }
+
+    #[test]
+    fn a_vertex_shader_does_not_come_to_use_the_workgroup_size() {
+        let vertex = r#"OpEntryPoint Vertex %1 "main" %9"#;
+        let (mut fixture, call) = calling_from(vertex, "%42 = OpCopyObject %4 %12");
+        fixture.refuses(call, "workgroup size");
+        assert!(
+            fixture
+                .cx
+                .value_before(11, fixture.cx.terminator(fixture.cx.block(20).unwrap()))
+                .is_err()
+        );
+    }
 }

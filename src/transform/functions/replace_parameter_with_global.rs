@@ -1,4 +1,5 @@
 use super::signature::{Parameter, Signature, at_signature};
+use crate::ir::spirv::FunctionControl;
 use crate::transform::prelude::*;
 
 pub struct Site {
@@ -39,7 +40,11 @@ impl Transformation for wire::ReplaceParameterWithGlobal {
     }
 
     fn risk(&self, site: &Site, cx: &Context) -> Option<Risk> {
-        overwriting_risk(cx, site.signature.function, site.parameter.id)
+        let function = site.signature.function;
+        if cx.word_at(cx.definition(function), 0) & FunctionControl::CONST.bits() != 0 {
+            return Some("the function promises to read no global memory");
+        }
+        overwriting_risk(cx, function, site.parameter.id)
     }
 
     fn apply(&self, site: Site, cx: &mut Context) {
@@ -122,6 +127,16 @@ mod tests {
         fixture.holds("OpStore %101 %11 %41 = OpFunctionCall %5 %50 %15");
         fixture.holds("%54 = OpVariable %16 Function %51 = OpLoad %5 %101");
         assert_eq!(fixture.cx.facts.irrelevant_pointee(Id(101)), None);
+    }
+
+    #[test]
+    fn a_const_function_keeps_its_promise() {
+        let mut fixture = parts().build();
+        let definition = fixture.cx.def(50).unwrap();
+        fixture
+            .cx
+            .set_literal(definition, 0, FunctionControl::CONST.bits());
+        fixture.risks(replace(51), "no global memory");
     }
 
     #[test]

@@ -6,6 +6,8 @@ use crate::ir::{
 };
 use crate::transform::{Context, Inapplicable, Risk};
 
+const MAX_CONSTANT_DEPTH: u32 = 6;
+
 impl Context {
     /// The storage class of a global variable; none for any other id.
     pub fn global_storage(&self, id: Id) -> Option<StorageClass> {
@@ -14,22 +16,53 @@ impl Context {
             .then(|| StorageClass::from_u32(self.word_at(inst, 0)))?
     }
 
-    /// If the id is a global variable: every entry point that reaches `site` may use it.
-    pub fn check_global_at(&self, id: Id, site: Inst) -> Result<(), Inapplicable> {
-        match (self.global_storage(id), self.function_holding(site)) {
-            (Some(_), Some(function)) => self
-                .entry_points_reaching(function)
-                .into_iter()
-                .try_for_each(|entry| self.check_global_for(id, entry)),
-            _ => Ok(()),
+    /// Whether only some entry points may use the id: a global variable, or the workgroup size.
+    pub fn depends_on_entry_point(&self, id: Id) -> bool {
+        self.global_storage(id).is_some() || self.is_built_in_constant(id, MAX_CONSTANT_DEPTH)
+    }
+
+    /// A built-in constant, or a specialization constant worked out from one.
+    fn is_built_in_constant(&self, id: Id, depth: u32) -> bool {
+        let Some(inst) = self.def(id) else {
+            return false;
+        };
+        match self.opcode(inst) {
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                self.has_decoration(id, Decoration::BuiltIn)
+            }
+            Op::SpecConstantOp => {
+                depth > 0
+                    && self
+                        .id_operands(inst)
+                        .take(3)
+                        .any(|(_, part)| self.is_built_in_constant(part, depth - 1))
+            }
+            _ => false,
         }
     }
 
-    /// If the id is a global variable: the entry point may use it.
+    /// Every entry point that reaches `site` may use the id.
+    pub fn check_global_at(&self, id: Id, site: Inst) -> Result<(), Inapplicable> {
+        let function = self
+            .function_holding(site)
+            .filter(|_| self.depends_on_entry_point(id));
+        let mut entries = function
+            .into_iter()
+            .flat_map(|it| self.entry_points_reaching(it));
+        entries.try_for_each(|entry| self.check_global_for(id, entry))
+    }
+
+    /// The entry point may use the id.
     pub fn check_global_for(&self, id: Id, entry: EntryPoint) -> Result<(), Inapplicable> {
         use StorageClass::{Input, Output, PushConstant, Workgroup};
         let Some(storage) = self.global_storage(id) else {
-            return Ok(());
+            return self.vulkan_requires(
+                entry
+                    .model
+                    .is_some_and(|model| model_allows(model, Workgroup))
+                    || !self.depends_on_entry_point(id),
+                "the execution model has no workgroup size",
+            );
         };
         let must_be_listed = self.version() >= (1, 4) || matches!(storage, Input | Output);
         ensure!(

@@ -114,10 +114,6 @@ impl Environment {
     pub fn is_vulkan(self) -> bool {
         self.name().starts_with("vulkan")
     }
-
-    pub(crate) fn is_opencl(self) -> bool {
-        self.name().starts_with("opencl")
-    }
 }
 
 impl fmt::Display for Environment {
@@ -152,6 +148,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn only_vulkan_environments_are_vulkan() {
+        assert!(Environment::Vulkan1_1Spirv1_4.is_vulkan());
+        let others = [
+            Environment::OpenCl2_0Embedded,
+            Environment::OpenGl4_5,
+            Environment::Universal1_3,
+        ];
+        assert!(!others.into_iter().any(Environment::is_vulkan));
+    }
+
+    #[test]
     fn names_round_trip_and_the_error_lists_them() {
         let error = "vulkan".parse::<Environment>().unwrap_err().to_string();
         assert!(error.starts_with("unknown environment `vulkan`; the environments are spv1.0, "));
@@ -178,14 +185,5 @@ mod tests {
             Environment::universal_for((2, 0)),
             Environment::Universal1_6
         );
-    }
-
-    #[test]
-    fn environments_know_their_api() {
-        let apis = |environment: Environment| (environment.is_vulkan(), environment.is_opencl());
-        assert_eq!(apis(Environment::Vulkan1_1Spirv1_4), (true, false));
-        assert_eq!(apis(Environment::OpenCl2_0Embedded), (false, true));
-        assert_eq!(apis(Environment::OpenGl4_5), (false, false));
-        assert_eq!(apis(Environment::Universal1_3), (false, false));
     }
 }

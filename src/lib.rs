@@ -1,6 +1,31 @@
 //! A metamorphic fuzzer for SPIR-V.
+//!
+//! A [`Generator`] turns a [`Shader`] into a [`Variant`] that is valid and must behave the same,
+//! by a [`Sequence`] of small transformations. A compiler that crashes on a variant, or gives it
+//! another meaning, has a bug. A [`Replayer`] applies any subsequence, which is what lets a
+//! [`Shrinker`] find the few steps that matter.
+//!
+//! ```
+//! use spirv_morph::{Corpus, Generator, Replayer};
+//!
+//! for (_name, shader) in Corpus::built_in().iter().take(3) {
+//!     let variant = Generator::new().steps(100).generate(shader, 1);
+//!     // Hand `variant.words()` to the compiler under test.
+//!     assert_eq!(Replayer::new().replay(shader, variant.sequence()).variant, variant);
+//! }
+//! ```
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `validator` | the built-in spirv-val, which is C++, and the fuzzed properties in `check` |
+//! | `vulkan` | running compute shaders on a device |
+//! | `command` (default) | both, and the `spirv-morph` command |
 
-#![allow(dead_code, unused_imports)]
+// Parts of the engine serve only the optional modules.
+#![cfg_attr(
+    not(all(feature = "validator", feature = "vulkan")),
+    allow(dead_code, unused_imports)
+)]
 
 mod analysis;
 #[cfg(any(test, feature = "validator"))]

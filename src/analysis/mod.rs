@@ -127,12 +127,6 @@ impl Program {
         self.header_merging_at(block)
             .is_some_and(|header| self.nesting(header).visited)
     }
-
-    /// The first reachable block that branches back to a loop header.
-    pub fn back_edge_block(&self, header: Block) -> Option<Block> {
-        let mut sources = self.predecessors(header).into_iter();
-        sources.find(|&source| self.is_loop_header(header) && self.dominates(header, source))
-    }
 }
 
 impl Deref for Program {

@@ -142,10 +142,6 @@ impl FactStore {
         self.irrelevant_pointees.get(pointer)
     }
 
-    pub fn irrelevant_pointers(&self) -> &[Id] {
-        self.irrelevant_pointees.ids()
-    }
-
     pub fn mark_irrelevant_pointee(&mut self, module: &Module, pointer: Id, trust: Trust) {
         self.try_mark_irrelevant_pointee(module, pointer, trust)
             .ok();

@@ -164,6 +164,7 @@ fn counterpart(first: &Outcome, other: &Module) -> Option<EntryPoint> {
 }
 
 /// Compares all the entry points of `original` with those of the same name and model in `other`.
+#[cfg(test)]
 pub fn compare(original: &Module, other: &Module, inputs: &Inputs, mode: Mode) -> Verdict {
     Baseline::new(original, inputs, mode).compare(other)
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::bytes::{DESCRIPTOR_STRIDE, Place, Space};
-use super::compare::{Inconclusive, Judge, Mode, Verdict};
+use super::compare::{Inconclusive, Judge, Verdict};
 use super::outcome::{Outcome, describe};
 use super::program::{BufferKind, BufferVariable};
 use super::stop::Halt;

@@ -20,7 +20,7 @@
 //! model, or the order of invocations. A taint that reaches a branch, an address or a divisor
 //! covers the whole run.
 //!
-//! **Undefined behaviour** ends a run; [`UndefinedBehaviour`] lists what counts. Computing with an
+//! **Undefined behaviour** ends a run; [`stop::UndefinedBehaviour`] lists what counts. Computing with an
 //! undefined value does not. Nor does a race on a `Workgroup` variable whose contents reach nothing
 //! that is observed.
 //!
@@ -45,10 +45,10 @@ mod tests;
 mod types;
 mod value;
 
-pub use compare::{Baseline, Difference, Inconclusive, Mode, Verdict, compare};
-pub use device::{Buffer, Dispatch, NotDispatchable};
+#[cfg(test)]
+pub use compare::compare;
+pub use compare::{Baseline, Mode, Verdict};
+pub use device::{Dispatch, NotDispatchable};
 pub use inputs::{Inputs, KnownUniform};
-pub use machine::run;
 pub use outcome::Outcome;
 pub use program::BufferKind;
-pub use stop::{Halt, Stop, UndefinedBehaviour};

@@ -163,11 +163,6 @@ impl Outcome {
     pub fn halt(&self) -> Option<Halt> {
         self.observed.halt
     }
-
-    /// Such as `Fragment entry point "main"`.
-    pub fn entry_point(&self) -> impl fmt::Display + '_ {
-        &self.name
-    }
 }
 
 impl fmt::Display for Outcome {

@@ -29,7 +29,9 @@ mod write;
 
 pub use annotations::EntryPoint;
 pub use edit::Position;
-pub use features::{ExtendedSet, Version};
+pub use features::ExtendedSet;
+#[cfg(test)]
+pub use features::Version;
 pub use grammar::{is_merge, is_terminator, opcode_grammar};
 pub use handles::{Block, Function, Inst};
 pub use id::{Id, IdMap};

@@ -74,13 +74,13 @@ pub struct TypeTraits {
     /// An array whose length is not a plain one-word constant.
     pub unknown_length: bool,
     pub boolean: bool,
-    /// These three also look behind pointers, as the validator does.
+    /// These four also look behind pointers, as the validator does.
     pub int8: bool,
     pub int16: bool,
     pub float16: bool,
+    pub built_in: bool,
     /// Block or BufferBlock.
     pub block: bool,
-    pub built_in: bool,
     /// Block, BufferBlock, or any decoration that gives an offset, a stride or a majorness.
     pub laid_out: bool,
     /// 0 for a type that is not a composite.
@@ -312,6 +312,7 @@ impl Module {
                     int8,
                     int16,
                     float16,
+                    built_in,
                     ..
                 } = self.traits(pointee);
                 TypeTraits {
@@ -319,6 +320,7 @@ impl Module {
                     int8,
                     int16,
                     float16,
+                    built_in,
                     ..LEAF
                 }
             }

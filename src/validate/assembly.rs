@@ -1,6 +1,6 @@
 //! Between SPIR-V assembly and words, keeping the numbers of ids.
 
-use spirv_tools::assembler::{self, Assembler, AssemblerOptions, DisassembleOptions};
+use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 
 use super::ffi::target;
 use crate::Environment;
@@ -48,8 +48,9 @@ pub(crate) fn assemble(text: &str, version: (u8, u8)) -> Result<Vec<u32>, Assemb
 }
 
 /// An instruction a line, with numeric ids and no header, indentation or comments.
+#[cfg(test)]
 pub(crate) fn disassemble(words: &[u32]) -> Result<String, AssemblyError> {
-    let options = DisassembleOptions {
+    let options = assembler::DisassembleOptions {
         print: false,
         color: false,
         indent: false,

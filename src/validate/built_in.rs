@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 
 use rspirv::spirv::{MAGIC_NUMBER, Op};
 
+use super::assembly::assemble;
 use super::ffi::{self, Ids};
-use super::{Relaxation, ValidationError, assemble, version_of};
+use super::{Relaxation, ValidationError, version_of};
 use crate::Environment;
 
 const NEWEST_VERSION: (u8, u8) = (1, 6);

@@ -17,7 +17,7 @@ use std::path::PathBuf;
 
 use rspirv::spirv::MAGIC_NUMBER;
 
-#[cfg(any(test, feature = "validator"))]
+#[cfg(test)]
 pub(crate) use assembly::{assemble, disassemble};
 pub use error::ValidationError;
 pub use relaxation::Relaxation;

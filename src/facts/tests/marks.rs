@@ -121,5 +121,5 @@ fn a_pointer_with_an_irrelevant_pointee_can_gain_synonyms() {
     it.relate(pointer, copy);
     assert_eq!(it.facts.irrelevant_pointee(pointer), Some(Trusted));
     assert_eq!(it.facts.irrelevant_pointee(copy), None);
-    assert_eq!(it.facts.irrelevant_pointers(), [pointer]);
+    assert!(it.facts.irrelevant_pointee(pointer).is_some());
 }

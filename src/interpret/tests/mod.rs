@@ -5,6 +5,10 @@ mod operations;
 mod shaders;
 mod verdicts;
 
+use super::compare::{Difference, Inconclusive};
+use super::device::Buffer;
+use super::machine::run;
+use super::stop::{Halt, Stop, UndefinedBehaviour};
 use super::*;
 use crate::Facts;
 use crate::ir::Module;

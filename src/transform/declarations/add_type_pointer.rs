@@ -86,11 +86,13 @@ mod tests {
         bare("").refuses(step(StorageClass::StorageBuffer, 2), "storage class");
         kernel().refuses(step(StorageClass::Private, 2), "storage class");
         awkward()
+            .globals("%40 = OpTypePointer Output %37")
             .build()
             .refuses(step(StorageClass::RayPayloadKHR, 5), "storage class")
             .refuses(step(StorageClass::CrossWorkgroup, 5), "kernels")
             .refuses(step(StorageClass::Private, 3), "not a type of data")
             .refuses(step(StorageClass::Private, 37), "built-in")
+            .refuses(step(StorageClass::Private, 40), "built-in")
             .changes(
                 step(StorageClass::Private, 5),
                 "+ %100 = OpTypePointer Private %5",

@@ -6,15 +6,8 @@ use crate::transform::{Context, Risk};
 const DEBUG_DECLARE: u32 = 28;
 const DEBUG_FUNCTION_DEFINITION: u32 = 101;
 
-/// Which decorations a copy gets. spirv-fuzz's files fix this for each of its kinds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Decorations {
-    Dropped,
-    Kept,
-}
-
 /// Whether a decoration may sit on a phi, an extraction or a load, as well as on arithmetic.
-pub fn fits_any_instruction(decoration: Option<Decoration>) -> bool {
+fn fits_any_instruction(decoration: Option<Decoration>) -> bool {
     matches!(
         decoration,
         Some(
@@ -29,22 +22,17 @@ pub fn fits_any_instruction(decoration: Option<Decoration>) -> bool {
 }
 
 impl Context {
-    /// Inserts a copy, without markers, whose result and operands went through `rename`.
+    /// Inserts a copy whose result and operands went through `rename`. As spirv-fuzz's files
+    /// require, it has no decorations: see [`Self::lost_decoration_risk`].
     pub fn insert_copy(
         &mut self,
         original: Inst,
         position: Position,
-        decorations: Decorations,
         rename: impl Fn(Id) -> Id,
     ) -> Inst {
         let mut copy = self.instruction(original).map_ids(&rename);
-        let ids = copy.result.map(|old| (old, rename(old)));
-        copy.result = ids.map(|(_, new)| new);
-        let copy = self.insert(position, copy);
-        if let (Some((old, new)), Decorations::Kept) = (ids, decorations) {
-            self.copy_decorations(old, new, |_| true);
-        }
-        copy
+        copy.result = copy.result.map(rename);
+        self.insert(position, copy)
     }
 
     /// The risk in computing a value without the decorations of `id`. Full precision is always

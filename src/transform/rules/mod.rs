@@ -12,7 +12,6 @@ mod types;
 mod values;
 
 pub use constants::Relevance;
-pub use copies::{Decorations, fits_any_instruction};
 pub use effects::is_side_effect_free;
 pub use globals::model_allows;
 pub use operands::{Replacement, Role};

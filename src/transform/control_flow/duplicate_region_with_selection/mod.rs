@@ -8,7 +8,7 @@ pub(super) use propose::duplicate_alone;
 
 use super::recomputing::{can_join, check_join};
 use crate::transform::prelude::*;
-use crate::transform::rules::{Decorations, Region};
+use crate::transform::rules::Region;
 
 /// Clones a region that has one predecessor, and adds a selection that runs either the original or
 /// the clone. Its merge block takes over the exit's terminator, and has a phi for each value that
@@ -120,7 +120,7 @@ impl Transformation for wire::DuplicateRegionWithSelection {
             let mut cursor = Some(cx.first_in(block));
             while let Some(inst) = cursor {
                 let end = Position::EndOf(clone);
-                cx.insert_copy(inst, end, Decorations::Dropped, |id| clones.rename(id));
+                cx.insert_copy(inst, end, |id| clones.rename(id));
                 cursor = cx.next(inst);
             }
             previous = if block == region.exit { merge } else { clone };

@@ -6,7 +6,6 @@ use smallvec::SmallVec;
 
 use super::merge_function_returns::merge_returns;
 use crate::transform::prelude::*;
-use crate::transform::rules::Decorations;
 use call::Call;
 
 pub struct Site {
@@ -96,7 +95,7 @@ impl Transformation for wire::InlineFunction {
                     (Op::Variable | Op::UntypedVariableKHR, Some(home)) => Position::StartOf(home),
                     _ => Position::EndOf(copy),
                 };
-                cx.insert_copy(inst, position, Decorations::Dropped, rename);
+                cx.insert_copy(inst, position, rename);
             }
             if block == call.exit {
                 cx.append(copy, Instruction::branch(successor));

@@ -26,7 +26,7 @@ static PROGRESS: Mutex<Progress> = Mutex::new(Progress {
     kinds: BTreeSet::new(),
 });
 
-const INPUTS_PER_LINE: u64 = 4096;
+const INPUTS_PER_LINE: u64 = 1024;
 
 /// None outside a fuzzer's build.
 fn progress() -> Option<MutexGuard<'static, Progress>> {

@@ -6,7 +6,8 @@ use std::collections::BTreeMap;
 use std::env;
 
 use super::{Generator, PlanStep};
-use crate::ir::bytes_from_words;
+use crate::interpret::{Mode, Verdict, compare};
+use crate::ir::{Module, bytes_from_words};
 use crate::replay::Playback;
 use crate::transform::{Proposer, RiskPolicy};
 use crate::wire::Step;
@@ -48,7 +49,8 @@ fn first_invalid_step(shader: &Shader, steps: &[Step], label: &str) -> Option<St
     })
 }
 
-/// Each variant is valid and replays exactly, and so is what remains with a few steps dropped.
+/// Each variant is valid, behaves the same and replays exactly. With a few steps dropped it is
+/// still valid.
 fn soak(corpus: &Corpus, default_steps: usize) {
     let steps = env::var("SPIRV_MORPH_STEPS").map_or(default_steps, |it| it.parse().unwrap());
     let wanted = env::var("SPIRV_MORPH_MODULES").unwrap_or_default();
@@ -66,6 +68,11 @@ fn soak(corpus: &Corpus, default_steps: usize) {
                 "{label} replays differently: {:?}",
                 replay.notes
             );
+            let module = Module::from_words(variant.words()).unwrap();
+            let verdict = compare(shader.module(), &module, &shader.inputs(seed), Mode::Exact);
+            if let Verdict::Different(difference) = verdict {
+                faults.push(format!("{label}: {difference}"));
+            }
             let all = variant.sequence().steps();
             let kept = all
                 .iter()

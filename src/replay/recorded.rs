@@ -4,7 +4,8 @@ use std::fs;
 use std::path::Path;
 
 use super::Playback;
-use crate::ir::bytes_from_words;
+use crate::interpret::{Mode, Verdict, compare};
+use crate::ir::{Module, bytes_from_words};
 use crate::transform::RiskPolicy;
 use crate::{Environment, Facts, Replayer, Sequence, Shader, reference};
 
@@ -53,8 +54,17 @@ fn first_difference(case: &Path) -> Option<String> {
         }
     }
     let written = Replayer::new().replay(&shader, &sequence).variant;
-    let again = Replayer::new().replay(&shader, written.sequence()).variant;
-    (written != again).then(|| "the sequence that was written gives another variant".to_owned())
+    if Replayer::new().replay(&shader, written.sequence()).variant != written {
+        return Some("the sequence that was written gives another variant".to_owned());
+    }
+    // Some of the recorded variants do differ, so this shows that their risky steps are known.
+    let strict = Replayer::new()
+        .strict(true)
+        .replay(&shader, &sequence)
+        .variant;
+    let strict = Module::from_words(strict.words()).unwrap();
+    let verdict = compare(shader.module(), &strict, &shader.inputs(0), Mode::Exact);
+    (verdict != Verdict::Same).then(|| format!("without its risky steps: {verdict}"))
 }
 
 fn case_name(case: &Path) -> String {

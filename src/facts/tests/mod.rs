@@ -5,6 +5,7 @@ mod equations;
 mod marks;
 mod synonyms;
 mod uniforms;
+mod values;
 
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

@@ -7,7 +7,7 @@ impl Transformation for wire::MakeVectorOperationDynamic {
     type Site = (Inst, u32);
 
     const SUMMARY: &str = "Gives a vector's literal index as an id.";
-    const FOLLOW_UPS: &[Kind] = &[Kind::ReplaceConstantWithUniform, Kind::ReplaceIdWithSynonym];
+    const FOLLOW_UPS: &[Kind] = &[Kind::ReplaceIdWithSynonym];
 
     fn check(&self, cx: &Context, _: &mut FreshIds) -> Result<Self::Site, Inapplicable> {
         let (inst, _) = cx.local(self.instruction_result_id)?;
@@ -85,7 +85,8 @@ fn extract_a_lane(p: &mut Proposer, site: Inst) -> Option<Inst> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::transform::fixture::Fixture;
+    use crate::transform::fixture::{Fixture, at, use_of};
+    use crate::transform::{Choices, Donors};
 
     fn dynamic(instruction_result_id: u32, constant_index_id: u32) -> wire::Step {
         let step = wire::MakeVectorOperationDynamic {
@@ -136,5 +137,81 @@ mod tests {
         fixture.cx.mark_irrelevant(Id(12), Trust::Trusted);
         fixture.risks(dynamic(30, 10), "equal to the literal");
         fixture.risks(dynamic(31, 12), "relevant constant");
+    }
+
+    /// The lane index %11 has a local synonym %31, is a part of %32, and is held by a uniform.
+    /// The lane index %49, in a dead block, is irrelevant.
+    fn tempting() -> Fixture {
+        let mut fixture = Fixture::with_main(
+            "%31 = OpCopyObject %5 %11
+             %32 = OpCompositeConstruct %42 %11
+             %33 = OpVectorExtractDynamic %7 %41 %11
+             %34 = OpVectorInsertDynamic %40 %41 %15 %11
+             OpSelectionMerge %22 None OpBranchConditional %9 %21 %22
+             %21 = OpLabel
+             %35 = OpVectorExtractDynamic %7 %41 %49
+             %36 = OpVectorInsertDynamic %40 %41 %15 %49
+             OpBranch %22 %22 = OpLabel OpReturn",
+        )
+        .annotations(
+            "OpDecorate %43 Block OpMemberDecorate %43 0 Offset 0
+             OpDecorate %45 DescriptorSet 0 OpDecorate %45 Binding 0",
+        )
+        .globals(
+            "%40 = OpTypeVector %7 2 %41 = OpConstantNull %40 %42 = OpTypeStruct %5
+             %43 = OpTypeStruct %5 %44 = OpTypePointer Uniform %43 %45 = OpVariable %44 Uniform
+             %48 = OpConstant %5 1 %49 = OpConstant %5 0",
+        )
+        .build();
+        let cx = &mut fixture.cx;
+        cx.add_synonym(Id(31), Id(11), Trust::Trusted);
+        cx.add_synonym(Id(48), Id(11), Trust::Trusted);
+        cx.add_synonym(
+            crate::facts::Datum::part(Id(32), &[0]),
+            Id(11),
+            Trust::Trusted,
+        );
+        cx.mark_dead(Id(21));
+        cx.mark_irrelevant(Id(49), Trust::Trusted);
+        let fact = Some(wire::FactKind::ConstantUniformFact(
+            wire::FactConstantUniform {
+                uniform_buffer_element_descriptor: Some(wire::UniformBufferElementDescriptor {
+                    index: vec![0],
+                    ..Default::default()
+                }),
+                constant_word: vec![1],
+            },
+        ));
+        cx.facts.add(&cx.program, &wire::Fact { fact }).unwrap();
+        fixture
+    }
+
+    #[test]
+    fn generation_gives_a_lane_index_only_constants() {
+        let (start, mut replaced) = (tempting().cx, 0);
+        for kind in [
+            Kind::ReplaceIdWithSynonym,
+            Kind::ReplaceConstantWithUniform,
+            Kind::ReplaceIrrelevantId,
+        ] {
+            for seed in 0..100 {
+                let mut p = Proposer::new(start.clone(), Donors::default(), usize::MAX, Vec::new());
+                p.take_step(kind, Choices::new(seed, seed));
+                for (user, position, old) in [(33, 1, 11), (34, 2, 11), (35, 1, 49), (36, 2, 49)] {
+                    let index = p.id_at(p.def(user).unwrap(), position);
+                    assert!(p.is_constant(index), "{kind:?}, seed {seed}");
+                    replaced += usize::from(index != Id(old));
+                }
+            }
+        }
+        assert!(replaced > 20, "{replaced}");
+    }
+
+    #[test]
+    fn replay_accepts_a_local_lane_index() {
+        tempting().applies(wire::ReplaceIdWithSynonym {
+            id_use_descriptor: use_of(11, at(33, Op::VectorExtractDynamic), 1),
+            synonymous_id: 31,
+        });
     }
 }

@@ -84,6 +84,7 @@ pub struct UniformLoad {
 /// Replaces an operand by a uniform load, if it is a constant that some uniform is known to hold.
 pub(super) fn load_from_uniform(p: &mut Proposer, at: Use) -> Option<()> {
     p.constant_words(p.id_used(at))?;
+    (!p.is_lane_index(at)).then_some(())?;
     let known = p.facts.uniforms();
     let mut facts = p.probe(known.len()).filter_map(|index| known.get(index));
     let fact = facts.find(|it| check_place(p, at, it).is_ok() && risk_of(p, at, it).is_none())?;

@@ -63,9 +63,9 @@ fn replace(p: &mut Proposer, at: Use) -> Option<()> {
     (!matches!(leeway, Leeway::None(_))).then_some(())?;
     let suits = |id| id != old && leeway.risk_of(p, at, id).is_none();
     let class = ValueClass::OfType(ty);
-    let found = match role {
-        Role::Initializer => p.global_value(class, |id| p.is_constant(id) && suits(id)),
-        _ => p.value(p.point_for_operand(at).ok()?, class, suits),
+    let found = match role == Role::Initializer || p.is_lane_index(at) {
+        true => p.global_value(class, |id| p.is_constant(id) && suits(id)),
+        false => p.value(p.point_for_operand(at).ok()?, class, suits),
     };
     let new = found.or_else(|| p.zero(ty, Relevance::Relevant))?;
     p.apply(wire::ReplaceIrrelevantId {

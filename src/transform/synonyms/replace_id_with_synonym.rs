@@ -74,7 +74,9 @@ fn replace(p: &mut Proposer, at: Use) -> Option<()> {
     let members = p.facts.synonyms_of(p, &old).skip(1).take(MOST_SYNONYMS);
     let members: SmallVec<[&Datum; MOST_SYNONYMS]> = members.collect();
     let point = p.point_for_operand(at).ok();
-    let can_extract = point.is_some_and(|point| !p.is_in_dead_block(point))
+    let needs_constant = p.is_lane_index(at);
+    let can_extract = !needs_constant
+        && point.is_some_and(|point| !p.is_in_dead_block(point))
         && p.check_replacement(at, Replacement::Computed).is_ok();
     let synonym = p.pick_where(&members, |member| {
         let fits = || match member.path.is_empty() {
@@ -87,6 +89,7 @@ fn replace(p: &mut Proposer, at: Use) -> Option<()> {
             }
         };
         Some(member.object) != user
+            && (!needs_constant || p.is_constant(member.object))
             && p.facts.synonymous(&old, member) == Some(Trust::Trusted)
             && fits()
     });
@@ -110,7 +113,7 @@ fn replace_by_new_synonym(p: &mut Proposer, at: Use) -> Option<()> {
     use wire::SynonymType::{AddZero, BitwiseOr, BitwiseXor, CopyObject, LogicalOr, SubZero};
     let (old, point) = (p.id_used(at), p.point_for_operand(at).ok()?);
     p.check_replacement(at, Replacement::Computed).ok()?;
-    (p.can_be_synonym(old) && !p.is_never_read(at)).then_some(())?;
+    (p.can_be_synonym(old) && !p.is_never_read(at) && !p.is_lane_index(at)).then_some(())?;
     let ty = p.type_of(old)?;
     let identity = p.pick(match p.lane_type(ty) {
         Type::Int { .. } => &[AddZero, SubZero, BitwiseOr, BitwiseXor, CopyObject],
@@ -237,5 +240,28 @@ mod tests {
         knowing(parts, &[(13, 30)])
             .risks(replace(Op::IAdd, 0, 13, 30), "relaxed precision")
             .risks(replace(Op::ISub, 0, 30, 13), "NonUniform");
+    }
+
+    #[test]
+    fn a_raw_access_chain_keeps_its_operands() {
+        let parts = Fixture::with_main(
+            "%30 = OpCopyObject %6 %12 %31 = OpRawAccessChainNV %43 %42 %12 %12 %12 OpReturn",
+        )
+        .preamble("OpCapability RawAccessChainsNV OpExtension \"SPV_NV_raw_access_chains\"")
+        .annotations(
+            "OpDecorate %40 Block OpMemberDecorate %40 0 Offset 0
+             OpDecorate %42 DescriptorSet 0 OpDecorate %42 Binding 0",
+        )
+        .globals(
+            "%40 = OpTypeStruct %6 %41 = OpTypePointer StorageBuffer %40
+             %42 = OpVariable %41 StorageBuffer %43 = OpTypePointer StorageBuffer %6",
+        );
+        let mut fixture = knowing(parts, &[(12, 30)]);
+        for index in 1..=3 {
+            fixture.refuses(
+                replace(Op::RawAccessChainNV, index, 12, 30),
+                "cannot be replaced",
+            );
+        }
     }
 }

@@ -34,6 +34,16 @@ impl Context {
         }
     }
 
+    /// Whether the operand is the index of a dynamic vector operation. spirv-fuzz does not rename
+    /// one that was once a literal when it copies or moves code, so generation gives it only
+    /// constants. Replay accepts any id there.
+    pub fn is_lane_index(&self, at: Use) -> bool {
+        matches!(
+            (self.opcode(at.inst), at.position),
+            (Op::VectorExtractDynamic, 1) | (Op::VectorInsertDynamic, 2)
+        )
+    }
+
     /// The instruction before which a value for an operand can be computed: its user or, for a
     /// phi, the end of the parent. Never between a merge instruction and its branch.
     pub fn point_for_operand(&self, at: Use) -> Result<Inst, Inapplicable> {

@@ -324,6 +324,18 @@ mod tests {
     }
 
     #[test]
+    fn an_output_of_halves_is_refused() {
+        let text = "OpCapability Shader OpCapability StorageInputOutput16
+            OpMemoryModel Logical GLSL450 OpEntryPoint Fragment %1 \"main\" %10
+            OpExecutionMode %1 OriginUpperLeft OpDecorate %10 Location 0
+            %2 = OpTypeVoid %3 = OpTypeFunction %2 %4 = OpTypeFloat 16 %5 = OpTypeVector %4 4
+            %9 = OpTypePointer Output %5 %10 = OpVariable %9 Output
+            %1 = OpFunction %2 None %3 %20 = OpLabel OpReturn OpFunctionEnd";
+        let shader = Shader::from_words(&assemble(text, (1, 3)).unwrap()).unwrap();
+        assert_eq!(shader.force_render_red(), Err(RenderRedError::OutputType));
+    }
+
+    #[test]
     fn says_why_a_module_is_unsuitable() {
         let error = |output| fragment((1, 3), output, "").force_render_red().err();
         let scalar = "%9 = OpTypePointer Output %4 %10 = OpVariable %9 Output";

@@ -315,4 +315,16 @@ mod tests {
         super::super::cooperative_fixture("%7", "%30 = OpMatrixTimesScalar %43 %44 %15")
             .refuses(replace(Op::MatrixTimesScalar, 4), "ordinary floats");
     }
+
+    #[test]
+    fn leaves_a_dot_product_of_brain_floats_alone() {
+        Fixture::with_main("%30 = OpDot %40 %42 %42 OpReturn")
+            .preamble(
+                "OpCapability BFloat16TypeKHR OpCapability BFloat16DotProductKHR
+                 OpExtension \"SPV_KHR_bfloat16\"",
+            )
+            .globals("%40 = OpTypeFloat 16 BFloat16KHR %41 = OpTypeVector %40 2 %42 = OpUndef %41")
+            .build()
+            .refuses(replace(Op::Dot, 6), "ordinary floats");
+    }
 }

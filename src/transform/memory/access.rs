@@ -242,4 +242,51 @@ mod tests {
         stage("OpCapability Shader", entry, "Output", "OpTypeStruct %4")
             .risks(store(), "built-in member");
     }
+
+    #[test]
+    fn a_shader_record_is_not_written() {
+        let preamble = "OpCapability RayTracingKHR OpExtension \"SPV_KHR_ray_tracing\"";
+        let entry = "RayGenerationKHR %1 \"main\" %9
+            OpDecorate %6 Block OpMemberDecorate %6 0 Offset 0";
+        stage(preamble, entry, "ShaderRecordBufferKHR", "OpTypeStruct %4")
+            .refuses(store(), "read-only");
+    }
+
+    #[test]
+    fn a_storage_image_is_not_overwritten_nor_its_texel_accessed_plainly() {
+        let mut fixture = Fixture::with_main(
+            "%30 = OpLoad %40 %42 %31 = OpImageTexelPointer %43 %42 %45 %12 OpReturn",
+        )
+        .annotations("OpDecorate %42 DescriptorSet 0 OpDecorate %42 Binding 0")
+        .globals(
+            "%40 = OpTypeImage %5 2D 0 0 0 2 R32i %41 = OpTypePointer UniformConstant %40
+                     %42 = OpVariable %41 UniformConstant %43 = OpTypePointer Image %5
+                     %44 = OpTypeVector %5 2 %45 = OpConstantNull %44",
+        )
+        .build();
+        fixture.cx.mark_dead(Id(20));
+        let write = |pointer_id, value_id| wire::Store {
+            pointer_id,
+            value_id,
+            ..store()
+        };
+        let copy = wire::AddCopyMemory {
+            instruction_descriptor: at(20, Op::Return),
+            fresh_id: 100,
+            source_id: 31,
+            storage_class: StorageClass::Function as u32,
+            initializer_id: 10,
+        };
+        fixture
+            .refuses(write(42, 30), "read-only")
+            .refuses(write(31, 10), "atomic access")
+            .refuses(
+                wire::Load {
+                    pointer_id: 31,
+                    ..load()
+                },
+                "atomic access",
+            )
+            .refuses(copy, "atomic access");
+    }
 }

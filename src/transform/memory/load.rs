@@ -176,4 +176,22 @@ mod tests {
             .refuses(atomic(50, 81), "do not fit")
             .changes(atomic(45, 81), "+ %100 = OpAtomicLoad %5 %45 %80 %81");
     }
+
+    #[test]
+    fn a_wide_atomic_needs_its_capability() {
+        let atomic = wire::Load {
+            is_atomic: true,
+            memory_scope_id: 80,
+            memory_semantics_id: 81,
+            ..load(84, 21)
+        };
+        let parts = storage("")
+            .universal()
+            .preamble("OpCapability Int64")
+            .globals(
+                "%80 = OpConstant %6 4 %81 = OpConstant %6 256 %82 = OpTypeInt 64 0
+             %83 = OpTypePointer Workgroup %82 %84 = OpVariable %83 Workgroup",
+            );
+        parts.with_dead_block().refuses(atomic, "atomic scalar");
+    }
 }

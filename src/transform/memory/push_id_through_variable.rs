@@ -152,4 +152,17 @@ mod tests {
             .refuses(step(82), "known size")
             .refuses(step(1), "not a value");
     }
+
+    #[test]
+    fn no_variable_gets_a_type_with_an_explicit_layout() {
+        let step = wire::PushIdThroughVariable {
+            initializer_id: 81,
+            ..push(81, StorageClass::Private, 20)
+        };
+        let parts = Fixture::empty().version(1, 5).globals(
+            "%80 = OpTypeArray %5 %13 %81 = OpConstantNull %80 %82 = OpTypePointer Private %80",
+        );
+        parts.build().applies(step.clone());
+        (parts.annotations("OpDecorate %80 ArrayStride 4").build()).refuses(step, "layout");
+    }
 }

@@ -96,4 +96,13 @@ mod tests {
     fn a_runtime_array_cannot_be_loaded() {
         (storage("OpCopyMemory %51 %51").build()).refuses(replace(22), "runtime array");
     }
+
+    #[test]
+    fn an_untyped_pointer_is_left_alone() {
+        storage("%81 = OpUntypedAccessChainKHR %80 %37 %51 %10 OpCopyMemory %40 %81")
+            .preamble("OpCapability UntypedPointersKHR OpExtension \"SPV_KHR_untyped_pointers\"")
+            .globals("%80 = OpTypeUntypedPointerKHR StorageBuffer")
+            .build()
+            .refuses(replace(22), "not a typed pointer");
+    }
 }

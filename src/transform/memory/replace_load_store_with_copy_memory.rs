@@ -236,4 +236,17 @@ mod tests {
         );
         (parts.with_halves().build()).refuses(replace(), "cannot be copied");
     }
+
+    #[test]
+    fn an_extended_instruction_may_write_the_source() {
+        Fixture::with_main(
+            "%40 = OpVariable %16 Function %11 %41 = OpVariable %16 Function
+             %80 = OpLoad %5 %40
+             %81 = OpExtInst %7 %60 Frexp %15 %40
+             OpStore %41 %80 OpReturn",
+        )
+        .preamble("%60 = OpExtInstImport \"GLSL.std.450\"")
+        .build()
+        .risks(replace(), "may change");
+    }
 }

@@ -170,4 +170,12 @@ mod tests {
         parts.with_dead_block().refuses(atomic, "ordering");
         (parts.universal().with_dead_block()).changes(atomic, "+ OpAtomicStore %50 %80 %81 %10");
     }
+
+    #[test]
+    fn a_chain_into_a_read_only_variable_is_not_written() {
+        (storage("")
+            .annotations("OpDecorate %51 NonWritable")
+            .with_dead_block())
+        .refuses(store(45, 10, 21), "read-only");
+    }
 }

@@ -236,4 +236,20 @@ mod tests {
             .refuses(phi_of(1), "not a value")
             .applies(phi_of(33));
     }
+
+    #[test]
+    fn a_value_that_may_only_be_stored_passes_through_no_phi() {
+        selection("%32 = OpAccessChain %63 %64 %10 %33 = OpLoad %60 %32")
+            .preamble("OpCapability StorageBuffer16BitAccess")
+            .annotations(
+                "OpDecorate %61 Block OpMemberDecorate %61 0 Offset 0
+                 OpDecorate %64 DescriptorSet 0 OpDecorate %64 Binding 0",
+            )
+            .globals(
+                "%60 = OpTypeInt 16 1 %61 = OpTypeStruct %60 %62 = OpTypePointer StorageBuffer %61
+                 %63 = OpTypePointer StorageBuffer %60 %64 = OpVariable %62 StorageBuffer",
+            )
+            .build()
+            .refuses(phi_of(33), "cannot have the type");
+    }
 }

@@ -96,6 +96,24 @@ fn soak(corpus: &Corpus, default_steps: usize) {
 }
 
 #[test]
+fn every_kind_copes_with_a_bare_main() {
+    let text = "OpCapability Shader  OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %1 \"main\"  OpExecutionMode %1 LocalSize 1 1 1
+        %2 = OpTypeVoid  %3 = OpTypeFunction %2
+        %1 = OpFunction %2 None %3  %4 = OpLabel  OpReturn  OpFunctionEnd";
+    let words = crate::validate::assemble(text, (1, 0)).unwrap();
+    let shader = Shader::from_bytes(&bytes_from_words(&words)).unwrap();
+    for (&kind, seed) in Kind::ALL.iter().zip(0..) {
+        let variant = Generator::new()
+            .only([kind])
+            .steps(20)
+            .generate(&shader, seed);
+        let fault = first_invalid_step(&shader, variant.sequence().steps(), kind.name());
+        assert_eq!(fault, None);
+    }
+}
+
+#[test]
 fn variants_of_the_corpus_are_valid() {
     soak(&Corpus::built_in(), 200);
 }

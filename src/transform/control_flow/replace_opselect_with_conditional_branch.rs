@@ -3,7 +3,6 @@ use smallvec::{SmallVec, smallvec};
 use super::flatten_conditional_branch::propose_new_select;
 use super::recomputing::is_defined_by_end_of;
 use crate::transform::prelude::*;
-use crate::transform::rules::is_side_effect_free;
 
 /// Turns an `OpSelect` that opens a block into a phi, and makes the block's only predecessor
 /// branch on the same condition, through an empty block on one side or on both.
@@ -119,22 +118,18 @@ fn condition_risk(cx: &Context, select: Inst) -> Option<Risk> {
         .then_some("the condition may be undefined")
 }
 
-/// Whether the pure computation of a value holds a source of undefined values, or is too large to
-/// tell. What comes from memory, a call or a parameter is taken as defined.
+/// Whether the computation of a value holds a source of undefined values, or cannot be followed.
+/// What comes from outside the shader is taken as defined.
 fn may_be_undefined(cx: &Context, value: Id) -> bool {
     const MAX_VALUES: usize = 48;
     let mut found: SmallVec<[Id; 16]> = smallvec![value];
     let mut done = 0;
     while let Some(inst) = found.get(done).and_then(|&id| cx.def(id)) {
         done += 1;
-        let opcode = cx.opcode(inst);
-        if !is_side_effect_free(opcode) && opcode != Op::ConstantComposite {
-            continue;
-        }
-        if yields_undefined(cx, inst) {
+        let Some(sources) = sources_of(cx, inst) else {
             return true;
-        }
-        for (_, operand) in cx.id_operands(inst) {
+        };
+        for operand in sources {
             if found.len() == MAX_VALUES {
                 return true;
             } else if !found.contains(&operand) {
@@ -145,17 +140,61 @@ fn may_be_undefined(cx: &Context, value: Id) -> bool {
     false
 }
 
+/// The values that have to be defined for the result to be, if that is enough.
+fn sources_of(cx: &Context, inst: Inst) -> Option<SmallVec<[Id; 4]>> {
+    let operands = cx.id_operands(inst).map(|(_, id)| id);
+    match cx.opcode(inst) {
+        Op::FunctionParameter | Op::FunctionCall => None,
+        Op::Load => match cx.pointer_target(cx.type_of(cx.id_at(inst, 0))?)?.0 {
+            StorageClass::Function | StorageClass::Private => values_stored_for(cx, inst),
+            StorageClass::Workgroup | StorageClass::Output | StorageClass::Generic => None,
+            _ => Some(SmallVec::new()),
+        },
+        _ if yields_undefined(cx, inst) => None,
+        _ => Some(operands.filter(|&id| cx.type_of(id).is_some()).collect()),
+    }
+}
+
+/// All that a load may read, if its variable is only accessed whole and has been written.
+fn values_stored_for(cx: &Context, load: Inst) -> Option<SmallVec<[Id; 4]>> {
+    const MAX_USES: usize = 32;
+    let pointer = cx.id_at(load, 0);
+    let variable = cx
+        .def(pointer)
+        .filter(|&it| cx.opcode(it) == Op::Variable)?;
+    let mut values: SmallVec<_> = cx.id_operands(variable).map(|(_, id)| id).collect();
+    let mut is_written = !values.is_empty();
+    for (count, at) in cx.uses(pointer).enumerate() {
+        match cx.opcode(at.inst) {
+            _ if count == MAX_USES => return None,
+            Op::Store if at.position == 0 => {
+                values.push(cx.id_at(at.inst, 1));
+                is_written |= cx.function_holding(at.inst) == cx.function_holding(load)
+                    && cx.instruction_dominates(at.inst, load);
+            }
+            Op::Load | Op::Name | Op::Decorate | Op::EntryPoint => {}
+            _ => return None,
+        }
+    }
+    is_written.then_some(values)
+}
+
 /// Whether a pure instruction can give an undefined result from defined operands.
 fn yields_undefined(cx: &Context, inst: Inst) -> bool {
     match cx.opcode(inst) {
         Op::Undef | Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract => true,
+        Op::ExtInst | Op::ConvertFToS | Op::ConvertFToU | Op::FRem | Op::FMod => true,
         Op::VectorShuffle => cx.words(inst).contains(&u32::MAX),
         Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
             let amount = cx.scalar_bits(cx.id_at(inst, 1));
             let ty = cx.ty_of(cx.id_at(inst, 0));
             !matches!((amount, ty), (Some(amount), Type::Int { width, .. }) if amount < width.into())
         }
-        _ => false,
+        _ => cx.result(inst).is_some_and(|id| {
+            [Decoration::NoSignedWrap, Decoration::NoUnsignedWrap]
+                .into_iter()
+                .any(|it| cx.has_decoration(id, it))
+        }),
     }
 }
 
@@ -220,5 +259,57 @@ mod tests {
         )
         .build()
         .refuses(replace(100, 101), "continue target");
+    }
+
+    #[test]
+    fn a_loaded_condition_needs_memory_that_holds_defined_values() {
+        let loaded_after = |code: &str| {
+            Fixture::with_main(&format!(
+                "%31 = OpVariable %16 Function {code}
+             %32 = OpLoad %5 %31  %33 = OpIEqual %4 %32 %10
+             OpBranch %21  %21 = OpLabel  %30 = OpSelect %5 %33 %10 %11  OpReturn"
+            ))
+            .globals("%40 = OpUndef %5")
+            .build()
+        };
+        for code in ["%10", "OpStore %31 %11"] {
+            loaded_after(code).applies(replace(100, 101));
+        }
+        for code in [
+            "",
+            "%10  OpStore %31 %40",
+            "%10  %34 = OpCopyObject %16 %31  OpStore %34 %40",
+        ] {
+            loaded_after(code).risks(replace(100, 101), "undefined");
+        }
+    }
+
+    #[test]
+    fn a_parameter_or_a_call_may_bring_an_undefined_condition() {
+        for condition in [51, 53] {
+            Fixture::empty()
+                .globals("%40 = OpUndef %4  %41 = OpTypeFunction %2 %4  %42 = OpTypeFunction %4")
+                .functions(&format!(
+                    "%50 = OpFunction %2 None %41  %51 = OpFunctionParameter %4
+                 %52 = OpLabel  %53 = OpFunctionCall %4 %60  OpBranch %54
+                 %54 = OpLabel  %30 = OpSelect %5 %{condition} %10 %11  OpReturn  OpFunctionEnd
+                 %60 = OpFunction %4 None %42  %61 = OpLabel  OpReturnValue %40  OpFunctionEnd"
+                ))
+                .build()
+                .risks(replace(100, 101), "undefined");
+        }
+    }
+
+    #[test]
+    fn a_promise_not_to_wrap_may_leave_the_condition_undefined() {
+        Fixture::with_main(
+            "%31 = OpIAdd %5 %11 %40  %32 = OpIEqual %4 %31 %10
+         OpBranch %21  %21 = OpLabel  %30 = OpSelect %5 %32 %10 %11  OpReturn",
+        )
+        .version(1, 4)
+        .annotations("OpDecorate %31 NoSignedWrap")
+        .globals("%40 = OpConstant %5 2147483647")
+        .build()
+        .risks(replace(100, 101), "undefined");
     }
 }

@@ -112,4 +112,18 @@ mod tests {
         fixture.applies(split(21, Op::Branch));
         assert!(fixture.cx.facts.is_dead(Id(100)));
     }
+
+    #[test]
+    fn the_note_that_defines_a_function_stays_in_its_first_block() {
+        let corpus = crate::Corpus::built_in();
+        let (_, shader) = corpus.iter().find(|it| it.0 == "debug_info").unwrap();
+        let cx = shader.context();
+        let note = cx.arena().find(|&it| cx.is_function_definition_note(it));
+        let note = cx.result(note.unwrap()).unwrap();
+        let step = wire::SplitBlock {
+            fresh_id: 100_000,
+            ..split(note.0, Op::ExtInst)
+        };
+        Fixture { cx }.refuses(step, "stay in the entry block");
+    }
 }

@@ -130,4 +130,21 @@ mod tests {
                 "+ %100 = OpConstantComposite %38 %10 %11",
             );
     }
+
+    #[test]
+    fn a_length_of_64_bits_is_unknown_and_a_computed_value_is_no_part() {
+        let step = |type_id, parts: &[u32]| wire::AddConstantComposite {
+            fresh_id: 100,
+            type_id,
+            constituent_id: parts.to_vec(),
+            is_irrelevant: false,
+        };
+        crate::transform::fixture::Fixture::with_main("%33 = OpIAdd %5 %10 %11  OpReturn")
+            .preamble("OpCapability Int64")
+            .globals("%30 = OpTypeInt 64 0  %31 = OpConstant %30 2  %32 = OpTypeArray %5 %31")
+            .globals("%34 = OpTypeVector %5 2")
+            .build()
+            .refuses(step(32, &[]), "known size")
+            .refuses(step(34, &[10, 33]), "neither a plain constant");
+    }
 }

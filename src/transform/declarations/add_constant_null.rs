@@ -70,4 +70,26 @@ mod tests {
             .refuses(step(30), "only allowed in buffers")
             .changes(step(35), "+ %100 = OpConstantNull %35");
     }
+
+    #[test]
+    fn a_physical_pointer_has_no_null() {
+        let text =
+            "OpCapability Shader  OpCapability Linkage  OpCapability PhysicalStorageBufferAddresses
+        OpMemoryModel PhysicalStorageBuffer64 GLSL450
+        %1 = OpTypeInt 32 0  %2 = OpTypePointer PhysicalStorageBuffer %1  %3 = OpTypeStruct %2";
+        let mut fixture = crate::transform::fixture::Fixture::from_text(
+            text,
+            (1, 5),
+            crate::Environment::universal_for((1, 5)),
+        );
+        for type_id in [2, 3] {
+            fixture.refuses(
+                wire::AddConstantNull {
+                    fresh_id: 100,
+                    type_id,
+                },
+                "no null",
+            );
+        }
+    }
 }

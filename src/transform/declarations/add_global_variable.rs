@@ -169,4 +169,29 @@ mod tests {
             .refuses(step(33, StorageClass::Workgroup, 10), "no initializer")
             .risks(step(32, StorageClass::Workgroup, 0), "workgroup memory");
     }
+
+    #[test]
+    fn an_initializer_of_a_look_alike_type_does_not_fit() {
+        Fixture::empty()
+            .globals(
+                "%30 = OpTypeStruct %5  %31 = OpTypeStruct %5  %32 = OpTypePointer Private %30
+             %33 = OpConstantComposite %31 %10  %34 = OpConstantComposite %30 %10",
+            )
+            .build()
+            .refuses(step(32, StorageClass::Private, 33), "initializer")
+            .applies(step(32, StorageClass::Private, 34));
+    }
+
+    #[test]
+    fn workgroup_memory_with_a_layout_gains_no_variable() {
+        Fixture::empty()
+            .version(1, 4)
+            .preamble(
+                "OpCapability WorkgroupMemoryExplicitLayoutKHR
+             OpExtension \"SPV_KHR_workgroup_memory_explicit_layout\"",
+            )
+            .globals("%30 = OpTypePointer Workgroup %5")
+            .build()
+            .refuses(step(30, StorageClass::Workgroup, 0), "orkgroup");
+    }
 }

@@ -78,8 +78,10 @@ mod tests {
         kernel().refuses(step(4, 5, 6), "no body");
         awkward()
             .globals("%40 = OpTypePointer Function %36 %41 = OpConstantNull %36")
+            .globals("%42 = OpTypePointer Function %30")
             .build()
             .refuses(step(40, 1, 41), "explicit layout")
+            .refuses(step(42, 1, 0), "only allowed in buffers")
             .refuses(step(16, 1, 0), "initializer")
             .applies(step(16, 1, 34))
             .holds("%20 = OpLabel %100 = OpVariable %16 Function %34");

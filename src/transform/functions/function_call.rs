@@ -423,4 +423,34 @@ mod tests {
         build("OpReturn", |it| it.globals(globals).functions(function))
             .refuses(call(60, &[19], 21), "cannot be passed");
     }
+
+    #[test]
+    fn an_argument_is_a_value_that_may_be_passed_and_is_in_the_interface() {
+        let taking = |ty: u32| {
+            let globals = format!(
+                "%18 = OpTypePointer Private %5  %19 = OpVariable %18 Private
+             %25 = OpTypeFunction %5  %23 = OpTypeFunction %2 %{ty}"
+            );
+            let functions = format!(
+                "%60 = OpFunction %2 None %23  %61 = OpFunctionParameter %{ty}
+             %62 = OpLabel  OpReturn  OpFunctionEnd
+             %70 = OpFunction %5 None %25  %71 = OpLabel  OpReturnValue %10  OpFunctionEnd"
+            );
+            build("OpReturn", |it| {
+                it.version(1, 4).globals(&globals).functions(&functions)
+            })
+        };
+        taking(5).refuses(call(60, &[70], 21), "not a value");
+        taking(18).refuses(call(60, &[19], 21), "interface");
+    }
+
+    #[test]
+    fn a_fragment_shader_does_not_come_to_use_workgroup_memory() {
+        let code = "%43 = OpLoad %5 %19  OpReturn";
+        let shared = |it: Parts| {
+            it.globals("%18 = OpTypePointer Workgroup %5  %19 = OpVariable %18 Workgroup")
+        };
+        build(code, shared).applies(call(50, &[], 21));
+        build(code, |it| shared(it).fragment()).refuses(call(50, &[], 21), "may not start to use");
+    }
 }

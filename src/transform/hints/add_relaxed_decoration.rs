@@ -80,4 +80,19 @@ mod tests {
             .changes(step(31), "+ OpDecorate %31 RelaxedPrecision")
             .refuses(step(31), "is there");
     }
+
+    #[test]
+    fn a_kernel_has_no_relaxed_precision() {
+        let text = "OpCapability Addresses  OpCapability Kernel  OpMemoryModel Physical32 OpenCL
+        OpEntryPoint Kernel %1 \"main\"  %2 = OpTypeVoid  %3 = OpTypeFunction %2
+        %4 = OpTypeInt 32 0  %5 = OpConstant %4 1
+        %1 = OpFunction %2 None %3  %20 = OpLabel  OpReturn
+        %21 = OpLabel  %30 = OpIAdd %4 %5 %5  OpReturn  OpFunctionEnd";
+        let mut fixture = Fixture::from_text(text, (1, 0), crate::Environment::Universal1_0);
+        fixture.cx.mark_dead(Id(21));
+        fixture.refuses(
+            wire::AddRelaxedDecoration { result_id: 30 },
+            "only a shader",
+        );
+    }
 }

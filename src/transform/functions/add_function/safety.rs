@@ -8,7 +8,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::body::{Body, Locals, values_in};
 use super::limits::is_chain;
-use crate::ir::{ExtendedSet, spirv::GlslStd450Op};
+use crate::ir::ExtendedSet;
+use crate::ir::spirv::{ExecutionMode, FPFastMathMode, GlslStd450Op};
 use crate::transform::prelude::*;
 
 /// The two lowest bits of a function or loop control are hints. The others make promises.
@@ -42,6 +43,18 @@ pub fn is_harmless(body: &Body, cx: &Context) -> bool {
         && result_fits(&body.definition)
         && body.parameters.iter().chain(body.code()).all(result_fits)
         && body.code().all(|inst| judge.is_harmless(inst))
+        && !(assumes_finite_floats(cx) && body.code().any(|inst| judge.touches_floats(inst)))
+}
+
+/// Whether an operation that meets a NaN or an infinity has an undefined result. No guard helps
+/// then, since its own comparisons are such operations.
+pub fn assumes_finite_floats(cx: &Context) -> bool {
+    let finite = FPFastMathMode::NOT_NAN | FPFastMathMode::NOT_INF | FPFastMathMode::FAST;
+    cx.execution_modes(ExecutionMode::FPFastMathDefault)
+        .any(|mode| {
+            cx.scalar_bits(cx.id_at(mode, 3))
+                .is_none_or(|flags| flags & u64::from(finite.bits()) != 0)
+        })
 }
 
 /// Points to plain data that no other invocation sees.
@@ -217,6 +230,15 @@ impl Judge<'_> {
             && demands
                 .iter()
                 .all(|&(position, demand)| self.meets(inst.id_at(position), demand))
+    }
+
+    fn touches_floats(&self, inst: &Instruction) -> bool {
+        let cx = self.cx;
+        let operands = values_in(inst).filter_map(|(_, id)| self.locals.type_of(id, cx));
+        operands.chain(inst.result_type).any(|ty| {
+            matches!(cx.ty(ty), Type::Matrix { .. })
+                || matches!(cx.lane_type(ty), Type::Float { .. })
+        })
     }
 
     fn is_harmless_global(&self, id: Id) -> bool {

@@ -17,10 +17,14 @@ fn recipient() -> Parts {
 
 /// Function 40, from an integer to an integer. `code` follows its first label.
 fn dead(code: &str) -> wire::AddFunction {
+    dead_in(recipient(), code)
+}
+
+fn dead_in(recipient: Parts, code: &str) -> wire::AddFunction {
     let function = format!(
         "%40 = OpFunction %5 None %17  %41 = OpFunctionParameter %5  %42 = OpLabel {code} OpFunctionEnd"
     );
-    let cx = recipient().functions(&function).build().cx;
+    let cx = recipient.functions(&function).build().cx;
     let function = cx.function(40).unwrap();
     let blocks = cx.blocks(function).map(|block| body::BodyBlock {
         label: cx.label(block),
@@ -315,4 +319,80 @@ fn the_boldest_reduction_is_a_bare_return() {
     fixture
         .applies(boldest)
         .holds("%42 = OpLabel OpReturnValue %10 OpFunctionEnd");
+}
+
+/// None if the function is refused.
+fn trust_in(recipient: Parts, code: &str) -> Option<Trust> {
+    let step = Step::from(wire::AddFunction {
+        instruction: dead_in(recipient.clone(), code).instruction,
+        ..livesafe("OpReturnValue %10")
+    });
+    let mut cx = recipient.build().cx;
+    step.run(&mut cx, &mut { OverflowIds::NONE }, RiskPolicy::Apply)
+        .ok()?;
+    assert_valid(&cx, code);
+    cx.facts.livesafe(Id(40))
+}
+
+#[test]
+fn floats_are_not_harmless_where_they_are_assumed_finite() {
+    let with_flags = |flags: u32| {
+        recipient()
+            .preamble("OpCapability FloatControls2 OpExtension \"SPV_KHR_float_controls2\"")
+            .annotations("OpExecutionModeId %1 FPFastMathDefault %7 %26")
+            .globals(&format!("%26 = OpConstant %6 {flags}"))
+    };
+    let floats = "%43 = OpBitcast %7 %41  %44 = OpFOrdLessThan %4 %43 %15  OpReturnValue %10";
+    for (flags, trust) in [
+        (0, Trust::Trusted),
+        (1, Trust::Untrusted),
+        (2, Trust::Untrusted),
+        (4, Trust::Trusted),
+    ] {
+        assert_eq!(trust_in(with_flags(flags), floats), Some(trust), "{flags}");
+    }
+    assert_eq!(trust_in(with_flags(3), LOOP), Some(Trust::Trusted));
+}
+
+#[test]
+fn no_other_way_to_end_or_to_index_is_harmless() {
+    let parts = recipient()
+        .fragment()
+        .version(1, 6)
+        .preamble("OpCapability DemoteToHelperInvocation  OpCapability Int64")
+        .globals(
+            "%26 = OpTypeVector %5 2  %27 = OpConstantNull %26  %28 = OpTypeInt 64 0
+             %29 = OpConstant %28 2  %30 = OpTypeArray %5 %29
+             %31 = OpTypePointer Function %30  %32 = OpConstantNull %30  %33 = OpConstant %5 -1",
+        );
+    for code in [
+        "OpTerminateInvocation",
+        "OpDemoteToHelperInvocation  OpReturnValue %10",
+        "%43 = OpVectorExtractDynamic %5 %27 %41  OpReturnValue %10",
+        "%43 = OpVectorInsertDynamic %26 %27 %10 %41  OpReturnValue %10",
+    ] {
+        assert_ne!(
+            trust_in(parts.clone(), code),
+            Some(Trust::Trusted),
+            "{code}"
+        );
+    }
+    let long_length = CHAIN.replace("%22 Function %23", "%31 Function %32");
+    let step = wire::AddFunction {
+        instruction: dead_in(parts.clone(), &long_length).instruction,
+        ..livesafe(CHAIN)
+    };
+    parts.build().refuses(step, "no known bound");
+}
+
+#[test]
+fn a_donated_constant_keeps_its_high_word() {
+    let wide = || Fixture::empty().preamble("OpCapability Int64");
+    let donor = Fixture::with_main("%32 = OpIAdd %30 %31 %31  OpReturn")
+        .preamble("OpCapability Int64")
+        .globals("%30 = OpTypeInt 64 0  %31 = OpConstant %30 4294967301")
+        .build();
+    let donor = Arc::new(crate::ir::Module::from_words(&donor.cx.to_words()).unwrap());
+    let (cx, _) = donated(&wide().build().cx, [donor].into(), 0).unwrap();
+    Fixture { cx }.holds("4294967301");
 }

@@ -156,3 +156,18 @@ fn a_function_definition_note_is_not_copied() {
     let refusal = Inapplicable::from("debug information has to stay in the callee");
     assert!(calls.any(|inst| Call::new(&cx, inst).err() == Some(refusal)));
 }
+
+#[test]
+fn a_line_marker_takes_no_id_of_the_step() {
+    let body = format!("%63 = OpExtInst %2 %31 DebugLine %33 %13 %13 %12 %12  {DOUBLES}");
+    parts(CALL, &body)
+        .preamble(
+            "OpExtension \"SPV_KHR_non_semantic_info\"
+             %31 = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"",
+        )
+        .annotations("%32 = OpString \"file\"")
+        .globals("%33 = OpExtInst %2 %31 DebugSource %32")
+        .build()
+        .applies(inline(&[(60, 64)]))
+        .holds("%64 = OpIAdd %5 %11 %11");
+}

@@ -156,3 +156,12 @@ fn a_barrier_after_an_early_end_is_risky() {
     with("OpControlBarrier %30 %30 %12").risks(merge(1, &[]), "barrier");
     with("%40 = OpGroupNonUniformElect %4 %31").applies(merge(1, &[]));
 }
+
+#[test]
+fn a_function_is_no_value_to_return() {
+    let message = wire::MergeFunctionReturns {
+        any_returnable_val_id: 50,
+        ..merge(50, &[])
+    };
+    after_loop("OpReturnValue %61").refuses(message, "not a value");
+}

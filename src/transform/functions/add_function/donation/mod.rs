@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::body::Body;
 use super::limits::{is_chain, limiter_type};
+use super::safety::assumes_finite_floats;
 use crate::ir::{ExecutionModel, Module};
 use crate::transform::prelude::*;
 
@@ -22,7 +23,7 @@ const MAX_ATTEMPTS: usize = 3;
 pub fn donate(p: &mut Proposer) -> Option<()> {
     let donors = p.donors();
     let mut attempts = 0;
-    let is_livesafe = p.flip();
+    let is_livesafe = p.flip() && !assumes_finite_floats(p);
     p.at_index(donors.len(), |p, index| {
         let donor = &*donors[index];
         let functions: Vec<Function> = donor.functions().collect();

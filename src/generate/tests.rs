@@ -9,7 +9,7 @@ use super::{Generator, PlanStep};
 use crate::interpret::{Mode, Verdict, compare};
 use crate::ir::{Module, bytes_from_words};
 use crate::replay::Playback;
-use crate::transform::{Proposer, RiskPolicy};
+use crate::transform::{Choices, Proposer, RiskPolicy};
 use crate::wire::Step;
 use crate::{Corpus, Kind, Replayer, Sequence, Shader, Validator, reference};
 
@@ -137,7 +137,7 @@ fn variants_of_real_modules_are_valid() {
 
 /// With `--nocapture`, prints how often each kind finds a place.
 #[test]
-fn most_random_steps_apply_and_every_kind_does() {
+fn most_random_steps_apply() {
     let (corpus, kinds) = (Corpus::built_in(), chosen_kinds());
     let mut counts = BTreeMap::<Kind, (u32, u32)>::new();
     for (index, (_, shader)) in corpus.iter().chain(corpus.iter()).enumerate() {
@@ -158,10 +158,22 @@ fn most_random_steps_apply_and_every_kind_does() {
         .fold((0, 0), |sum, it| (sum.0 + it.0, sum.1 + it.1));
     println!("{} of {} in all", total.0, total.1);
     assert!(total.0 * 100 >= total.1 * 60);
-    let unused = kinds
-        .iter()
-        .filter(|kind| counts.get(kind).is_none_or(|it| it.0 == 0));
-    assert_eq!(Vec::from_iter(unused), Vec::<&Kind>::new());
+}
+
+#[test]
+fn every_kind_finds_a_place_in_the_corpus() {
+    let corpus = Corpus::built_in();
+    let applies = |kind, shader: &Shader| {
+        let mut proposer = Proposer::new(shader.context(), corpus.donors(), usize::MAX, Vec::new());
+        proposer.take_step(kind, Choices::new(1, 1))
+            && proposer.steps().iter().any(|it| it.kind() == kind)
+    };
+    for &kind in Kind::ALL {
+        assert!(
+            corpus.iter().any(|(_, shader)| applies(kind, shader)),
+            "{kind}"
+        );
+    }
 }
 
 #[test]

@@ -268,24 +268,8 @@ fn pointer_argument(p: &mut Proposer, site: Inst, ty: Id, taken: &[u32]) -> Opti
         let (storage, pointee) = p.pointer_target(ty)?;
         matches!(storage, StorageClass::Function | StorageClass::Private).then_some(())?;
         p.check_variable_type(pointee, storage).ok()?;
-        let (type_id, initializer_id) = (ty.0, p.zero(pointee, Relevance::Relevant)?.0);
-        let function_id = p.function_id(p.function_holding(site)?).0;
-        match storage {
-            StorageClass::Function => p.declare(|fresh_id| wire::AddLocalVariable {
-                fresh_id,
-                type_id,
-                function_id,
-                initializer_id,
-                value_is_irrelevant: true,
-            }),
-            _ => p.declare(|fresh_id| wire::AddGlobalVariable {
-                fresh_id,
-                type_id,
-                storage_class: storage as u32,
-                initializer_id,
-                value_is_irrelevant: true,
-            }),
-        }
+        let zero = p.zero(pointee, Relevance::Relevant)?;
+        p.scratch_variable(ty, zero, site)
     })
 }
 

@@ -52,24 +52,7 @@ pub fn add_scratch(p: &mut Proposer, site: Inst) -> Option<Pointer> {
 }
 
 pub fn add_scratch_of(p: &mut Proposer, ty: Id, site: Inst) -> Option<Pointer> {
-    let (storage, Id(initializer_id)) = NewVariable::prepare(p, ty, site)?;
-    let type_id = p.find_pointer_type(storage, ty)?.0;
-    let function_id = p.function_id(p.function_holding(site)?).0;
-    let variable = match storage {
-        StorageClass::Function => p.declare(|fresh_id| wire::AddLocalVariable {
-            fresh_id,
-            type_id,
-            function_id,
-            initializer_id,
-            value_is_irrelevant: true,
-        }),
-        _ => p.declare(|fresh_id| wire::AddGlobalVariable {
-            fresh_id,
-            type_id,
-            storage_class: storage as u32,
-            initializer_id,
-            value_is_irrelevant: true,
-        }),
-    };
-    Pointer::new(p, variable?).ok()
+    let (storage, initializer) = NewVariable::prepare(p, ty, site)?;
+    let variable = p.scratch_variable(p.find_pointer_type(storage, ty)?, initializer, site)?;
+    Pointer::new(p, variable).ok()
 }

@@ -180,6 +180,38 @@ impl Proposer {
             .or_else(|| self.undefined(ty))
     }
 
+    /// A new variable whose contents are irrelevant: in the function of `site` for a Function
+    /// pointer, and otherwise global.
+    pub fn scratch_variable(
+        &mut self,
+        pointer_type: Id,
+        initializer: Id,
+        site: Inst,
+    ) -> Option<Id> {
+        let (storage, _) = self.pointer_target(pointer_type)?;
+        let (type_id, initializer_id, value_is_irrelevant) = (pointer_type.0, initializer.0, true);
+        let (function_id, storage_class) = (
+            self.function_id(self.function_holding(site)?).0,
+            storage as u32,
+        );
+        match storage {
+            StorageClass::Function => self.declare(|fresh_id| wire::AddLocalVariable {
+                fresh_id,
+                type_id,
+                function_id,
+                initializer_id,
+                value_is_irrelevant,
+            }),
+            _ => self.declare(|fresh_id| wire::AddGlobalVariable {
+                fresh_id,
+                type_id,
+                storage_class,
+                initializer_id,
+                value_is_irrelevant,
+            }),
+        }
+    }
+
     /// Splits a block, and gives the half that starts with `inst`.
     pub fn split_before(&mut self, inst: Inst) -> Option<Block> {
         let instruction_to_split_before = self.describe(inst);

@@ -14,6 +14,7 @@ use similar::{ChangeTag, TextDiff};
 
 use super::{Applied, Context, OverflowIds, Risk, RiskPolicy, Skipped};
 use crate::facts::FactStore;
+use crate::ir::spirv::AddressingModel;
 use crate::ir::{Id, Module, Op, Version};
 use crate::validate::{assemble, disassemble};
 use crate::wire::{IdUseDescriptor, InstructionDescriptor, Step, UInt32Pair};
@@ -66,7 +67,9 @@ pub fn pairs(pairs: &[(u32, u32)]) -> Vec<UInt32Pair> {
 pub struct Parts {
     version: Option<Version>,
     universal: bool,
-    fragment: bool,
+    addressing: Option<AddressingModel>,
+    /// The execution model, and one mode that it needs.
+    stage: Option<(&'static str, &'static str)>,
     preamble: String,
     interface: String,
     annotations: String,
@@ -113,7 +116,23 @@ impl Parts {
 
     pub fn fragment(self) -> Self {
         Self {
-            fragment: true,
+            stage: Some(("Fragment", "OriginUpperLeft")),
+            ..self
+        }
+    }
+
+    pub fn geometry(self) -> Self {
+        Self {
+            stage: Some(("Geometry", "InputPoints")),
+            ..self
+        }
+        .preamble("OpCapability Geometry")
+        .annotations("OpExecutionMode %1 OutputPoints OpExecutionMode %1 OutputVertices 1")
+    }
+
+    pub fn addressing(self, model: AddressingModel) -> Self {
+        Self {
+            addressing: Some(model),
             ..self
         }
     }
@@ -129,12 +148,10 @@ impl Parts {
             functions,
             ..
         } = self;
-        let (model, mode) = match self.fragment {
-            true => ("Fragment", "OriginUpperLeft"),
-            false => ("GLCompute", "LocalSize 1 1 1"),
-        };
+        let (model, mode) = self.stage.unwrap_or(("GLCompute", "LocalSize 1 1 1"));
+        let addressing = self.addressing.unwrap_or(AddressingModel::Logical);
         let text = format!(
-            "OpCapability Shader\n{preamble}\nOpMemoryModel Logical GLSL450
+            "OpCapability Shader\n{preamble}\nOpMemoryModel {addressing:?} GLSL450
              OpEntryPoint {model} %1 \"main\" {interface}\nOpExecutionMode %1 {mode}
              {annotations}\n{PREDECLARED}\n{globals}
              %1 = OpFunction %2 None %3\n%20 = OpLabel\n{main}\nOpFunctionEnd\n{functions}"

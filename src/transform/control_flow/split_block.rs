@@ -126,4 +126,35 @@ mod tests {
         };
         Fixture { cx }.refuses(step, "stay in the entry block");
     }
+
+    #[test]
+    fn an_untyped_variable_stays_in_the_first_block() {
+        Fixture::with_main("%31 = OpUntypedVariableKHR %30 Function %5 OpReturn")
+            .universal()
+            .preamble("OpCapability UntypedPointersKHR OpExtension \"SPV_KHR_untyped_pointers\"")
+            .globals("%30 = OpTypeUntypedPointerKHR Function")
+            .build()
+            .refuses(split(31, Op::UntypedVariableKHR), "cannot end there")
+            .applies(split(31, Op::Return));
+    }
+
+    #[test]
+    fn a_variable_after_a_debug_instruction_stays_in_the_first_block() {
+        let main = "%40 = OpVariable %16 Function %41 = OpExtInst %2 %30 DebugDeclare %36 %40 %37
+            %42 = OpVariable %16 Function %43 = OpExtInst %2 %30 DebugDeclare %36 %42 %37 OpReturn";
+        Fixture::with_main(main)
+            .preamble("%30 = OpExtInstImport \"OpenCL.DebugInfo.100\"")
+            .annotations("%31 = OpString \"x\"")
+            .globals(
+                "%32 = OpConstant %6 32
+                 %33 = OpExtInst %2 %30 DebugSource %31
+                 %34 = OpExtInst %2 %30 DebugCompilationUnit 1 4 %33 GLSL
+                 %35 = OpExtInst %2 %30 DebugTypeBasic %31 %32 Signed
+                 %36 = OpExtInst %2 %30 DebugLocalVariable %31 %35 %33 1 1 %34 FlagIsLocal
+                 %37 = OpExtInst %2 %30 DebugExpression",
+            )
+            .build()
+            .refuses(split(41, Op::ExtInst), "cannot end there")
+            .applies(split(43, Op::ExtInst));
+    }
 }

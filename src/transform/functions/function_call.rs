@@ -437,4 +437,47 @@ mod tests {
         build(code, shared).applies(call(50, &[], 21));
         build(code, |it| shared(it).fragment()).refuses(call(50, &[], 21), "may not start to use");
     }
+
+    /// The one block of main is dead and holds `code`. Function 60 takes a value of type 18.
+    fn passing(code: &str, parts: impl Fn(Parts) -> Parts) -> Fixture {
+        let mut fixture = parts(Fixture::with_main(&format!("{code}  OpReturn")))
+            .globals("%17 = OpTypeFunction %2 %18")
+            .functions(
+                "%60 = OpFunction %2 None %17  %61 = OpFunctionParameter %18
+                 %62 = OpLabel  OpReturn  OpFunctionEnd",
+            )
+            .build();
+        fixture.cx.mark_dead(Id(20));
+        fixture
+    }
+
+    #[test]
+    fn a_storage_only_value_cannot_be_passed() {
+        let with = |capability| {
+            passing("%30 = OpUConvert %18 %13", |it| {
+                it.preamble(capability).globals("%18 = OpTypeInt 16 0")
+            })
+        };
+        with("OpCapability StorageBuffer16BitAccess")
+            .refuses(call(60, &[30], 20), "cannot be passed");
+        with("OpCapability Int16").applies(call(60, &[30], 20));
+    }
+
+    #[test]
+    fn a_combined_image_and_sampler_cannot_be_passed() {
+        let code = "%30 = OpLoad %40 %42  %31 = OpLoad %43 %45  %32 = OpSampledImage %18 %30 %31";
+        passing(code, |it| {
+            it.annotations(
+                "OpDecorate %42 DescriptorSet 0  OpDecorate %42 Binding 0
+                 OpDecorate %45 DescriptorSet 0  OpDecorate %45 Binding 1",
+            )
+            .globals(
+                "%40 = OpTypeImage %7 2D 0 0 0 1 Unknown  %18 = OpTypeSampledImage %40
+                 %41 = OpTypePointer UniformConstant %40  %42 = OpVariable %41 UniformConstant
+                 %43 = OpTypeSampler
+                 %44 = OpTypePointer UniformConstant %43  %45 = OpVariable %44 UniformConstant",
+            )
+        })
+        .refuses(call(60, &[32], 20), "stays with its users");
+    }
 }

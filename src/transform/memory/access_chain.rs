@@ -282,4 +282,24 @@ mod tests {
             .applies(chain(83, &[10]))
             .risks(load_from_chain(), "out of range");
     }
+
+    /// The longer chain lacks the decoration, which only matters to an access through it.
+    #[test]
+    fn the_extension_of_a_non_uniform_chain_is_not_safe_to_follow() {
+        storage("%83 = OpAccessChain %28 %82 %11 %84 = OpLoad %38 %83")
+            .preamble(
+                "OpCapability ShaderNonUniform OpCapability StorageBufferArrayNonUniformIndexing
+                 OpExtension \"SPV_EXT_descriptor_indexing\"",
+            )
+            .annotations(
+                "OpDecorate %82 DescriptorSet 2 OpDecorate %82 Binding 0 OpDecorate %83 NonUniform",
+            )
+            .globals(
+                "%80 = OpTypeArray %38 %29 %81 = OpTypePointer StorageBuffer %80
+                 %82 = OpVariable %81 StorageBuffer",
+            )
+            .build()
+            .changes(chain(83, &[10]), "+ %100 = OpAccessChain %35 %83 %10")
+            .risks(load_from_chain(), "out of range");
+    }
 }

@@ -60,7 +60,7 @@ impl Transformation for wire::AddCopyMemory {
 
 #[cfg(test)]
 mod tests {
-    use super::super::storage_fixture::storage;
+    use super::super::storage_fixture::{physical_storage, storage};
     use super::*;
     use crate::transform::fixture::at;
 
@@ -103,5 +103,10 @@ mod tests {
         for (source, reason) in [(50, "race"), (44, "out of range"), (41, "uninitialized")] {
             (storage("").build()).risks(copy(source, StorageClass::Function, 10), reason);
         }
+    }
+
+    #[test]
+    fn a_physical_pointer_is_no_source() {
+        (physical_storage("").build()).refuses(copy(79, StorageClass::Function, 10), "alignment");
     }
 }

@@ -60,7 +60,7 @@ impl Transformation for wire::ReplaceCopyMemoryWithLoadStore {
 
 #[cfg(test)]
 mod tests {
-    use super::super::storage_fixture::storage;
+    use super::super::storage_fixture::{physical_storage, storage};
     use super::*;
     use crate::transform::fixture::{Fixture, at};
 
@@ -104,5 +104,15 @@ mod tests {
             .globals("%80 = OpTypeUntypedPointerKHR StorageBuffer")
             .build()
             .refuses(replace(22), "not a typed pointer");
+    }
+
+    #[test]
+    fn a_physical_access_keeps_its_alignment() {
+        for tail in [
+            "OpCopyMemory %79 %40 Aligned 4",
+            "OpCopyMemory %40 %79 Aligned 4",
+        ] {
+            (physical_storage(tail).build()).refuses(replace(22), "alignment");
+        }
     }
 }

@@ -151,7 +151,7 @@ fn rereading_risk(cx: &Context, load: Inst, source: &Pointer, site: Inst) -> Opt
 
 #[cfg(test)]
 mod tests {
-    use super::super::storage_fixture::storage;
+    use super::super::storage_fixture::{physical_storage, storage};
     use super::*;
     use crate::transform::fixture::{Fixture, at};
 
@@ -248,5 +248,32 @@ mod tests {
         .preamble("%60 = OpExtInstImport \"GLSL.std.450\"")
         .build()
         .risks(replace(), "may change");
+    }
+
+    #[test]
+    fn emitting_a_vertex_changes_an_output() {
+        let with = |between: &str| {
+            Fixture::with_main(&format!(
+                "%41 = OpVariable %16 Function OpStore %31 %11
+                 %80 = OpLoad %5 %31 {between} OpStore %41 %80 OpReturn"
+            ))
+            .geometry()
+            .interface("%31")
+            .annotations("OpDecorate %31 Location 0")
+            .globals("%30 = OpTypePointer Output %5 %31 = OpVariable %30 Output")
+            .build()
+        };
+        with("").applies(replace());
+        with("OpEmitVertex").risks(replace(), "may change");
+    }
+
+    #[test]
+    fn a_physical_access_keeps_its_alignment() {
+        for tail in [
+            "%80 = OpLoad %5 %79 Aligned 4 OpStore %41 %80",
+            "%80 = OpLoad %5 %40 OpStore %79 %80 Aligned 4",
+        ] {
+            (physical_storage(tail).build()).refuses(replace(), "alignment");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! A module with memory of each sort, for this family's tests.
 
 use crate::ir::Id;
+use crate::ir::spirv::AddressingModel;
 use crate::transform::fixture::{Fixture, Parts};
 
 /// ```text
@@ -59,6 +60,20 @@ pub fn storage(tail: &str) -> Parts {
          %54 = OpVariable %33 Private %10
          %55 = OpVariable %28 StorageBuffer",
     )
+}
+
+/// As [`storage`], with %79, a PhysicalStorageBuffer pointer to int, just before `tail`.
+pub fn physical_storage(tail: &str) -> Parts {
+    storage(&format!("%79 = OpConvertUToPtr %76 %78 {tail}"))
+        .addressing(AddressingModel::PhysicalStorageBuffer64)
+        .preamble(
+            "OpCapability Int64 OpCapability PhysicalStorageBufferAddresses
+             OpExtension \"SPV_KHR_physical_storage_buffer\"",
+        )
+        .globals(
+            "%76 = OpTypePointer PhysicalStorageBuffer %5
+             %77 = OpTypeInt 64 0 %78 = OpConstant %77 256",
+        )
 }
 
 impl Parts {

@@ -101,7 +101,7 @@ fn target_risk(cx: &Context, pointer: &Pointer, site: Inst) -> Option<Risk> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::storage_fixture::storage;
+    use super::super::storage_fixture::{physical_storage, storage};
     use super::*;
     use crate::transform::fixture::{Fixture, at};
 
@@ -177,5 +177,12 @@ mod tests {
             .annotations("OpDecorate %51 NonWritable")
             .with_dead_block())
         .refuses(store(45, 10, 21), "read-only");
+    }
+
+    #[test]
+    fn a_physical_pointer_is_not_written_even_in_a_dead_block() {
+        let mut fixture = physical_storage("").build();
+        fixture.cx.mark_dead(Id(22));
+        fixture.refuses(store(79, 10, 22), "alignment");
     }
 }

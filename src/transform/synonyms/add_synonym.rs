@@ -274,4 +274,16 @@ mod tests {
             .refuses(synonym(31, AddZero), "only allowed in buffers")
             .applies(synonym(31, CopyObject));
     }
+
+    #[test]
+    fn the_one_of_a_double_fills_two_words() {
+        // The low word of %63 is that of a 32-bit 1.0.
+        let parts = Fixture::empty().preamble("OpCapability Float64").globals(
+            "%60 = OpTypeFloat 64 %61 = OpConstant %60 2 %63 = OpConstant %60 0x1.fcp-1045",
+        );
+        (parts.build()).refuses(synonym(61, MulOne), "constant is missing");
+        let mut it = parts.globals("%62 = OpConstant %60 1").build();
+        it.changes(synonym(61, MulOne), "+ %100 = OpFMul %60 %61 %62");
+        assert_eq!(whole_link(&it, 61, 100), Some(Trust::Untrusted));
+    }
 }

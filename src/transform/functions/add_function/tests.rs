@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use super::*;
+use crate::ir::spirv::AddressingModel;
 use crate::transform::fixture::{Fixture, Parts, pairs};
 use crate::transform::{Choices, Donors, OverflowIds, RiskPolicy};
 use crate::validate::disassemble;
@@ -395,4 +396,78 @@ fn a_donated_constant_keeps_its_high_word() {
     let donor = Arc::new(crate::ir::Module::from_words(&donor.cx.to_words()).unwrap());
     let (cx, _) = donated(&wide().build().cx, [donor].into(), 0).unwrap();
     Fixture { cx }.holds("4294967301");
+}
+
+#[test]
+fn pointer_arithmetic_is_not_harmless() {
+    let parts = recipient().universal().preamble("OpCapability Addresses");
+    let parts = parts.addressing(AddressingModel::Physical32);
+    for (pointer, trust) in [
+        ("OpCopyObject %16 %43", Trust::Trusted),
+        ("OpPtrAccessChain %16 %43 %11", Trust::Untrusted),
+    ] {
+        let code = format!(
+            "%43 = OpVariable %16 Function %10  %44 = {pointer}
+             %45 = OpLoad %5 %44  OpReturnValue %45"
+        );
+        assert_eq!(trust_in(parts.clone(), &code), Some(trust), "{pointer}");
+    }
+}
+
+#[test]
+fn emitting_a_vertex_is_not_harmless() {
+    let trust = |code| trust_in(recipient().geometry(), &format!("{code} OpReturnValue %10"));
+    assert_eq!(trust(""), Some(Trust::Trusted));
+    assert_eq!(trust("OpEmitVertex"), Some(Trust::Untrusted));
+}
+
+/// The donor's one function is given both dead and livesafe, with its `OpIMul` but without `lost`.
+fn donates_without(donor: Parts, lost: Op) {
+    let donor = Arc::new(crate::ir::Module::from_words(&donor.build().cx.to_words()).unwrap());
+    let recipient = Fixture::empty().build().cx;
+    let facts = Vec::from_iter((0..16).map(|seed| {
+        let (cx, _) = donated(&recipient, [Arc::clone(&donor)].into(), seed).unwrap();
+        assert_valid(&cx, &format!("seed {seed}"));
+        let has = |opcode| cx.arena().any(|it| cx.opcode(it) == opcode);
+        assert!(has(Op::IMul) && !has(lost), "seed {seed}");
+        cx.facts
+            .livesafe(cx.function_id(cx.functions().last().unwrap()))
+    }));
+    assert!(facts.contains(&None) && facts.contains(&Some(Trust::Trusted)));
+    assert!(!facts.contains(&Some(Trust::Untrusted)));
+}
+
+#[test]
+fn a_chain_into_an_array_of_images_is_left_out_of_a_donation() {
+    let donor = Fixture::with_main(
+        "%40 = OpAccessChain %34 %33 %10  %41 = OpLoad %30 %40
+         %42 = OpImageQueryLevels %6 %41  %43 = OpIMul %6 %42 %42  OpReturn",
+    )
+    .preamble("OpCapability ImageQuery")
+    .annotations("OpDecorate %33 DescriptorSet 0  OpDecorate %33 Binding 0")
+    .globals(
+        "%30 = OpTypeImage %7 2D 0 0 0 1 Unknown  %31 = OpTypeArray %30 %13
+         %32 = OpTypePointer UniformConstant %31  %33 = OpVariable %32 UniformConstant
+         %34 = OpTypePointer UniformConstant %30",
+    );
+    donates_without(donor, Op::AccessChain);
+}
+
+#[test]
+fn the_length_of_a_runtime_array_is_left_out_of_a_donation() {
+    for buffer in [33, 40] {
+        let donor = Fixture::with_main(&format!(
+            "%40 = OpCopyObject %32 %33  %41 = OpArrayLength %6 %{buffer} 0
+             %42 = OpIMul %6 %41 %41  OpReturn"
+        ))
+        .annotations(
+            "OpDecorate %30 ArrayStride 4  OpDecorate %31 Block  OpMemberDecorate %31 0 Offset 0
+             OpDecorate %33 DescriptorSet 0  OpDecorate %33 Binding 0",
+        )
+        .globals(
+            "%30 = OpTypeRuntimeArray %5  %31 = OpTypeStruct %30
+             %32 = OpTypePointer StorageBuffer %31  %33 = OpVariable %32 StorageBuffer",
+        );
+        donates_without(donor, Op::ArrayLength);
+    }
 }

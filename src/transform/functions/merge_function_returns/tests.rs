@@ -165,3 +165,26 @@ fn a_function_is_no_value_to_return() {
     };
     after_loop("OpReturnValue %61").refuses(message, "not a value");
 }
+
+/// The return in `%54` comes to bypass the inner loop, which defines `%60`.
+#[test]
+fn a_use_would_lose_its_definition_in_a_nested_loop() {
+    let returning = |value: u32| {
+        function(&format!(
+            "OpBranch %52
+             %52 = OpLabel OpLoopMerge %56 %55 None OpBranch %53
+             %53 = OpLabel OpSelectionMerge %70 None OpBranchConditional %9 %54 %70
+             %54 = OpLabel OpReturnValue %11
+             %70 = OpLabel OpBranch %71
+             %71 = OpLabel OpLoopMerge %74 %73 None OpBranch %72
+             %72 = OpLabel %60 = OpIAdd %5 %10 %11 OpBranch %73
+             %73 = OpLabel OpBranchConditional %9 %71 %74
+             %74 = OpLabel OpBranch %55
+             %55 = OpLabel OpBranchConditional %9 %52 %56
+             %56 = OpLabel %61 = OpPhi %5 %60 %55 OpBranch %57
+             %57 = OpLabel OpReturnValue %{value}"
+        ))
+    };
+    returning(60).refuses(merge(50, &[]), "no longer dominate");
+    returning(61).applies(merge(50, &[]));
+}

@@ -263,3 +263,25 @@ fn a_step_outlives_the_one_that_made_its_region() {
     );
     thinned.holds(split);
 }
+
+#[test]
+fn a_line_marker_moves_with_its_code_and_takes_no_id_of_the_step() {
+    // The module's bound is the step's first id.
+    let line = "%99 = OpExtInst %2 %30 DebugLine %32 %13 %13 %12 %12";
+    let inside = format!("{line} %41 = OpIAdd %5 %40 %11");
+    row(
+        "%40 = OpIAdd %5 %11 %11",
+        &inside,
+        "%42 = OpIAdd %5 %41 %11",
+    )
+    .preamble(
+        "OpExtension \"SPV_KHR_non_semantic_info\"
+             %30 = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"",
+    )
+    .annotations("%31 = OpString \"file\"")
+    .globals("%32 = OpExtInst %2 %30 DebugSource %31")
+    .build()
+    .applies(outline(21, 21))
+    .holds("%21 = OpLabel %104 = OpFunctionCall %100 %102 %40")
+    .holds(&format!("%103 = OpLabel {line} %107 = OpIAdd %5 %106 %11"));
+}

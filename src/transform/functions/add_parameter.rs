@@ -137,7 +137,7 @@ fn propose_for(p: &mut Proposer, signature: &Signature) -> Option<()> {
 
 fn argument_for(p: &mut Proposer, call: Inst, ty: Id) -> Option<Id> {
     let class = ValueClass::OfType(ty);
-    let Type::Pointer { storage, pointee } = p.ty(ty) else {
+    let Type::Pointer { pointee, .. } = p.ty(ty) else {
         let existing = p.flip().then(|| p.value(call, class, |_| true));
         return existing.flatten().or_else(|| p.filler(ty));
     };
@@ -145,24 +145,8 @@ fn argument_for(p: &mut Proposer, call: Inst, ty: Id) -> Option<Id> {
     if let Some(existing) = p.value(call, class, is_scratch) {
         return Some(existing);
     }
-    let initializer_id = p.zero(pointee, Relevance::Relevant)?.0;
-    let function_id = p.function_id(p.function_holding(call)?).0;
-    match storage {
-        StorageClass::Function => p.declare(|fresh_id| wire::AddLocalVariable {
-            fresh_id,
-            type_id: ty.0,
-            function_id,
-            initializer_id,
-            value_is_irrelevant: true,
-        }),
-        _ => p.declare(|fresh_id| wire::AddGlobalVariable {
-            fresh_id,
-            type_id: ty.0,
-            storage_class: storage as u32,
-            initializer_id,
-            value_is_irrelevant: true,
-        }),
-    }
+    let zero = p.zero(pointee, Relevance::Relevant)?;
+    p.scratch_variable(ty, zero, call)
 }
 
 #[cfg(test)]

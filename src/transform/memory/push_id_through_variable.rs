@@ -162,7 +162,7 @@ mod tests {
         let parts = Fixture::empty().version(1, 5).globals(
             "%80 = OpTypeArray %5 %13 %81 = OpConstantNull %80 %82 = OpTypePointer Private %80",
         );
-        parts.build().applies(step.clone());
+        parts.build().applies(step);
         (parts.annotations("OpDecorate %80 ArrayStride 4").build()).refuses(step, "layout");
     }
 }

@@ -27,6 +27,7 @@ static PROGRESS: Mutex<Progress> = Mutex::new(Progress {
 });
 
 const INPUTS_PER_LINE: u64 = 1024;
+const MOST_KINDS_TO_NAME: usize = 3;
 
 /// None outside a fuzzer's build.
 fn progress() -> Option<MutexGuard<'static, Progress>> {
@@ -82,6 +83,14 @@ impl fmt::Display for Progress {
             f,
             "{inputs} inputs, {steps} of their steps applied, {seen} of {all} kinds seen"
         )?;
+        if (1..=MOST_KINDS_TO_NAME).contains(&(all - seen)) {
+            let missing = Kind::ALL.iter().filter(|kind| !kinds.contains(kind));
+            write!(
+                f,
+                " (not {})",
+                Vec::from_iter(missing.map(|kind| kind.name())).join(", ")
+            )?;
+        }
         if runs.whole > 0 {
             write!(f, ", {runs} of runs conclusive")?;
         }

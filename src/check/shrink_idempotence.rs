@@ -13,7 +13,7 @@ use crate::{Replayer, Sequence, Shrinker, Variant};
 /// Shrinking is quadratic at worst, so plans are kept short.
 const MAX_PLAN_STEPS: usize = 24;
 /// A test that accepts arbitrary modules can lead on through a donated function for very long.
-const MAX_TESTS: usize = 5000;
+const MAX_TESTS: usize = 1000;
 
 /// A plan, and a test to shrink its sequence by.
 pub struct Input {

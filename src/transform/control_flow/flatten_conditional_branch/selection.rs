@@ -101,8 +101,16 @@ impl Selection {
             return Ok(());
         }
         let stays_structured = |&source: &Block| {
+            // Only the constructs around the branch count, not one that it enters.
+            let around = cx.nesting(source);
+            let exits = [
+                cx.merge_block(source),
+                around.innermost_loop.and_then(|it| cx.merge_block(it)),
+                around.innermost_loop.and_then(|it| cx.continue_target(it)),
+                around.switch.and_then(|it| cx.merge_block(it)),
+            ];
             let mut others = cx.successors(source).filter(|&target| target != merge);
-            others.all(|target| cx.is_merge_or_continue(target))
+            others.all(|target| exits.contains(&Some(target)))
         };
         ensure!(
             ways_in.iter().all(stays_structured),

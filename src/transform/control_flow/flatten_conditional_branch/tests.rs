@@ -132,6 +132,19 @@ fn the_merge_instruction_stays_while_a_break_needs_it() {
 }
 
 #[test]
+fn entering_a_single_block_loop_is_no_continue() {
+    Fixture::with_main(
+        "OpSelectionMerge %23 None  OpBranchConditional %8 %21 %21
+         %21 = OpLabel  OpBranchConditional %8 %22 %23
+         %22 = OpLabel  OpLoopMerge %24 %22 None  OpBranchConditional %8 %24 %22
+         %24 = OpLabel  OpBranch %23
+         %23 = OpLabel  OpReturn",
+    )
+    .build()
+    .refuses(flatten(true), "breaks out");
+}
+
+#[test]
 fn selects_follow_the_version_of_the_module() {
     let of_type = |ty: &str| {
         when_true("", "%30 = OpPhi %40 %41 %21 %41 %20")

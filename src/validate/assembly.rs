@@ -8,7 +8,7 @@ use crate::Environment;
 /// Why a text cannot be assembled, or words disassembled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub(crate) struct AssemblyError(String);
+pub struct AssemblyError(String);
 
 impl From<spirv_tools::Error> for AssemblyError {
     fn from(error: spirv_tools::Error) -> Self {
@@ -47,9 +47,8 @@ pub(crate) fn assemble(text: &str, version: (u8, u8)) -> Result<Vec<u32>, Assemb
     }
 }
 
-/// An instruction a line, with numeric ids and no header, indentation or comments.
-#[cfg(test)]
-pub(crate) fn disassemble(words: &[u32]) -> Result<String, AssemblyError> {
+/// A module as text: an instruction a line, with numeric ids and no header, indentation or comments.
+pub fn disassemble(words: &[u32]) -> Result<String, AssemblyError> {
     let options = assembler::DisassembleOptions {
         print: false,
         color: false,

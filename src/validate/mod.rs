@@ -18,7 +18,9 @@ use std::path::PathBuf;
 use rspirv::spirv::MAGIC_NUMBER;
 
 #[cfg(test)]
-pub(crate) use assembly::{assemble, disassemble};
+pub(crate) use assembly::assemble;
+#[cfg(any(test, feature = "validator"))]
+pub use assembly::{AssemblyError, disassemble};
 pub use error::ValidationError;
 pub use relaxation::Relaxation;
 
@@ -96,7 +98,7 @@ impl Validator {
 }
 
 /// The major and minor version in a header of either byte order.
-fn version_of(words: &[u32]) -> Option<(u8, u8)> {
+pub(crate) fn version_of(words: &[u32]) -> Option<(u8, u8)> {
     let [_, major, minor, _] = match *words {
         [MAGIC_NUMBER, version, ..] => version.to_be_bytes(),
         [magic, version, ..] if magic.swap_bytes() == MAGIC_NUMBER => version.to_le_bytes(),

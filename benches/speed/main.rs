@@ -1,6 +1,6 @@
 //! Times the replay of recorded spirv-fuzz cases.
 //!
-//! `cargo bench --bench replay -- ROOT FOLDER...`, where each folder holds `NAME.transformations`
+//! `cargo bench --bench speed -- ROOT FOLDER...`, where each folder holds `NAME.transformations`
 //! files. Beside each, `NAME.expected` starts with the lines `module PATH` and `facts PATH` (or
 //! `facts -`), relative to `ROOT`.
 
@@ -71,7 +71,7 @@ fn main() -> Fallible<()> {
         .filter(|word| word != "--bench")
         .collect();
     let Some((root, folders)) = arguments.split_first() else {
-        println!("usage: cargo bench --bench replay -- ROOT FOLDER...");
+        println!("usage: cargo bench --bench speed -- ROOT FOLDER...");
         return Ok(());
     };
     let (root, mut cases) = (Path::new(root), Vec::new());

@@ -1,0 +1,214 @@
+//! Reading what a tool printed: where it crashed, or the gist of its error.
+
+use std::sync::LazyLock;
+
+use regex_lite::{Captures, Regex};
+
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new($text).expect("the pattern is tested"));
+        &*PATTERN
+    }};
+}
+
+const MOST_GIST_CHARACTERS: usize = 240;
+
+/// Words that a message may quote, and that are no names.
+const KEYWORDS: &[&str] = &[
+    "break",
+    "case",
+    "continue",
+    "continuing",
+    "default",
+    "discard",
+    "else",
+    "if",
+    "loop",
+    "return",
+    "switch",
+];
+
+/// Without colours, and without the folder in which Cargo keeps a crate's source.
+pub fn tidied(text: &str) -> String {
+    let noise = pattern!(r"\x1b\[[0-9;]*[A-Za-z]|[^\s'`(]*/registry/src/[^/\s]+/");
+    let text = noise.replace_all(text, "").replace("\r\n", "\n");
+    text.trim_matches('\n').trim_end().to_owned()
+}
+
+fn crash(text: &str) -> Option<Captures<'_>> {
+    let forms = [
+        // Rust before 1.73, then since.
+        pattern!(r"(?s)panicked at '(?<said>.*?)', (?<file>[^\n]+?):(?<line>\d+):\d+"),
+        pattern!(r"panicked at (?<file>[^\n]+?):(?<line>\d+):\d+:?\n?(?<said>.*)"),
+        // The assertions of glibc, musl, macOS and Windows.
+        pattern!(r"(?<file>[^\s:]+):(?<line>\d+): (?:.*: )?Assertion (?<said>.*)failed"),
+        pattern!(r"Assertion failed: (?<said>.*) \((?<file>[^\s:]+): .*: (?<line>\d+)\)"),
+        pattern!(r"Assertion failed: (?<said>.*), file (?<file>.+), line (?<line>\d+)"),
+        pattern!(r"(?<said>UNREACHABLE) executed at (?<file>\S+?):(?<line>\d+)"),
+        pattern!(r"SUMMARY: \w+Sanitizer: (?<said>\S+) (?<file>[^\s:]+):(?<line>\d+)"),
+        pattern!(r"SUMMARY: \w+Sanitizer: (?<said>\S+) .* in (?<file>[^\n(]+)"),
+        pattern!(r#"(?s)Traceback \(most .*File "(?<file>[^"]+)", line (?<line>\d+)(?<said>.*)"#),
+    ];
+    forms.iter().find_map(|form| form.captures(text))
+}
+
+/// A source file's path, without what differs between two checkouts.
+fn within_project(path: &str) -> String {
+    let parts = Vec::from_iter(path.split(['/', '\\']));
+    let root = parts.iter().rposition(|it| ["src", "source"].contains(it));
+    parts[root.unwrap_or(parts.len() - 1)..].join("/")
+}
+
+/// The file and line of a panic, a failed assertion or a sanitizer's report.
+pub fn crash_site(text: &str) -> Option<String> {
+    let found = crash(text)?;
+    let file = within_project(&found["file"]);
+    Some(match found.name("line") {
+        Some(line) => format!("{file}:{}", line.as_str()),
+        None => format!("{} in {file}", &found["said"]),
+    })
+}
+
+/// A crash's file and words, which outlast its line number.
+pub fn crash_gist(text: &str) -> Option<(String, String)> {
+    crash(text).map(|it| (within_project(&it["file"]), anonymous(&it["said"])))
+}
+
+/// An error message on one line, without warnings, quoted source, names and numbers.
+pub fn gist(text: &str) -> String {
+    let aside = pattern!(
+        r"(?i)^[^a-z]*(?:note|help|hint|info)\b|\b(?:warning|warn|debug)\s*[:\]]|^\[[^\]]*\b(?:warn|info|debug)\b"
+    );
+    let error = pattern!(r"(?i)\b(?:error|fatal)\b");
+    let source = pattern!(r"^\s*(?:\d*\s*[│|·]|┌─|-->|[\^~]+\s*$|%\S+ = Op|\sOp[A-Z]\w*(?: |$))");
+    let mut is_aside = false;
+    let mut lines = Vec::from_iter(text.lines().filter(|line| {
+        // What is indented belongs to the line above.
+        if !line.starts_with(char::is_whitespace) || aside.is_match(line) {
+            let warns = aside.find(line).map(|it| it.start());
+            let errs = error.find(line).map_or(usize::MAX, |it| it.start());
+            is_aside = warns.is_some_and(|warns| warns < errs);
+        }
+        !is_aside && !line.trim().is_empty() && !source.is_match(line)
+    }));
+    // Before the first error stand banners and progress, and later ones follow from it.
+    if let Some(first) = lines.iter().position(|line| error.is_match(line)) {
+        lines.drain(..first);
+        let starts_error = pattern!(r"(?i)^(?:\S+ )?error\b");
+        let next = lines
+            .iter()
+            .skip(1)
+            .position(|it| starts_error.is_match(it));
+        lines.truncate(next.map_or(usize::MAX, |next| next + 1));
+    }
+    let mut lines = Vec::from_iter(lines.into_iter().map(anonymous));
+    lines.dedup();
+    let gist = lines.join(" ");
+    let gist = pattern!(r"(?i)^(?:(?:_|error|line _)\s*:\s*)+").replace(&gist, "");
+    let gist: String = gist.chars().take(MOST_GIST_CHARACTERS).collect();
+    gist.trim_end().to_owned()
+}
+
+/// Each name, path and number becomes `_`, as does a list of them.
+fn anonymous(line: &str) -> String {
+    let quoted = pattern!(r#"(^|\W)(?:'([^']*)'|"([^"]*)"|`([^`']*)[`']|‘([^’]*)’)"#);
+    let line = quoted.replace_all(line, |found: &Captures| {
+        let inner = found
+            .iter()
+            .skip(2)
+            .flatten()
+            .next()
+            .map_or("", |it| it.as_str());
+        let is_kept = KEYWORDS.contains(&inner) || pattern!(r"^Op[A-Z]\w*$").is_match(inner);
+        format!("{}{}", &found[1], if is_kept { inner } else { "_" })
+    });
+    let name = pattern!(
+        r"\d+\[%[^\]]*\]|%[\w.]+|[^\s:(\[]*/[^\s:)\]]*|[\w.-]+\.(?:spv|wgsl)\b|-?\b\w*\d\w*(?:\.\d\w*)*"
+    );
+    let line = name.replace_all(&line, "_");
+    let line = pattern!(r"_(?:(?:[,:] ?| )_)+").replace_all(&line, "_");
+    Vec::from_iter(line.split_whitespace()).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_crash_goes_by_its_site_wherever_it_was_built() {
+        let sites = [
+            (
+                "thread 'main' (7) panicked at /a b/naga-31.0.1/src/back/spv.rs:12:5:\nno 3",
+                "src/back/spv.rs:12",
+            ),
+            (
+                "thread 'main' panicked at 'no: 3', src/lib.rs:4:1",
+                "src/lib.rs:4",
+            ),
+            (
+                "opt: ../source/opt/fold.cpp:81: bool a::f(int): Assertion `x && \"y\"' failed.",
+                "source/opt/fold.cpp:81",
+            ),
+            ("Assertion failed: x > 0 (nir.c: lower: 9)", "nir.c:9"),
+            (
+                "Assertion failed: (x), function f, file /tmp/a.c, line 3.",
+                "a.c:3",
+            ),
+            ("UNREACHABLE executed at /llvm/lib/X.cpp:77!", "X.cpp:77"),
+            (
+                "SUMMARY: AddressSanitizer: SEGV /x/src/a.cc:5:2 in f(int)",
+                "src/a.cc:5",
+            ),
+            (
+                "SUMMARY: AddressSanitizer: SEGV (/bin/x+0x12) in a::f(int)",
+                "SEGV in a::f",
+            ),
+            (
+                "Traceback (most recent call last):\n  File \"a.py\", line 1\n  File \"b.py\", line 8\nKeyError",
+                "b.py:8",
+            ),
+        ];
+        for (text, site) in sites {
+            assert_eq!(crash_site(text).as_deref(), Some(site), "{text}");
+        }
+        assert_eq!(crash_site("error: line 4: no such id"), None);
+    }
+
+    #[test]
+    fn a_gist_leaves_out_what_differs_between_two_modules() {
+        let gists = [
+            (
+                "error: line 40: Back-edges ('7[%7]' -> '9[%a]') can't be formed\n  %9 = OpLabel",
+                "Back-edges (_ -> _) can't be formed",
+            ),
+            (
+                "tool 1.2\nwarning: unused 'x'\n  declared here\n/tmp/a/v.spv:3:1: error: bad id 12, 13",
+                "bad id _",
+            ),
+            (
+                "[2026-01-01T00:00:00Z WARN  naga] odd\nFunction [1] 'f' is invalid:\n\tThe `break` is outside",
+                "Function [_] _ is invalid: The break is outside",
+            ),
+            (
+                "error: no `_e12` here\n  ┌─ a.wgsl:1:2\n  │\n3 │ let x = _e12;\n  │   ^^^\nerror: more",
+                "no _ here",
+            ),
+            (
+                "error: 'OpPhi' was treated as a warning: 0x1f",
+                "OpPhi was treated as a warning: _",
+            ),
+            ("warning: only this", ""),
+        ];
+        for (text, expected) in gists {
+            assert_eq!(gist(text), expected, "{text}");
+        }
+    }
+
+    #[test]
+    fn tidying_drops_colours_and_the_crate_cache() {
+        let text =
+            "\n\x1b[1;31mat\x1b[0m /home/a/.cargo/registry/src/index-1/naga-1.0/src/a.rs\r\n";
+        assert_eq!(tidied(text), "at naga-1.0/src/a.rs");
+    }
+}

@@ -1,0 +1,14 @@
+//! What goes wrong in a consumer, how one fault is told from another, and the case that shows it.
+
+mod case;
+mod fault;
+mod known;
+mod message;
+mod oracle;
+mod signature;
+
+pub use case::{Case, CaseError};
+pub use fault::{Fault, FaultClass};
+pub use known::{Known, KnownError};
+pub use oracle::Oracle;
+pub use signature::Signature;

@@ -37,6 +37,7 @@ mod findings;
 mod generate;
 mod interpret;
 mod ir;
+mod profile;
 #[cfg(test)]
 mod reference;
 mod render_red;
@@ -58,6 +59,7 @@ pub use facts::{Facts, FactsError};
 pub use findings::{Case, CaseError, Fault, FaultClass, Known, KnownError, Oracle, Signature};
 pub use generate::Generator;
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
+pub use profile::{Profile, ProfileError, Unsupported};
 pub use render_red::RenderRedError;
 pub use replay::{Outcome, Replay, Replayer, StepNote};
 pub use run::{Agreement, Reason, Run, Verdict};

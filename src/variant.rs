@@ -1,18 +1,41 @@
 //! The result of transforming a shader.
 
-use crate::Sequence;
+use std::fmt;
+use std::sync::Arc;
+
 use crate::ir::bytes_from_words;
+use crate::{Sequence, Shader};
 
 /// A transformed module, with the sequence that makes it from its original.
-#[derive(Clone, Debug, PartialEq, Eq)]
+///
+/// Its `Debug` form lists the steps. Two are equal if their modules and sequences are.
+#[derive(Clone)]
 pub struct Variant {
+    original: Shader,
+    /// The original's name, if a fuzzer's input chose it from a corpus.
+    name: Option<Arc<str>>,
     words: Vec<u32>,
     sequence: Sequence,
 }
 
 impl Variant {
-    pub(crate) fn new(words: Vec<u32>, sequence: Sequence) -> Self {
-        Self { words, sequence }
+    pub(crate) fn new(original: &Shader, words: Vec<u32>, sequence: Sequence) -> Self {
+        Self {
+            original: original.clone(),
+            name: None,
+            words,
+            sequence,
+        }
+    }
+
+    pub(crate) fn of_module_named(self, name: &str) -> Self {
+        let name = Some(name.into());
+        Self { name, ..self }
+    }
+
+    /// The shader that it was made from.
+    pub fn original(&self) -> &Shader {
+        &self.original
     }
 
     /// The module.
@@ -28,5 +51,26 @@ impl Variant {
     /// The steps that applied. Replaying them on the original gives exactly this module.
     pub fn sequence(&self) -> &Sequence {
         &self.sequence
+    }
+}
+
+impl PartialEq for Variant {
+    fn eq(&self, other: &Self) -> bool {
+        self.words == other.words && self.sequence == other.sequence
+    }
+}
+
+impl Eq for Variant {}
+
+impl fmt::Debug for Variant {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = &self.name {
+            writeln!(f, "module: {name}")?;
+        }
+        write!(f, "{} words", self.words.len())?;
+        match self.sequence.is_empty() {
+            true => write!(f, ", unchanged"),
+            false => write!(f, ", after:\n{}", self.sequence.to_string().trim_end()),
+        }
     }
 }

@@ -83,7 +83,7 @@ impl<'p> Case<'p> {
             .filter(|step| step.take(&mut proposer))
             .count();
         progress::note_plan(self.plan.steps.len(), applied, proposer.steps());
-        proposer.into_variant()
+        proposer.into_variant(self.shader)
     }
 
     pub fn failure(&self, steps: &[Step], problem: impl fmt::Display) -> Failure {

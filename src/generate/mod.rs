@@ -7,8 +7,10 @@ mod tests;
 
 pub use plan::{Plan, PlanStep, mix};
 
-use crate::transform::Proposer;
-use crate::{Corpus, Kind, Sequence, Shader, Variant};
+use std::sync::OnceLock;
+
+use crate::transform::{Donors, Proposer};
+use crate::{Corpus, Kind, Profile, Sequence, Shader, Variant};
 use swarm::Swarm;
 
 /// Generates variants from seeds.
@@ -28,6 +30,9 @@ pub struct Generator {
     only: Vec<Kind>,
     except: Vec<Kind>,
     donors: Option<Corpus>,
+    profile: Profile,
+    /// The donors that the profile admits.
+    admitted: OnceLock<Donors>,
     swarm: bool,
 }
 
@@ -50,6 +55,8 @@ impl Generator {
             only: Kind::ALL.to_vec(),
             except: Vec::new(),
             donors: None,
+            profile: Profile::default(),
+            admitted: OnceLock::new(),
             swarm: true,
         }
     }
@@ -80,6 +87,16 @@ impl Generator {
     pub fn donors(self, donors: Corpus) -> Self {
         Self {
             donors: Some(donors),
+            admitted: OnceLock::new(),
+            ..self
+        }
+    }
+
+    /// Adds nothing that the profile excludes, and takes only the donors that it admits.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self {
+            profile,
+            admitted: OnceLock::new(),
             ..self
         }
     }
@@ -91,13 +108,18 @@ impl Generator {
 
     /// Within a release, the same arguments give the same variant on every machine.
     pub fn generate(&self, shader: &Shader, seed: u64) -> Variant {
-        let donors = self
-            .donors
-            .clone()
-            .unwrap_or_else(Corpus::built_in)
-            .donors();
-        let mut proposer = Proposer::new(shader.context(), donors, self.steps, self.except.clone());
-        let is_allowed = |kind: &Kind| self.only.contains(kind) && !self.except.contains(kind);
+        let donors = self.admitted.get_or_init(|| {
+            let all = self.donors.clone().unwrap_or_else(Corpus::built_in);
+            self.profile.admitted(&all).donors()
+        });
+        let mut proposer = Proposer::new(
+            shader.context(),
+            donors.clone(),
+            self.steps,
+            self.except.clone(),
+        )
+        .within(&self.profile);
+        let is_allowed = |kind: &Kind| self.only.contains(kind) && proposer.may_apply(*kind);
         let mut swarm = Swarm::new(seed, Kind::ALL.iter().copied().filter(is_allowed).collect());
         if !self.swarm {
             swarm.favour_all();
@@ -117,13 +139,13 @@ impl Generator {
                 swarm.favour_all();
             }
         }
-        proposer.into_variant()
+        proposer.into_variant(shader)
     }
 }
 
 impl Proposer {
-    pub fn into_variant(self) -> Variant {
+    pub fn into_variant(self, original: &Shader) -> Variant {
         let (cx, steps) = self.finish();
-        Variant::new(cx.to_words(), Sequence::new(steps))
+        Variant::new(original, cx.to_words(), Sequence::new(steps))
     }
 }

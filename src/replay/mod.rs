@@ -161,7 +161,7 @@ impl Replayer {
             });
         }
         Replay {
-            variant: Variant::new(playback.cx.to_words(), Sequence::new(applied)),
+            variant: Variant::new(shader, playback.cx.to_words(), Sequence::new(applied)),
             notes,
         }
     }

@@ -3,7 +3,7 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use spirv_morph::{Generator, Kind};
+use spirv_morph::{Generator, Kind, Profile};
 
 use crate::error::Error;
 use crate::input::ModuleOptions;
@@ -33,6 +33,9 @@ pub struct Arguments {
     /// Never apply these kinds or families
     #[arg(long, value_name = "KINDS", value_delimiter = ',', value_parser = kinds_named)]
     except: Vec<Kinds>,
+    /// Add only what this profile supports: a TOML file, or `naga`
+    #[arg(long, value_name = "FILE")]
+    profile: Option<PathBuf>,
     #[command(flatten)]
     module: ModuleOptions,
 }
@@ -75,6 +78,17 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let mut generator = Generator::new().steps(*steps).except(all_of(except));
     if !only.is_empty() {
         generator = generator.only(all_of(only)).swarm(false);
+    }
+    if let Some(path) = &arguments.profile {
+        output.check_spares(&[path])?;
+        let profile = Profile::load(path).map_err(|error| Error::Usage(error.to_string()))?;
+        if let Err(unsupported) = profile.admits(&shader) {
+            eprintln!(
+                "warning: {}: {unsupported}, which the original already has",
+                input.display()
+            );
+        }
+        generator = generator.profile(profile);
     }
     if let Some(path) = &arguments.donors {
         generator = generator.donors(donors::load(path, &validator, &|it| {

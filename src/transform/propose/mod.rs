@@ -4,6 +4,7 @@
 //! only applying a step takes `&mut self`.
 
 mod choices;
+mod fence;
 mod prerequisites;
 mod sites;
 mod values;
@@ -16,8 +17,10 @@ pub use choices::Choices;
 pub use values::ValueClass;
 
 use super::{Context, Kind, OverflowIds, RiskPolicy};
+use crate::Profile;
 use crate::ir::{Id, Module};
 use crate::wire::Step;
+use fence::Fence;
 use sites::Sites;
 use values::Values;
 
@@ -30,6 +33,7 @@ pub struct Proposer {
     steps: Vec<Step>,
     step_limit: usize,
     forbidden: Vec<Kind>,
+    fence: Option<Box<Fence>>,
     donors: Donors,
     choices: Choices,
     /// Above every id that an applied step has offered as fresh.
@@ -54,6 +58,7 @@ impl Proposer {
             steps: Vec::new(),
             step_limit,
             forbidden,
+            fence: None,
             donors,
             choices: Choices::default(),
             nested_proposals: 0,
@@ -65,9 +70,19 @@ impl Proposer {
         proposer
     }
 
+    /// Applies no step that the profile excludes, or that brings what it excludes. Call it first.
+    pub fn within(mut self, profile: &Profile) -> Self {
+        self.forbidden.extend(profile.excluded_kinds());
+        self.fence = Fence::new(profile, &self.cx).map(Box::new);
+        self
+    }
+
     /// Tries for one step of a kind, and tells whether it got one. Prerequisites stay either way.
     pub fn take_step(&mut self, kind: Kind, choices: Choices) -> bool {
         self.choices = choices;
+        if let Some(fence) = &mut self.fence {
+            fence.start_proposal();
+        }
         self.next_id.set(self.ids_spent);
         self.prepare(kind).is_some()
     }
@@ -92,16 +107,24 @@ impl Proposer {
         if !self.may_apply(step.kind()) {
             return None;
         }
-        step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip)
-            .ok()?;
-        step.for_each_fresh_id(|id| self.ids_spent = self.ids_spent.max(id.0.saturating_add(1)));
+        // Recorded before it runs, so that a step that panics can be reported.
         self.steps.push(step);
+        let (step, earlier) = self.steps.split_last()?;
+        let outcome = step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip);
+        let mut fence = self.fence.iter_mut();
+        if outcome.is_err() || !fence.all(|it| it.keeps_step(&mut self.cx, earlier)) {
+            self.steps.pop();
+            return None;
+        }
+        step.for_each_fresh_id(|id| self.ids_spent = self.ids_spent.max(id.0.saturating_add(1)));
         self.follow_history();
         Some(())
     }
 
     pub fn may_apply(&self, kind: Kind) -> bool {
-        self.steps_left() > 0 && !self.forbidden.contains(&kind)
+        self.steps_left() > 0
+            && !self.forbidden.contains(&kind)
+            && !self.fence.as_ref().is_some_and(|it| it.has_given_up())
     }
 
     pub fn steps_left(&self) -> usize {

@@ -1,0 +1,56 @@
+//! Keeps a proposer within a profile, by undoing each step that leaves it.
+//!
+//! No edit can be undone, so a second context trails behind. It catches up only when a step is
+//! refused, and a copy of it takes the spoilt one's place. Replay is deterministic, so every
+//! handle that a proposer holds means the same in that copy.
+
+use crate::Profile;
+use crate::profile::Guard;
+use crate::transform::{Context, OverflowIds, RiskPolicy};
+use crate::wire::Step;
+
+pub struct Fence {
+    guard: Guard,
+    trailing: Context,
+    trailing_steps: usize,
+    refusals: u32,
+}
+
+impl Fence {
+    /// A refusal copies the module, and a kind that is refused often tends to be refused always.
+    const MAX_REFUSALS_PER_PROPOSAL: u32 = 3;
+
+    /// None if the profile allows every module.
+    pub fn new(profile: &Profile, original: &Context) -> Option<Self> {
+        Some(Self {
+            guard: profile.guard(original)?,
+            trailing: original.clone(),
+            trailing_steps: 0,
+            refusals: 0,
+        })
+    }
+
+    pub fn start_proposal(&mut self) {
+        self.refusals = 0;
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.refusals >= Self::MAX_REFUSALS_PER_PROPOSAL
+    }
+
+    /// Judges the step that was just applied after `earlier`, and undoes it if it must.
+    pub fn keeps_step(&mut self, cx: &mut Context, earlier: &[Step]) -> bool {
+        if self.guard.accepts(cx) {
+            return true;
+        }
+        for step in earlier.iter().skip(self.trailing_steps) {
+            let mut overflow = OverflowIds::NONE;
+            let outcome = step.run(&mut self.trailing, &mut overflow, RiskPolicy::Skip);
+            debug_assert!(outcome.is_ok(), "a step that applied once applies again");
+        }
+        self.trailing_steps = earlier.len();
+        self.refusals += 1;
+        cx.clone_from(&self.trailing);
+        false
+    }
+}

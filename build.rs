@@ -8,6 +8,10 @@ use prost::Message;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or("OUT_DIR is not set")?);
+    if env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // Lets the benchmark time the validator without a hook in the library.
+        println!("cargo::rustc-link-arg-benches=-Wl,--wrap=spvValidateWithOptions");
+    }
     compile_protos(&out)?;
     embed_corpus(&out)
 }

@@ -1,93 +1,84 @@
-//! Times the replay of recorded spirv-fuzz cases.
+//! Measures speed beside spirv-fuzz's recorded figures, and prints one table.
 //!
-//! `cargo bench --bench speed -- ROOT FOLDER...`, where each folder holds `NAME.transformations`
-//! files. Beside each, `NAME.expected` starts with the lines `module PATH` and `facts PATH` (or
-//! `facts -`), relative to `ROOT`.
+//! `cargo bench --bench speed -- FOLDER [ROW...]`, where the folder holds the reference material.
+//! Without a row's name, all are measured.
 
+mod clock;
+mod fuzz;
+mod generate;
+mod growth;
+mod hunt;
+mod material;
+mod memory;
+mod replay;
+mod shrink;
+mod table;
+mod yardstick;
+
+use std::env;
 use std::error::Error;
-use std::hint::black_box;
-use std::path::Path;
-use std::time::{Duration, Instant};
-use std::{env, fs};
+use std::process::ExitCode;
 
-use spirv_morph::{Environment, Facts, Replayer, Sequence, Shader};
+use material::Material;
+use table::Table;
 
 type Fallible<T> = Result<T, Box<dyn Error>>;
+type Measure = fn(&Material, &mut Table) -> Fallible<()>;
 
-const ROUNDS: usize = 41;
+const ROWS: &[(&str, Measure)] = &[
+    ("replay", replay::whole),
+    ("generate", generate::measure),
+    ("large", replay::large),
+    ("shrink", shrink::measure),
+    ("growth", growth::measure),
+    ("memory", memory::measure),
+    ("fuzz", fuzz::measure),
+    ("hunt", hunt::measure),
+];
 
-/// The contents of a case's files.
-struct Case {
-    module: Vec<u8>,
-    facts: Option<Vec<u8>>,
-    sequence: Vec<u8>,
+fn usage() -> String {
+    let names = Vec::from_iter(ROWS.iter().map(|&(name, _)| name)).join(" ");
+    format!("usage: cargo bench --bench speed -- FOLDER [ROW...]\nrows: {names}")
 }
 
-impl Case {
-    fn read(root: &Path, sequence: &Path) -> Fallible<Self> {
-        let expected = fs::read_to_string(sequence.with_extension("expected"))?;
-        let named = |key| expected.lines().find_map(|line| line.strip_prefix(key));
-        let facts = named("facts ").filter(|&path| path != "-");
-        Ok(Self {
-            module: fs::read(root.join(named("module ").ok_or("no module is named")?))?,
-            facts: facts.map(|path| fs::read(root.join(path))).transpose()?,
-            sequence: fs::read(sequence)?,
-        })
+fn print_table(folder: &str, chosen: &[&str]) -> Fallible<()> {
+    let is_row = |word: &str| ROWS.iter().any(|&(name, _)| name == word);
+    if let Some(word) = chosen.iter().find(|word| !is_row(word)) {
+        return Err(format!("no row is called `{word}`\n{}", usage()).into());
     }
-
-    /// Loads all three files, decides and applies every step, and saves. Gives the count of steps.
-    fn replay(&self) -> Fallible<usize> {
-        let shader = Shader::from_bytes(&self.module)?;
-        let environment = Environment::universal_for(shader.version().max((1, 3)));
-        let facts = self.facts.as_deref().map(Facts::from_json).transpose()?;
-        let shader = shader
-            .with_environment(environment)
-            .with_facts(facts.unwrap_or_default());
-        let sequence = Sequence::from_bytes(&self.sequence)?;
-        black_box(
-            Replayer::new()
-                .replay(&shader, &sequence)
-                .variant
-                .to_bytes(),
-        );
-        Ok(sequence.len())
-    }
-}
-
-fn median_round(cases: &[Case]) -> Fallible<(Duration, usize)> {
-    let round = |_| {
-        let start = Instant::now();
-        let steps = cases.iter().map(Case::replay).sum::<Fallible<usize>>()?;
-        Ok((start.elapsed(), steps))
-    };
-    let mut rounds = (0..ROUNDS).map(round).collect::<Fallible<Vec<_>>>()?;
-    rounds.sort();
-    Ok(rounds[ROUNDS / 2])
-}
-
-fn main() -> Fallible<()> {
-    let arguments: Vec<String> = env::args()
-        .skip(1)
-        .filter(|word| word != "--bench")
-        .collect();
-    let Some((root, folders)) = arguments.split_first() else {
-        println!("usage: cargo bench --bench speed -- ROOT FOLDER...");
-        return Ok(());
-    };
-    let (root, mut cases) = (Path::new(root), Vec::new());
-    for folder in folders {
-        for entry in root.join(folder).read_dir()? {
-            let path = entry?.path();
-            if path.extension().is_some_and(|it| it == "transformations") {
-                cases.push(Case::read(root, &path)?);
-            }
+    let material = Material::at(folder);
+    let mut table = Table::begin(yardstick::measure(&material)?);
+    let mut failures = Vec::new();
+    for (name, measure) in ROWS {
+        if (chosen.is_empty() || chosen.contains(name))
+            && let Err(error) = measure(&material, &mut table)
+        {
+            failures.push(format!("{name}: {error}"));
         }
     }
-    let (time, steps) = median_round(&cases)?;
-    let each = time.checked_div(steps as u32).unwrap_or_default();
-    println!(
-        "{} cases, {steps} steps: {time:.2?}, {each:.2?} a step (median of {ROUNDS} rounds)",
-        cases.len()
-    );
-    Ok(())
+    table.end();
+    match failures.is_empty() {
+        true => Ok(()),
+        false => Err(failures.join("\n").into()),
+    }
+}
+
+fn main() -> ExitCode {
+    let words = Vec::from_iter(env::args().skip(1).filter(|word| word != "--bench"));
+    let outcome = match Vec::from_iter(words.iter().map(String::as_str))[..] {
+        [] => {
+            println!("{}", usage());
+            Ok(())
+        }
+        [hunt::CHILD, ..] => hunt::child(),
+        [memory::CHILD, folder] => memory::child(&Material::at(folder)),
+        [folder, ref chosen @ ..] => print_table(folder, chosen),
+    };
+    outcome.map_or_else(
+        |error| {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
 }

@@ -63,6 +63,19 @@ impl Corpus {
         folder: &Path,
         validator: &Validator,
     ) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        Self::load_with(folder, Some(validator))
+    }
+
+    /// As [`Self::load`], for a build with no validator. The modules must be valid for their
+    /// variants to be, and have the environment that [`Shader::from_words`] gives.
+    pub fn load_unvalidated(folder: &Path) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        Self::load_with(folder, None)
+    }
+
+    fn load_with(
+        folder: &Path,
+        validator: Option<&Validator>,
+    ) -> Result<(Self, Vec<LoadError>), CorpusError> {
         let list = || {
             folder
                 .read_dir()?
@@ -83,7 +96,7 @@ impl Corpus {
                 .unwrap_or_default()
                 .to_string_lossy()
                 .into_owned();
-            match Shader::load(&path, validator) {
+            match Shader::load_with(&path, validator) {
                 Ok(shader) => shaders.push((name, shader)),
                 Err(error) => errors.push(error),
             }
@@ -150,5 +163,7 @@ mod tests {
             ["good"]
         );
         assert!(errors[0].path().ends_with("bad.spv"));
+        let (corpus, errors) = Corpus::load_unvalidated(folder.path()).unwrap();
+        assert_eq!((corpus.iter().len(), errors.len()), (1, 1));
     }
 }

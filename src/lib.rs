@@ -15,6 +15,8 @@
 //! }
 //! ```
 //!
+//! To fuzz a compiler in process, see [`harness`].
+//!
 //! | Feature | Adds |
 //! |---|---|
 //! | `validator` | the built-in spirv-val, which is C++, and the fuzzed properties in `check` |
@@ -35,6 +37,7 @@ mod environment;
 mod facts;
 mod findings;
 mod generate;
+pub mod harness;
 mod interpret;
 mod ir;
 mod profile;

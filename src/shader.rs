@@ -94,10 +94,17 @@ impl Shader {
     ///
     /// The environment is the one that [`Validator::environment_of`] finds.
     pub fn load(path: &Path, validator: &Validator) -> Result<Self, LoadError> {
+        Self::load_with(path, Some(validator))
+    }
+
+    pub(crate) fn load_with(path: &Path, validator: Option<&Validator>) -> Result<Self, LoadError> {
         let shader = LoadError::in_file(path, || {
             let words = words_from_bytes(&fs::read(path)?)?;
             let shader = Self::from_words(&words)?;
-            Ok(shader.with_environment(validator.environment_of(&words)?))
+            Ok(match validator {
+                Some(validator) => shader.with_environment(validator.environment_of(&words)?),
+                None => shader,
+            })
         })?;
         let path = path.with_extension("facts");
         LoadError::in_file(&path, || match fs::read(&path) {

@@ -1,10 +1,6 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use spirv_morph::check::load::{Input, check};
+use spirv_morph::check::{enforce, load};
 
-fuzz_target!(|input: Input| {
-    if let Err(failure) = check(&input) {
-        panic!("\n{failure}");
-    }
-});
+fuzz_target!(|input: load::Input| enforce(|| load::check(&input)));

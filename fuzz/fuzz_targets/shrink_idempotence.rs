@@ -1,10 +1,6 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use spirv_morph::check::shrink_idempotence::{Input, check};
+use spirv_morph::check::{enforce, shrink_idempotence};
 
-fuzz_target!(|input: Input| {
-    if let Err(failure) = check(&input) {
-        panic!("\n{failure}");
-    }
-});
+fuzz_target!(|input: shrink_idempotence::Input| enforce(|| shrink_idempotence::check(&input)));

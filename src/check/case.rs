@@ -1,87 +1,61 @@
 //! What the properties share: the shader that a plan chose, and judging steps on it.
 
+use std::convert::Infallible;
 use std::fmt;
-use std::path::Path;
-use std::sync::LazyLock;
+use std::ops::Deref;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::failure::{Failure, Report};
 use super::progress;
 use crate::generate::Plan;
+use crate::harness::{Origin, Setup};
 use crate::replay::Playback;
-use crate::transform::{Proposer, RiskPolicy};
+use crate::transform::RiskPolicy;
 use crate::wire::Step;
-use crate::{Corpus, Kind, Sequence, Shader, ValidationError, Validator, Variant};
-
-const CORPUS_VARIABLE: &str = "SPIRV_MORPH_CORPUS";
-
-static CORPUS: LazyLock<Result<Corpus, String>> = LazyLock::new(|| {
-    let Some(folder) = std::env::var_os(CORPUS_VARIABLE).filter(|it| !it.is_empty()) else {
-        return Ok(Corpus::built_in());
-    };
-    let loaded = Corpus::load(Path::new(&folder), &Validator::built_in());
-    let (corpus, left_out) = loaded.map_err(|error| format!("{CORPUS_VARIABLE}: {error}"))?;
-    for error in left_out {
-        eprintln!("spirv-morph: leaving out {error}");
-    }
-    for (name, shader) in corpus.iter() {
-        shader
-            .refused_facts()
-            .iter()
-            .for_each(|fact| eprintln!("spirv-morph: {name}: {fact}"));
-    }
-    Ok(corpus)
-});
+use crate::{FaultClass, Kind, Sequence, ValidationError, Validator, Variant};
 
 #[derive(Clone, Copy)]
 pub struct Case<'p> {
-    pub shader: &'static Shader,
+    origin: Origin<'p>,
     pub plan: &'p Plan,
-    name: &'static str,
-    corpus: &'static Corpus,
+}
+
+impl<'p> Deref for Case<'p> {
+    type Target = Origin<'p>;
+
+    fn deref(&self) -> &Origin<'p> {
+        &self.origin
+    }
 }
 
 impl<'p> Case<'p> {
-    /// Keeps one execution well within a fuzzer's time limit, whatever the input's length.
-    const MAX_STEPS: usize = 1000;
-
-    pub fn of(plan: &'p Plan) -> Result<Self, Failure> {
-        let without_module = |problem: &str| {
-            let (module, problem) = ("none".to_owned(), problem.to_owned());
-            Failure(Box::new(Report {
-                module,
-                problem,
-                ..Report::default()
-            }))
-        };
-        let corpus = CORPUS.as_ref().map_err(|problem| without_module(problem))?;
-        let (name, shader) = plan
-            .shader(corpus)
-            .ok_or_else(|| without_module("the corpus is empty"))?;
-        Ok(Self {
-            shader,
-            plan,
-            name,
-            corpus,
-        })
+    pub fn of(plan: &'p Plan) -> Self {
+        Self::within(Setup::global(), plan)
     }
 
-    pub fn proposer(&self, forbidden: &[Kind]) -> Proposer {
-        Proposer::new(
-            self.shader.context(),
-            self.corpus.donors(),
-            Self::MAX_STEPS,
-            forbidden.to_vec(),
-        )
+    pub fn within(setup: &'p Setup, plan: &'p Plan) -> Self {
+        let origin = setup.origin(plan);
+        Self { origin, plan }
+    }
+
+    /// What a property drew from its input besides the plan, or else what the imported case has.
+    pub fn setting<T: Serialize + DeserializeOwned + Default>(&self, name: &str, drawn: T) -> T {
+        let exchange = &self.setup.exchange;
+        if exchange.imported().is_some() {
+            return exchange.imported_setting(name).unwrap_or_default();
+        }
+        exchange.record_setting(name, &drawn);
+        drawn
     }
 
     pub fn variant(&self, forbidden: &[Kind]) -> Variant {
-        let mut proposer = self.proposer(forbidden);
-        let applied = self
-            .plan
-            .steps
-            .iter()
-            .filter(|step| step.take(&mut proposer))
-            .count();
+        let mut applied = 0;
+        let Ok(proposer) = self.build(self.plan, forbidden, |_, has_applied| {
+            applied += usize::from(has_applied);
+            Ok::<_, Infallible>(())
+        });
         progress::note_plan(self.plan.steps.len(), applied, proposer.steps());
         proposer.into_variant(self.shader)
     }
@@ -92,6 +66,8 @@ impl<'p> Case<'p> {
             problem: problem.to_string(),
             sequence: Sequence::new(steps.to_vec()),
             culprit: None,
+            class: FaultClass::InvalidOutput,
+            headline: None,
         }))
     }
 
@@ -129,11 +105,11 @@ impl<'p> Case<'p> {
 /// Writes the module's name and the steps. Each is written as soon as it is known, so that
 /// something shows even if a later one crashes.
 pub fn describe(plan: &Plan, forbidden: &[Kind], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    let case = match Case::of(plan) {
-        Ok(case) => case,
-        Err(failure) => return writeln!(f, "{failure}"),
-    };
+    let case = Case::of(plan);
     writeln!(f, "module: {}", case.name)?;
+    if let Some(imported) = case.setup.exchange.imported() {
+        return write!(f, "{}", imported.sequence);
+    }
     let mut proposer = case.proposer(forbidden);
     for planned in &plan.steps {
         writeln!(

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use super::case::Case;
@@ -14,14 +15,20 @@ const STEPS: usize = 24;
 
 /// Bytes to load: the fuzzer's own, or a sound file that it damages, to reach deep into a reader.
 pub struct Input {
+    plan: Plan,
+    recipe: Recipe,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Recipe {
     source: Source,
     seed: u8,
-    plan: Plan,
     bytes: Vec<u8>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 enum Source {
+    #[default]
     Raw,
     Module,
     BinarySequence,
@@ -48,12 +55,13 @@ impl Arbitrary<'_> for Input {
             module,
             steps: Vec::new(),
         };
-        Ok(Self {
+        let bytes = bytes.bytes(bytes.len())?.to_vec();
+        let recipe = Recipe {
             source,
             seed,
-            plan,
-            bytes: bytes.bytes(bytes.len())?.to_vec(),
-        })
+            bytes,
+        };
+        Ok(Self { plan, recipe })
     }
 }
 
@@ -63,14 +71,14 @@ impl fmt::Debug for Input {
         write!(
             f,
             "{:?}, seed {}, with b\"{}\"",
-            self.source,
-            self.seed,
-            self.bytes.escape_ascii()
+            self.recipe.source,
+            self.recipe.seed,
+            self.recipe.bytes.escape_ascii()
         )
     }
 }
 
-impl Input {
+impl Recipe {
     fn file(&self, shader: &Shader) -> Vec<u8> {
         let variant = || {
             Generator::new()
@@ -103,12 +111,13 @@ impl Input {
 
 /// Checks the property.
 pub fn check(input: &Input) -> Result<(), Failure> {
-    let case = Case::of(&input.plan)?;
-    let file = input.file(case.shader);
+    let case = Case::of(&input.plan);
+    let recipe = case.setting("file", input.recipe.clone());
+    let file = recipe.file(case.shader);
     let generate = |shader: &Shader| {
         Generator::new()
             .steps(STEPS)
-            .generate(shader, input.seed.into())
+            .generate(shader, recipe.seed.into())
     };
     let require = |holds: bool, what: &str| match holds {
         true => Ok(()),

@@ -3,7 +3,7 @@
 //! Each has an `Input`, decoded from a fuzzer's bytes, and a `check`. An input's `Debug` form
 //! names its module and lists its steps.
 //!
-//! Modules come from the built-in corpus, or from the folder that `SPIRV_MORPH_CORPUS` names.
+//! They obey the [`harness`](crate::harness) and its variables, so `triage` works on them too.
 //!
 //! ```
 //! use arbitrary::{Arbitrary, Unstructured};
@@ -28,4 +28,4 @@ mod progress;
 mod tests;
 mod thinning;
 
-pub use failure::Failure;
+pub use failure::{Failure, enforce};

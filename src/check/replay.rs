@@ -40,12 +40,13 @@ impl fmt::Debug for Input {
 
 /// Checks the property.
 pub fn check(input: &Input) -> Result<(), Failure> {
-    let case = Case::of(&input.plan)?;
+    let case = Case::of(&input.plan);
+    let thinning = case.setting("thinning", input.thinning);
     let variant = case.variant(&[]);
     case.check_valid(&variant)?;
     check_serialised(case, &variant)?;
 
-    let thinned = input.thinning.thin(variant.sequence().steps());
+    let thinned = thinning.thin(variant.sequence().steps());
     check_new_ids(case, &thinned)?;
     if thinned != variant.sequence().steps() {
         let thinned = Replayer::new()

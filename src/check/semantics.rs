@@ -49,14 +49,15 @@ fn approximate_kinds() -> Vec<Kind> {
 
 /// Checks the property.
 pub fn check(input: &Input) -> Result<(), Failure> {
-    let case = Case::of(&input.plan)?;
-    let inputs = case.shader.inputs(input.seed.into());
+    let case = Case::of(&input.plan);
+    let seed = case.setting("seed", input.seed);
+    let thinning = case.setting("thinning", input.thinning);
+    let inputs = case.shader.inputs(seed.into());
     let baseline = Baseline::new(case.shader.module(), &inputs, Mode::Exact);
     let verdict = |words: &[u32]| Module::from_words(words).map(|module| baseline.compare(&module));
     let difference = |words: &[u32]| match verdict(words) {
         Ok(Verdict::Different(difference)) => Some(format!(
-            "with seed {}, the original (first) and the variant (second) differ: {difference}",
-            input.seed
+            "with seed {seed}, the original (first) and the variant (second) differ: {difference}"
         )),
         Ok(_) => None,
         Err(error) => Some(error.to_string()),
@@ -70,13 +71,14 @@ pub fn check(input: &Input) -> Result<(), Failure> {
             let steps = variant.sequence().steps();
             Err(case
                 .first_fault(steps, difference)
-                .unwrap_or_else(|| case.failure(steps, "the variant differs")))
+                .unwrap_or_else(|| case.failure(steps, "the variant differs"))
+                .into_wrong_result())
         }
     };
 
     let variant = case.variant(&approximate_kinds());
     check_same(&variant)?;
-    let thinned = input.thinning.thin(variant.sequence().steps());
+    let thinned = thinning.thin(variant.sequence().steps());
     if thinned == variant.sequence().steps() {
         return Ok(());
     }

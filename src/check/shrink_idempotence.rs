@@ -4,6 +4,7 @@
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use super::case::{Case, describe};
@@ -36,7 +37,7 @@ impl fmt::Debug for Input {
     }
 }
 
-#[derive(Clone, Copy, Debug, Arbitrary)]
+#[derive(Clone, Copy, Debug, Default, Arbitrary, Serialize, Deserialize)]
 struct TestChoice {
     sort: u8,
     strength: u8,
@@ -144,9 +145,10 @@ impl Test {
 
 /// Checks the property.
 pub fn check(input: &Input) -> Result<(), Failure> {
-    let case = Case::of(&input.plan)?;
+    let case = Case::of(&input.plan);
+    let choice = case.setting("test", input.test);
     let variant = case.variant(&[]);
-    let test = Test::new(input.test, &case.shader.to_words(), variant.words());
+    let test = Test::new(choice, &case.shader.to_words(), variant.words());
     let failure = |variant: &Variant, problem: &dyn fmt::Display| {
         case.failure(
             variant.sequence().steps(),

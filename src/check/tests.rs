@@ -69,7 +69,7 @@ fn a_failure_names_the_module_the_steps_and_the_first_to_blame() {
         module: 0,
         steps: Vec::new(),
     };
-    let case = Case::of(&plan).unwrap();
+    let case = Case::of(&plan);
     let steps: Vec<Step> = (9000..9003)
         .map(|fresh_id| {
             wire::AddTypeStruct {
@@ -99,4 +99,32 @@ fn a_failure_names_the_module_the_steps_and_the_first_to_blame() {
 #[test]
 fn semantics_holds() {
     holds_for_random_bytes(semantics::check, 1200);
+}
+
+#[test]
+fn a_failure_keeps_its_signature_as_its_details_change() {
+    let plan = Plan {
+        module: 0,
+        steps: Vec::new(),
+    };
+    let signature = |problem| {
+        let failure = Case::of(&plan)
+            .failure(&[], problem)
+            .known_as("it is stale");
+        failure.fault().signature(&Sequence::default()).to_string()
+    };
+    assert_eq!(
+        signature("lists [a, b]\nand more"),
+        "invalid output: it is stale"
+    );
+}
+
+#[test]
+fn thinning_treats_a_step_alike_in_every_subsequence() {
+    let corpus = crate::Corpus::built_in();
+    let variant = crate::Generator::new().generate(corpus.iter().next().unwrap().1, 1);
+    let thinning = thinning::Thinning::arbitrary(&mut Unstructured::new(&[200; 4])).unwrap();
+    let (steps, thin) = (variant.sequence().steps(), |it| thinning.thin(it));
+    assert!((80..160).contains(&thin(steps).len()));
+    assert_eq!(thin(steps), [thin(&steps[..7]), thin(&steps[7..])].concat());
 }

@@ -6,6 +6,7 @@ mod kept;
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
+use serde::{Deserialize, Serialize};
 
 use super::Failure;
 use super::case::{Case, describe};
@@ -39,7 +40,7 @@ impl fmt::Debug for Input {
 }
 
 /// Accepts a share of the result ids, of the types or of the opcodes.
-#[derive(Clone, Copy, Debug, Arbitrary)]
+#[derive(Clone, Copy, Debug, Default, Arbitrary, Serialize, Deserialize)]
 struct Predicate {
     subject: u8,
     /// Out of 256.
@@ -60,26 +61,27 @@ impl Predicate {
 
 /// Checks the property.
 pub fn check(input: &Input) -> Result<(), Failure> {
-    let case = Case::of(&input.plan)?;
-    let mut proposer = case.proposer(&[]);
-    for step in &input.plan.steps {
-        // Comparing also fills the caches, so that the next step has something to leave stale.
-        kept::check_control_flow(&proposer).map_err(|problem| {
-            case.failure(proposer.steps(), problem)
-                .at_step(proposer.steps().len().checked_sub(1))
-        })?;
-        step.take(&mut proposer);
-    }
-    let check_all = |program: &Program| {
-        kept::check_control_flow(program)?;
-        kept::check_tables(program)?;
-        program.functions().try_for_each(|function| {
-            let reference = Dominance::forward(program, function);
-            check_dominance(program, function, &reference)?;
-            check_index(program, function, &reference, input.predicate)
+    const STALE: &str = "an analysis that was kept differs from a fresh one";
+    let case = Case::of(&input.plan);
+    let predicate = case.setting("predicate", input.predicate);
+    // Comparing also fills the caches, so that the next step has something to leave stale.
+    let proposer = case.build(&input.plan, &[], |proposer, _| {
+        kept::check_control_flow(proposer).map_err(|problem| {
+            let failure = case.failure(proposer.steps(), problem).known_as(STALE);
+            failure.at_step(proposer.steps().len().checked_sub(1))
         })
-    };
-    check_all(&proposer).map_err(|problem| case.failure(proposer.steps(), problem))
+    })?;
+    let steps = proposer.steps();
+    let failure = |headline| move |problem: String| case.failure(steps, problem).known_as(headline);
+    kept::check_control_flow(&proposer).map_err(failure(STALE))?;
+    kept::check_tables(&proposer).map_err(failure("a table that was kept is wrong"))?;
+    proposer.functions().try_for_each(|function| {
+        let reference = Dominance::forward(&proposer, function);
+        check_dominance(&proposer, function, &reference)
+            .map_err(failure("dominance differs from its reference"))?;
+        check_index(&proposer, function, &reference, predicate)
+            .map_err(failure("availability differs from its reference"))
+    })
 }
 
 fn check_dominance(

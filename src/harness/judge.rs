@@ -1,0 +1,92 @@
+//! Which faults end a run, and which it goes on past.
+
+use std::sync::PoisonError;
+
+use super::panics::take_backtrace;
+use super::{Setup, catch};
+use crate::{Fault, FaultClass, Sequence, Shrinker, Signature, Variant};
+
+/// Keeps shrinking within a fuzzer's time limit.
+const MAX_SHRINK_TESTS: usize = 2000;
+
+/// Runs a consumer on a variant, and aborts if it panics or returns a fault that is new.
+///
+/// A fault is counted and passed over if its signature is known, or if it is a rejection that the
+/// profile's `unsupported_messages` match. A wrong result has its signature only once it is
+/// shrunk, so if any is known, `consumer` also runs on smaller variants of the same original.
+pub fn check(variant: &Variant, mut consumer: impl FnMut(&[u32]) -> Result<(), Fault>) {
+    let setup = Setup::global();
+    if let Some((fault, sequence)) = setup.new_fault(variant, &mut consumer) {
+        setup.abort(&fault, &sequence);
+    }
+}
+
+impl Setup {
+    /// The fault, and the sequence that its signature goes by.
+    pub(super) fn new_fault(
+        &self,
+        variant: &Variant,
+        consumer: &mut dyn FnMut(&[u32]) -> Result<(), Fault>,
+    ) -> Option<(Fault, Sequence)> {
+        let mut run = |words: &[u32]| catch(|| consumer(words)).and_then(|it| it).err();
+        let fault = run(variant.words())?;
+        let mut sequence = variant.sequence().clone();
+        if fault.class == FaultClass::WrongResult && self.knows_a_wrong_result() {
+            let mut recurs = |words: &[u32]| run(words).is_some_and(|it| it.resembles(&fault));
+            let shrinker = Shrinker::new().max_tests(MAX_SHRINK_TESTS);
+            if let Ok(shrunk) = shrinker.shrink(variant.original(), &sequence, &mut recurs) {
+                sequence = shrunk.variant.sequence().clone();
+            }
+        }
+        (!self.passes_over(&fault, &sequence)).then_some((fault, sequence))
+    }
+
+    fn knows_a_wrong_result(&self) -> bool {
+        let start = Signature::new(FaultClass::WrongResult, "").to_string();
+        self.known
+            .iter()
+            .any(|it| it.to_string().starts_with(&start))
+    }
+
+    /// Whether the run goes on. Says so the first time, and each time the count has doubled.
+    pub fn passes_over(&self, fault: &Fault, sequence: &Sequence) -> bool {
+        let signature = fault.signature(sequence);
+        let is_unsupported = || {
+            self.unsupported
+                .iter()
+                .any(|it| it.is_match(&fault.message))
+        };
+        let why = match fault.class {
+            _ if self.known.contains(&signature) => "known",
+            FaultClass::Rejection if is_unsupported() => "unsupported",
+            _ => return false,
+        };
+        let mut counts = self
+            .passed_over
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let count = counts.entry(signature.clone()).or_default();
+        *count += 1;
+        if count.is_power_of_two() {
+            eprintln!("spirv-morph: {why}, {count} so far: {signature}");
+        }
+        true
+    }
+
+    pub fn abort(&self, fault: &Fault, sequence: &Sequence) -> ! {
+        eprintln!("\nspirv-morph: {fault}");
+        if let Some(backtrace) = take_backtrace().filter(|_| fault.class == FaultClass::Crash) {
+            eprintln!("{backtrace}");
+        }
+        let when = match fault.class {
+            FaultClass::WrongResult if !self.knows_a_wrong_result() => " before shrinking",
+            _ => "",
+        };
+        eprintln!(
+            "spirv-morph: signature{when}: {}",
+            fault.signature(sequence)
+        );
+        self.exchange.export_fault(fault);
+        std::process::abort()
+    }
+}

@@ -1,0 +1,146 @@
+//! What a fuzz binary works with: what it installed, overridden by its environment.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, OnceLock};
+
+use regex_lite::Regex;
+
+use super::exchange::Exchange;
+use super::give_up;
+use crate::{Case, Corpus, Known, Profile, Signature};
+
+pub const CORPUS: &str = "SPIRV_MORPH_CORPUS";
+pub const PROFILE: &str = "SPIRV_MORPH_PROFILE";
+pub const KNOWN: &str = "SPIRV_MORPH_KNOWN";
+pub const EXPORT: &str = "SPIRV_MORPH_EXPORT";
+pub const IMPORT: &str = "SPIRV_MORPH_IMPORT";
+
+static GLOBAL: OnceLock<Setup> = OnceLock::new();
+
+/// What the variants of a fuzz binary are made from, and which faults it passes over.
+#[derive(Clone, Debug, Default)]
+#[must_use = "a harness has no effect until it is installed"]
+pub struct Harness {
+    corpus: Option<Corpus>,
+    profile: Profile,
+    known: Known,
+}
+
+pub struct Setup {
+    /// The originals and donors: only those that the profile admits, and at least one.
+    pub(super) corpus: Corpus,
+    pub(super) profile: Profile,
+    pub(super) unsupported: Vec<Regex>,
+    pub(super) known: Known,
+    pub(super) passed_over: Mutex<BTreeMap<Signature, u64>>,
+    pub exchange: Exchange,
+}
+
+impl Harness {
+    /// The built-in corpus, no profile and no known faults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The originals, which are also the donors.
+    pub fn corpus(self, corpus: Corpus) -> Self {
+        let corpus = Some(corpus);
+        Self { corpus, ..self }
+    }
+
+    /// What variants keep to. Originals that it does not admit are left out.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile, ..self }
+    }
+
+    /// The faults that [`check`](super::check) passes over.
+    pub fn known(self, known: Known) -> Self {
+        Self { known, ..self }
+    }
+
+    /// Holds for the rest of the process. Call it once, in the `init:` of `fuzz_target!`.
+    ///
+    /// It ends the process with status 2 if a variable is bad, no original is left, or a harness
+    /// is already in use.
+    pub fn install(self) {
+        if GLOBAL.set(self.in_this_process()).is_err() {
+            give_up("a harness must be installed once, before the first input: do it in `init:`");
+        }
+    }
+
+    fn in_this_process(self) -> Setup {
+        let variable = |name: &str| std::env::var_os(name).filter(|it| !it.is_empty());
+        let setup = self.with_variables(|name| variable(name).map(PathBuf::from));
+        setup.unwrap_or_else(|problem| give_up(problem))
+    }
+
+    pub(crate) fn with_variables(
+        self,
+        variable: impl Fn(&str) -> Option<PathBuf>,
+    ) -> Result<Setup, String> {
+        let profile = read(&variable, PROFILE, Profile::load)?.unwrap_or(self.profile);
+        let corpus = read(&variable, CORPUS, load_corpus)?.or(self.corpus);
+        let more_known = read(&variable, KNOWN, Known::load)?.unwrap_or_default();
+        let imported = read(&variable, IMPORT, Case::read)?;
+        let export = read(&variable, EXPORT, |folder| {
+            let made = std::fs::create_dir_all(folder).map(|()| folder.to_owned());
+            made.map_err(|error| format!("{}: {error}", folder.display()))
+        })?;
+        let known = self.known.iter().chain(more_known.iter());
+        let patterns = profile.unsupported_messages().iter();
+        Ok(Setup {
+            corpus: admitted(&corpus.unwrap_or_else(Corpus::built_in), &profile)?,
+            unsupported: patterns.filter_map(|it| Regex::new(it).ok()).collect(),
+            profile,
+            known: known.filter(|_| imported.is_none()).cloned().collect(),
+            passed_over: Mutex::default(),
+            exchange: Exchange::new(imported, export),
+        })
+    }
+}
+
+impl Setup {
+    pub fn global() -> &'static Self {
+        GLOBAL.get_or_init(|| Harness::new().in_this_process())
+    }
+}
+
+fn read<T, E: Display>(
+    variable: impl Fn(&str) -> Option<PathBuf>,
+    name: &str,
+    load: impl FnOnce(&Path) -> Result<T, E>,
+) -> Result<Option<T>, String> {
+    let loaded = variable(name).map(|path| load(&path)).transpose();
+    loaded.map_err(|error| format!("{name}: {error}"))
+}
+
+fn load_corpus(folder: &Path) -> Result<Corpus, crate::CorpusError> {
+    #[cfg(any(test, feature = "validator"))]
+    let (corpus, left_out) = Corpus::load(folder, &crate::Validator::built_in())?;
+    #[cfg(not(any(test, feature = "validator")))]
+    let (corpus, left_out) = Corpus::load_unvalidated(folder)?;
+    for error in left_out {
+        eprintln!("spirv-morph: leaving out {error}");
+    }
+    for (name, shader) in corpus.iter() {
+        for fact in shader.refused_facts() {
+            eprintln!("spirv-morph: {name}: {fact}");
+        }
+    }
+    Ok(corpus)
+}
+
+fn admitted(corpus: &Corpus, profile: &Profile) -> Result<Corpus, String> {
+    let (name, first) = corpus.iter().next().ok_or("the corpus is empty")?;
+    let admitted = profile.admitted(corpus);
+    let (kept, all) = (admitted.iter().len(), corpus.iter().len());
+    if let (0, Err(why)) = (kept, profile.admits(first)) {
+        return Err(format!("no original is left; of {name}, {why}"));
+    }
+    if kept < all {
+        eprintln!("spirv-morph: the profile admits {kept} of {all} originals");
+    }
+    Ok(admitted)
+}

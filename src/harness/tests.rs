@@ -1,0 +1,188 @@
+use std::fs;
+use std::path::Path;
+
+use arbitrary::{Arbitrary, Unstructured};
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use super::setup::{CORPUS, EXPORT, IMPORT, KNOWN, PROFILE};
+use super::*;
+use crate::generate::Plan;
+use crate::{Case, Corpus, Fault, FaultClass, Generator, Kind, Known, Profile};
+use crate::{Replayer, Sequence, Shader, Variant};
+
+fn setup(harness: Harness, variables: &[(&str, &Path)]) -> Result<Setup, String> {
+    harness.with_variables(|name| Some(variables.iter().find(|it| it.0 == name)?.1.into()))
+}
+
+fn bytes(seed: u64, count: usize) -> Vec<u8> {
+    let mut bytes = vec![0; count];
+    ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes);
+    bytes
+}
+
+fn variant(setup: &Setup, bytes: &[u8]) -> Variant {
+    setup.variant(&Plan::read(&mut Unstructured::new(bytes)).unwrap())
+}
+
+#[test]
+fn any_input_gives_a_variant_that_replays_and_shows_its_steps() {
+    assert_eq!(Variant::size_hint(0).0, 0);
+    for count in [0, 1, 9, 200] {
+        let variant = Variant::arbitrary_take_rest(Unstructured::new(&bytes(1, count))).unwrap();
+        assert_eq!(variant.sequence().is_empty(), count < 10);
+        let again = Replayer::new().replay(variant.original(), variant.sequence());
+        assert_eq!(again.variant, variant);
+        let shown = format!("{variant:#?}");
+        assert!(shown.starts_with("module: "), "{shown}");
+        assert!(shown.contains(variant.sequence().to_string().trim_end()));
+    }
+}
+
+#[test]
+fn variables_override_what_is_installed() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = |name| folder.path().join(name);
+    let original = variant(Setup::global(), &[]);
+    fs::write(file("mine.spv"), original.to_bytes()).unwrap();
+    fs::write(file("profile"), "kinds.only = ['split_block']").unwrap();
+    fs::write(file("known"), "hang: in b").unwrap();
+    let installed = Harness::new()
+        .corpus(Corpus::default())
+        .profile(Profile::naga());
+    let (profile, known) = (file("profile"), file("known"));
+    let variables = [
+        (CORPUS, folder.path()),
+        (PROFILE, &profile),
+        (KNOWN, &known),
+    ];
+    let setup = setup(installed.known(Known::from_text("hang: in a")), &variables).unwrap();
+    assert_eq!(setup.known, Known::from_text("hang: in a\nhang: in b"));
+    let variant = variant(&setup, &bytes(2, 4000));
+    assert!(format!("{variant:?}").starts_with("module: mine\n"));
+    let steps = variant.sequence().steps();
+    assert!(!steps.is_empty() && steps.iter().all(|it| it.kind() == Kind::SplitBlock));
+}
+
+#[test]
+fn originals_and_variants_keep_to_the_profile() {
+    let profile = Profile::from_toml("opcodes.except = ['LoopMerge', 'Phi']").unwrap();
+    let setup = setup(Harness::new().profile(profile.clone()), &[]).unwrap();
+    for seed in 0..20 {
+        let shader = Shader::from_words(variant(&setup, &bytes(seed, 400)).words()).unwrap();
+        assert_eq!(profile.admits(&shader), Ok(()), "seed {seed}");
+    }
+}
+
+#[test]
+fn a_bad_variable_is_named_and_so_is_a_profile_that_leaves_nothing() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let nowhere = file.path().join("below");
+    for name in [CORPUS, PROFILE, KNOWN, EXPORT, IMPORT] {
+        let problem = setup(Harness::new(), &[(name, &nowhere)]).err().unwrap();
+        assert!(
+            problem.starts_with(name) && problem.contains("below"),
+            "{problem}"
+        );
+    }
+    let profile = Profile::from_toml("opcodes.except = ['Label']").unwrap();
+    let problem = setup(Harness::new().profile(profile), &[]).err().unwrap();
+    assert!(
+        problem.ends_with("the profile excludes OpLabel"),
+        "{problem}"
+    );
+}
+
+#[test]
+fn an_exported_case_takes_the_place_of_any_input() {
+    let (first, second) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let (first, second) = (first.path(), second.path());
+    fs::write(first.join("fault.json"), "stale").unwrap();
+    let exporting = setup(Harness::new(), &[(EXPORT, first)]).unwrap();
+    let exported = variant(&exporting, &bytes(3, 100));
+    let case = Case::read(first).unwrap();
+    assert_eq!(
+        (&case.sequence, case.settings.len()),
+        (exported.sequence(), 0)
+    );
+    assert!(!first.join("fault.json").exists());
+    assert_eq!(exporting.exchange.settings(vec!["-O".into()]), ["-O"]);
+
+    let harness = Harness::new().known(Known::from_text("rejection: no"));
+    let importing = setup(harness, &[(IMPORT, first), (EXPORT, second)]).unwrap();
+    assert_eq!(variant(&importing, &[]), exported);
+    assert_eq!(importing.exchange.settings(vec!["-Os".into()]), ["-O"]);
+    assert_eq!(Case::read(second).unwrap().settings, ["-O"]);
+    let mut reject = |_: &[u32]| Err(Fault::new(FaultClass::Rejection, "no"));
+    let (fault, _) = importing.new_fault(&exported, &mut reject).unwrap();
+    importing.exchange.export_fault(&fault);
+    let json = fs::read(second.join("fault.json")).unwrap();
+    assert_eq!(serde_json::from_slice::<Fault>(&json).unwrap(), fault);
+}
+
+#[test]
+fn an_imported_case_goes_on_with_what_the_engine_left_unfinished() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = variant(Setup::global(), &[]).original().clone();
+    let generator = Generator::new().only([Kind::SplitBlock]).steps(1);
+    let step = generator.generate(&original, 1).sequence().steps()[0].clone();
+    let stored = serde_json::to_string(&StoredStep(step)).unwrap();
+    let propose = r#"{"propose": {"kind": 2, "site": 0, "operands": 0}}"#;
+    for then in [&format!(r#"{{"apply": {stored}}}"#), propose] {
+        let mut case = Case::new("mine", original.clone(), Sequence::default());
+        case.settings = vec![format!("spirv-morph:then={then}")];
+        case.write(folder.path()).unwrap();
+        let setup = setup(Harness::new(), &[(IMPORT, folder.path())]).unwrap();
+        assert_eq!(
+            variant(&setup, &[]).sequence().steps()[0].kind(),
+            Kind::SplitBlock
+        );
+        assert!(setup.exchange.settings(Vec::new()).is_empty());
+    }
+}
+
+#[test]
+fn a_panic_goes_by_its_site_and_only_a_known_or_unsupported_fault_is_passed_over() {
+    let (line, mut crash) = (line!(), |words: &[u32]| panic!("{} words", words.len()));
+    let variant = variant(Setup::global(), &[]);
+    let (fault, sequence) = Setup::global().new_fault(&variant, &mut crash).unwrap();
+    let signature = format!("crash: src/harness/tests.rs:{line}");
+    assert_eq!(fault.signature(&sequence).to_string(), signature);
+    assert_eq!(Fault::crash_in(&fault.message), Some(fault));
+
+    let profile = Profile::from_toml("unsupported_messages = ['not yet']").unwrap();
+    let harness = Harness::new()
+        .profile(profile)
+        .known(Known::from_text(&signature));
+    let setup = setup(harness, &[]).unwrap();
+    assert!(setup.new_fault(&variant, &mut crash).is_none());
+    let is_new = |class, text| {
+        let fault = setup.new_fault(&variant, &mut |_| Err(Fault::new(class, text)));
+        fault.is_some()
+    };
+    assert!(!is_new(FaultClass::Rejection, "not yet done"));
+    assert!(is_new(FaultClass::Rejection, "bad id"));
+    assert!(is_new(FaultClass::Crash, "not yet done"));
+}
+
+#[test]
+fn a_wrong_result_is_shrunk_to_learn_whether_it_is_known() {
+    let original = variant(Setup::global(), &[]).original().clone();
+    let kinds = [Kind::SplitBlock, Kind::SetFunctionControl];
+    let generator = Generator::new().only(kinds).swarm(false).steps(12);
+    let (variant, size) = (generator.generate(&original, 1), original.to_words().len());
+    let wrong = Fault::new(FaultClass::WrongResult, "1, not 2");
+    let mut consumer = |words: &[u32]| match words.len() > size {
+        true => Err(wrong.clone()),
+        false => Ok(()),
+    };
+    let mut signature = |known| {
+        let setup = setup(Harness::new().known(Known::from_text(known)), &[]).unwrap();
+        let (fault, sequence) = setup.new_fault(&variant, &mut consumer)?;
+        Some(fault.signature(&sequence).to_string())
+    };
+    let shrunk = "wrong result: split_block";
+    assert_eq!(signature("").unwrap(), "wrong result: set_function_control");
+    assert_eq!(signature("wrong result: load").unwrap(), shrunk);
+    assert_eq!(signature(shrunk), None);
+}

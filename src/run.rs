@@ -110,6 +110,15 @@ impl Run {
         self.baseline.inconclusive().is_none()
     }
 
+    /// What the run was given, for a person to read: the first invocation's inputs, and each word
+    /// of memory that it touched.
+    pub fn inputs(&self) -> String {
+        let outcomes = self.baseline.outcomes().iter();
+        outcomes
+            .map(|it| it.describe_inputs(self.shader.module()))
+            .collect()
+    }
+
     /// Runs another shader on the same inputs, and judges it. Its own facts play no part.
     pub fn compare(&self, other: &Shader) -> Verdict {
         Verdict::of(self.baseline.compare(other.module()))

@@ -2,6 +2,7 @@
 
 use std::error::Error;
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,19 @@ impl Case {
             original,
             sequence,
             settings: Vec::new(),
+        }
+    }
+
+    /// The same case without some of its steps. The range may reach past the last.
+    #[must_use]
+    pub fn without_steps(&self, range: Range<usize>) -> Self {
+        let steps = self.sequence.steps().iter().enumerate();
+        let kept = steps.filter(|(index, _)| !range.contains(index));
+        Self {
+            name: self.name.clone(),
+            original: self.original.clone(),
+            sequence: Sequence::new(kept.map(|(_, step)| step.clone()).collect()),
+            settings: self.settings.clone(),
         }
     }
 

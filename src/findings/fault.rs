@@ -92,6 +92,11 @@ impl Fault {
         message::crash_site(&fault.message).map(|_| fault)
     }
 
+    /// The message without its warnings and notes: the text to match patterns against.
+    pub fn without_warnings(&self) -> String {
+        Vec::from_iter(message::without_warnings(&self.message)).join("\n")
+    }
+
     /// What all faults with the same cause should share. `sequence` made the module.
     ///
     /// A crash goes by its site, and an error by its message without warnings, names and numbers.

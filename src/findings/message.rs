@@ -75,23 +75,33 @@ pub fn crash_gist(text: &str) -> Option<(String, String)> {
     crash(text).map(|it| (within_project(&it["file"]), anonymous(&it["said"])))
 }
 
-/// An error message on one line, without warnings, quoted source, names and numbers.
-pub fn gist(text: &str) -> String {
+fn error_word() -> &'static Regex {
+    pattern!(r"(?i)\b(?:error|fatal)\b")
+}
+
+/// The lines that belong to no warning, note or log entry.
+pub fn without_warnings(text: &str) -> impl Iterator<Item = &str> {
     let aside = pattern!(
         r"(?i)^[^a-z]*(?:note|help|hint|info)\b|\b(?:warning|warn|debug)\s*[:\]]|^\[[^\]]*\b(?:warn|info|debug)\b"
     );
-    let error = pattern!(r"(?i)\b(?:error|fatal)\b");
-    let source = pattern!(r"^\s*(?:\d*\s*[│|·]|┌─|-->|[\^~]+\s*$|%\S+ = Op|\sOp[A-Z]\w*(?: |$))");
     let mut is_aside = false;
-    let mut lines = Vec::from_iter(text.lines().filter(|line| {
+    text.lines().filter(move |line| {
         // What is indented belongs to the line above.
         if !line.starts_with(char::is_whitespace) || aside.is_match(line) {
             let warns = aside.find(line).map(|it| it.start());
-            let errs = error.find(line).map_or(usize::MAX, |it| it.start());
+            let errs = error_word().find(line).map_or(usize::MAX, |it| it.start());
             is_aside = warns.is_some_and(|warns| warns < errs);
         }
-        !is_aside && !line.trim().is_empty() && !source.is_match(line)
-    }));
+        !is_aside
+    })
+}
+
+/// An error message on one line, without warnings, quoted source, names and numbers.
+pub fn gist(text: &str) -> String {
+    let error = error_word();
+    let source =
+        pattern!(r"^\s*(?:$|\d*\s*[│|·]|┌─|-->|[\^~]+\s*$|%\S+ = Op|\sOp[A-Z]\w*(?: %|$))");
+    let mut lines = Vec::from_iter(without_warnings(text).filter(|line| !source.is_match(line)));
     // Before the first error stand banners and progress, and later ones follow from it.
     if let Some(first) = lines.iter().position(|line| error.is_match(line)) {
         lines.drain(..first);

@@ -1,5 +1,7 @@
 //! What goes wrong in a consumer, how one fault is told from another, and the case that shows it.
 
+#[cfg(any(test, feature = "validator"))]
+mod amber;
 mod case;
 mod fault;
 mod known;

@@ -8,7 +8,7 @@ use super::outcome::{Outcome, describe};
 use super::program::{BufferKind, BufferVariable};
 use super::stop::Halt;
 use super::types::Part;
-use super::value::{Cell, Value};
+use super::value::{Cell, Taint, Value};
 use crate::ir::ExecutionModel;
 
 /// Of all buffers together.
@@ -144,6 +144,35 @@ impl Outcome {
             })?;
         }
         Ok(judge.verdict)
+    }
+
+    /// The offset and final value of each word of one descriptor's storage buffer that is the same
+    /// in every implementation.
+    pub fn certain_words(&self, buffer: &Buffer, descriptor: usize) -> Vec<(usize, u32)> {
+        let mut bytes = BTreeMap::new();
+        let variables =
+            self.declared.buffers.iter().filter(|it| {
+                it.used && it.kind == BufferKind::Storage && it.space == buffer.space()
+            });
+        for variable in variables.filter(|_| self.observed.influence == Taint::NONE) {
+            // A buffer that is too large has no dispatch.
+            let _ = self.for_each_scalar(variable, |place| {
+                let before = read(&buffer.contents, place).unwrap_or(0);
+                let cell = self.observed.memory.peek(place, before);
+                let (owner, offset) = split(place.address);
+                if owner == descriptor && cell.taint == Taint::NONE {
+                    let size = place.scalar.bytes() as usize;
+                    bytes.extend((offset..offset + size).zip(cell.bits.to_le_bytes()));
+                }
+            });
+        }
+        let word_at = |offset: usize| {
+            let byte = |index| bytes.get(&(offset + index)).copied();
+            let word = u32::from_le_bytes([byte(0)?, byte(1)?, byte(2)?, byte(3)?]);
+            Some((offset, word))
+        };
+        let starts = bytes.keys().filter(|offset| offset.is_multiple_of(4));
+        starts.filter_map(|&offset| word_at(offset)).collect()
     }
 
     /// As this run displays, with the values that a device left in `buffers`.

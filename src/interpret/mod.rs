@@ -32,6 +32,7 @@ mod bytes;
 mod compare;
 mod compute;
 mod device;
+mod given;
 mod inputs;
 mod interface;
 mod lower;

@@ -85,17 +85,17 @@ fn read(
     let mut endings = VecDeque::from_iter(reply.answers.into_iter().filter_map(|it| it.ending));
     let failure = match status {
         Some(status) if status.success() && endings.len() == tasks => None,
-        Some(status) => Some(format!(
+        Some(status) => Some(Ending::Crashed(format!(
             "the driver crashed while {activity} ({status}){said}"
-        )),
-        None => Some(format!(
+        ))),
+        None => Some(Ending::Hung(format!(
             "the driver hung while {activity}: the time limit passed"
-        )),
+        ))),
     };
     if let Some(failure) = failure {
         // A failure after the last task is charged to that one.
         endings.truncate(tasks.saturating_sub(1));
-        endings.push_back(Ending::Failed(failure));
+        endings.push_back(failure);
     }
     Ok(Answers {
         device: reply.device,

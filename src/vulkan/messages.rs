@@ -92,7 +92,7 @@ pub struct Reply {
 
 #[derive(Clone, PartialEq, Message)]
 pub struct Answer {
-    #[prost(oneof = "Ending", tags = "1, 2, 3")]
+    #[prost(oneof = "Ending", tags = "1, 2, 3, 4, 5")]
     pub ending: Option<Ending>,
 }
 
@@ -103,9 +103,13 @@ pub enum Ending {
     /// The device is within its rights.
     #[prost(string, tag = "2")]
     Unable(String),
-    /// The driver is at fault.
+    /// The driver returned an error for a valid call.
     #[prost(string, tag = "3")]
     Failed(String),
+    #[prost(string, tag = "4")]
+    Crashed(String),
+    #[prost(string, tag = "5")]
+    Hung(String),
 }
 
 #[derive(Clone, PartialEq, Message)]

@@ -35,7 +35,7 @@ use self::child::Answers;
 use self::messages::{Ending, Request, Task};
 pub use self::worker::serve;
 use crate::interpret::{Dispatch, NotDispatchable, Outcome};
-use crate::{Reason, Run, Verdict};
+use crate::{Fault, FaultClass, Reason, Run, Verdict};
 
 /// Why no device could be asked.
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +57,8 @@ pub struct DeviceRun {
     device: Option<String>,
     values: String,
     verdict: Verdict,
+    /// Of the first entry point that the driver got wrong.
+    class: Option<FaultClass>,
 }
 
 impl DeviceRun {
@@ -69,6 +71,17 @@ impl DeviceRun {
     /// shader is different; a shader that this device cannot be given is inconclusive.
     pub fn verdict(&self) -> &Verdict {
         &self.verdict
+    }
+
+    /// What the driver did wrong, if the verdict is that it differs.
+    pub fn fault(&self) -> Option<Fault> {
+        let (class, Verdict::Different(reason)) = (self.class?, &self.verdict) else {
+            return None;
+        };
+        let mut fault = Fault::new(class, reason);
+        fault.device.clone_from(&self.device);
+        fault.actual = (class == FaultClass::WrongResult).then(|| self.values.clone());
+        Some(fault)
     }
 }
 
@@ -126,12 +139,22 @@ fn judge(plan: Plan<'_>, answers: &mut Answers) -> DeviceRun {
         device: answers.device.clone(),
         values: String::new(),
         verdict: plan.as_ref().map_or_else(not_sent, |_| Verdict::Same),
+        class: None,
     };
     for (outcome, dispatch) in plan.into_iter().flatten() {
-        let verdict = match dispatch.map(|it| (it, answers.take())) {
+        let answer = dispatch.map(|it| (it, answers.take()));
+        let class = match answer {
+            Ok((_, Ending::Failed(_))) => FaultClass::Rejection,
+            Ok((_, Ending::Crashed(_))) => FaultClass::Crash,
+            Ok((_, Ending::Hung(_))) => FaultClass::Hang,
+            _ => FaultClass::WrongResult,
+        };
+        let verdict = match answer {
             Err(reason) => not_sent(reason),
             Ok((_, Ending::Unable(why))) => Verdict::Inconclusive(Reason::new(why)),
-            Ok((_, Ending::Failed(why))) => Verdict::Different(Reason::new(why)),
+            Ok((_, Ending::Failed(why) | Ending::Crashed(why) | Ending::Hung(why))) => {
+                Verdict::Different(Reason::new(why))
+            }
             Ok((Dispatch { mut buffers, .. }, Ending::Ran(after))) => {
                 for (buffer, after) in buffers.iter_mut().zip(after.buffers) {
                     buffer.contents = after.descriptors;
@@ -142,6 +165,9 @@ fn judge(plan: Plan<'_>, answers: &mut Answers) -> DeviceRun {
                     .map_or_else(not_sent, Verdict::of)
             }
         };
+        if let Verdict::Different(_) = verdict {
+            result.class.get_or_insert(class);
+        }
         result.verdict = result.verdict.and(verdict);
     }
     result

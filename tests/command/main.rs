@@ -5,6 +5,7 @@
 mod agreement;
 mod compare;
 mod generate;
+mod hunt;
 mod listing;
 mod replay;
 mod shrink;

@@ -35,12 +35,12 @@ fn a_test_that_cannot_start_the_search_is_explained() {
     folder.fails(
         2,
         &format!("{shrink} -- sh no.sh"),
-        "7, and 0 means interesting; its last line was: not today",
+        "which means interesting; its last line was: not today",
     );
     folder.fails(
         2,
         &format!("{shrink} -- ./missing"),
-        "./missing: cannot run the test",
+        "./missing: cannot run it",
     );
     folder.write("hang.sh", "sleep 600");
     folder.fails(
@@ -91,4 +91,22 @@ fn an_interruption_keeps_the_best_result() {
     assert_eq!(child.wait().unwrap().code(), Some(3));
     folder.succeeds("replay in.spv s.transformations -o r.spv");
     assert!(folder.read("r.spv") == folder.read("s.spv"));
+}
+
+#[test]
+fn expect_needs_no_script_and_is_not_fooled_by_a_warning() {
+    let folder = folder_with_variant();
+    let compiler = "echo 'warning: too big'; sh grown.sh $1 && echo 'error: too big' || echo 'error: other'; exit 1";
+    folder.write("compiler.sh", compiler);
+    let shrink = "shrink in.spv v.transformations";
+    folder.succeeds(&format!("{shrink} -o s.spv -- sh grown.sh"));
+    folder.succeeds(&format!(
+        "{shrink} -o e.spv --expect too.big --jobs 3 -- sh compiler.sh"
+    ));
+    assert!(folder.read("e.spv") == folder.read("s.spv"));
+    folder.fails(
+        2,
+        &format!("{shrink} -o e.spv --expect absent -- sh compiler.sh"),
+        "nor its signature, rejection: too big",
+    );
 }

@@ -41,16 +41,20 @@ pub enum Device {
 impl DeviceOptions {
     pub fn on_vulkan(&self, run: Run) -> Result<DeviceRun, Error> {
         process::catch_interruptions();
-        let mut worker = Command::new(std::env::current_exe().map_err(vulkan::Error::Worker)?);
-        worker.arg(WORKER);
         let execute = |worker: &mut Command| match process::run(worker, self.timeout)? {
             Ending::Exited(status) => Ok(Some(status)),
-            Ending::TimedOut => Ok(None),
+            Ending::TimedOut | Ending::OutOfMemory => Ok(None),
             Ending::Interrupted => Err(io::Error::other("interrupted")),
         };
-        let result = vulkan::run(&[run], worker, execute)?.pop();
+        let result = vulkan::run(&[run], worker()?, execute)?.pop();
         Ok(result.expect("a result for each run"))
     }
+}
+
+pub fn worker() -> Result<Command, Error> {
+    let mut worker = Command::new(std::env::current_exe().map_err(vulkan::Error::Worker)?);
+    worker.arg(WORKER);
+    Ok(worker)
 }
 
 pub fn print_device(device: Option<&str>) -> Result<(), Error> {

@@ -10,7 +10,17 @@ use crate::error::{Error, InFile, one_line};
 /// A folder of modules, one module, or a list of paths. Those that fail to load are left out, and
 /// `warn` hears why.
 pub fn load(path: &Path, validator: &Validator, warn: &dyn Fn(&str)) -> Result<Corpus, Error> {
-    let leave_out = |error: &LoadError| warn(&format!("leaving out the donor {}", one_line(error)));
+    load_modules(path, validator, &|error| {
+        warn(&format!("leaving out the donor {}", one_line(error)));
+    })
+}
+
+/// As [`load`], for modules of any use.
+pub fn load_modules(
+    path: &Path,
+    validator: &Validator,
+    leave_out: &dyn Fn(&LoadError),
+) -> Result<Corpus, Error> {
     if path.is_dir() {
         let (corpus, errors) = Corpus::load(path, validator)?;
         errors.iter().for_each(leave_out);
@@ -19,7 +29,7 @@ pub fn load(path: &Path, validator: &Validator, warn: &dyn Fn(&str)) -> Result<C
     let bytes = fs::read(path).in_file(path)?;
     let donor = |path: &Path| {
         let shader = Shader::load(path, validator).inspect_err(leave_out).ok()?;
-        Some((path.display().to_string(), shader))
+        Some((path.file_stem()?.to_string_lossy().into_owned(), shader))
     };
     if words_from_bytes(&bytes).is_ok() {
         return Ok(donor(path).into_iter().collect());

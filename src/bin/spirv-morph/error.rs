@@ -10,12 +10,20 @@ pub enum Error {
     #[error("{}: {cause}", path.display())]
     File {
         path: PathBuf,
-        cause: Box<dyn Cause>,
+        cause: Box<dyn Cause + Send + Sync>,
     },
     #[error("{0}")]
     Usage(String),
     #[error("the variant is not valid, which is a bug in spirv-morph; nothing was written: {0}")]
     InvalidVariant(ValidationError),
+    #[error("the variant cannot be read, which is a bug in spirv-morph: {0}")]
+    UnreadableVariant(spirv_morph::ModuleError),
+    #[error("interrupted")]
+    Interrupted,
+    #[error(transparent)]
+    Case(#[from] spirv_morph::CaseError),
+    #[error(transparent)]
+    Known(#[from] spirv_morph::KnownError),
     #[error(transparent)]
     Validator(ValidationError),
     #[error(transparent)]
@@ -58,7 +66,7 @@ pub trait InFile<T> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T, Error>;
 }
 
-impl<T, E: Into<Box<dyn Cause>>> InFile<T> for Result<T, E> {
+impl<T, E: Into<Box<dyn Cause + Send + Sync>>> InFile<T> for Result<T, E> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T, Error> {
         self.map_err(|cause| Error::File {
             path: path.as_ref().to_owned(),

@@ -4,16 +4,22 @@ mod compare;
 mod device;
 mod donors;
 mod error;
+mod finding;
 mod generate;
+mod hunt;
 mod input;
+mod jobs;
 mod kinds;
 mod output;
 mod process;
+mod recheck;
 mod replay;
 mod run;
 mod show;
 mod shrink;
 mod spirv_fuzz;
+mod subject;
+mod triage;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -26,7 +32,7 @@ use clap::{Parser, Subcommand};
 #[command(
     version,
     after_help = "\
-Exit status: 0 success or same, 1 different, 2 bad usage or input, 3 inconclusive.
+Exit status: 0 success or same, 1 a finding or different, 2 bad usage or input, 3 inconclusive.
 spirv-fuzz's command line works too, as in: spirv-morph in.spv -o out.spv --replay=FILE"
 )]
 struct Arguments {
@@ -36,13 +42,19 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Runs a program on variants, and reports its distinct faults
+    Hunt(hunt::Arguments),
+    /// Turns libFuzzer's artifacts into findings
+    Triage(triage::Arguments),
+    /// Tells which findings a newer compiler still has
+    Recheck(recheck::Arguments),
     /// Makes a variant from a seed
     Generate(generate::Arguments),
     /// Applies a recorded sequence
     Replay(replay::Arguments),
     /// Shrinks a sequence while a test still finds its variant interesting
     Shrink(shrink::Arguments),
-    /// Lists the steps of a sequence
+    /// Lists the steps of a sequence, or shows a finding
     Show(show::Arguments),
     /// Lists the kinds of transformation
     Kinds(kinds::Arguments),
@@ -52,6 +64,8 @@ enum Command {
     Compare(compare::Arguments),
     #[command(name = device::WORKER, hide = true)]
     Worker(device::WorkerArguments),
+    #[command(name = finding::reduce::CALLBACK, hide = true)]
+    StillFails(finding::reduce::Arguments),
 }
 
 /// How a subcommand ended, as its exit status.
@@ -69,6 +83,10 @@ fn main() -> ExitCode {
         return spirv_fuzz::main(&words);
     }
     let outcome = match Arguments::parse_from(words).command {
+        Command::Hunt(arguments) => hunt::run(&arguments),
+        Command::Triage(arguments) => triage::run(&arguments),
+        Command::Recheck(arguments) => recheck::run(&arguments),
+        Command::StillFails(arguments) => finding::reduce::still_fails(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Shrink(arguments) => shrink::run(&arguments),

@@ -115,6 +115,16 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
     Ok(file)
 }
 
+/// A new folder, which goes when it is dropped.
+pub fn scratch_folder() -> Result<tempfile::TempDir, Error> {
+    let temporary = std::path::absolute(std::env::temp_dir()).in_file("TMPDIR")?;
+    let mut builder = tempfile::Builder::new();
+    builder
+        .prefix("spirv-morph-")
+        .tempdir_in(&temporary)
+        .in_file(temporary)
+}
+
 pub fn print(text: impl Display) -> Result<(), Error> {
     write_standard_output(text.to_string().as_bytes())
 }

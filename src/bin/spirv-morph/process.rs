@@ -1,6 +1,7 @@
-//! Running another program under a time limit, leaving nothing of it behind.
+//! Running another program under limits, leaving nothing of it behind.
 
 use std::io;
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
@@ -9,20 +10,53 @@ use wait_timeout::ChildExt;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// How soon an interruption is noticed.
-const POLL: Duration = Duration::from_millis(50);
+/// How soon an interruption, or a passed limit, is noticed.
+const POLL: Duration = Duration::from_millis(20);
+
+/// A program that prints so much is taken to be in a loop, and must not fill the disk.
+const MAX_LOG_BYTES: u64 = 256 << 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Ending {
     Exited(ExitStatus),
     TimedOut,
+    OutOfMemory,
     Interrupted,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limits<'a> {
+    pub time: Duration,
+    /// Resident bytes of the program and its descendants together. A limit on address space would
+    /// break sanitizers and garbage collectors.
+    pub memory: Option<u64>,
+    /// The files that it prints to.
+    pub logs: &'a [&'a Path],
+}
+
+impl From<Duration> for Limits<'_> {
+    fn from(time: Duration) -> Self {
+        Self {
+            time,
+            memory: None,
+            logs: &[],
+        }
+    }
 }
 
 /// From now on Ctrl-C and termination only end the running program, so that the caller can tidy up.
 pub fn catch_interruptions() {
     // Without a handler they end us at once, which outputs are written to survive.
-    let _ = ctrlc::set_handler(|| INTERRUPTED.store(true, Ordering::Relaxed));
+    let _ = ctrlc::set_handler(interrupt);
+}
+
+/// Ends every running program, and each one that is started later.
+pub fn interrupt() {
+    INTERRUPTED.store(true, Ordering::Relaxed);
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -35,27 +69,75 @@ pub fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a positive number of seconds")
 }
 
-pub fn run(command: &mut Command, limit: Duration) -> io::Result<Ending> {
+pub fn run<'a>(command: &mut Command, limits: impl Into<Limits<'a>>) -> io::Result<Ending> {
+    let limits = limits.into();
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command.spawn()?;
-    let ending = wait(&mut child, limit);
+    #[cfg(target_os = "linux")]
+    confine(&child, limits.time);
+    let ending = wait(&mut child, limits);
     kill_with_descendants(&mut child);
     child.wait()?;
     ending
 }
 
-fn wait(child: &mut Child, limit: Duration) -> io::Result<Ending> {
+/// No core dumps, and an end to a spinning program even if we are killed outright.
+#[cfg(target_os = "linux")]
+fn confine(child: &Child, time: Duration) {
+    use rustix::process::{Pid, Resource, Rlimit, prlimit};
+    static CORES: std::sync::LazyLock<u64> = std::sync::LazyLock::new(|| {
+        std::thread::available_parallelism().map_or(1, |it| it.get() as u64)
+    });
+    let cpu_seconds = time.as_secs().saturating_add(2).saturating_mul(*CORES);
+    for (resource, most) in [(Resource::Core, 0), (Resource::Cpu, cpu_seconds)] {
+        let (current, maximum) = (Some(most), Some(most));
+        // It fails if the program has ended, or has a lower limit already.
+        let _ = prlimit(
+            Some(Pid::from_child(child)),
+            resource,
+            Rlimit { current, maximum },
+        );
+    }
+}
+
+fn wait(child: &mut Child, limits: Limits) -> io::Result<Ending> {
     let start = Instant::now();
-    while !INTERRUPTED.load(Ordering::Relaxed) {
-        let Some(left) = limit.checked_sub(start.elapsed()) else {
-            return Ok(Ending::TimedOut);
-        };
+    while !is_interrupted() {
+        let left = limits.time.saturating_sub(start.elapsed());
         if let Some(status) = child.wait_timeout(left.min(POLL))? {
             return Ok(Ending::Exited(status));
         }
+        let is_flooded = |log: &&Path| log.metadata().is_ok_and(|it| it.len() > MAX_LOG_BYTES);
+        if left.is_zero() || limits.logs.iter().any(is_flooded) {
+            return Ok(Ending::TimedOut);
+        }
+        if limits
+            .memory
+            .is_some_and(|most| resident_bytes(child.id()) > most)
+        {
+            return Ok(Ending::OutOfMemory);
+        }
     }
     Ok(Ending::Interrupted)
+}
+
+/// The peaks of a process and its living descendants, added up. 0 without Linux's `/proc`.
+fn resident_bytes(process: u32) -> u64 {
+    let folder = Path::new("/proc").join(process.to_string());
+    let status = std::fs::read_to_string(folder.join("status")).unwrap_or_default();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    let kilobytes = peak.and_then(|it| it.split_whitespace().next()?.parse::<u64>().ok());
+    let threads = folder
+        .join("task")
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten();
+    let lists = threads.filter_map(|it| std::fs::read_to_string(it.path().join("children")).ok());
+    let children = String::from_iter(lists);
+    let children = children.split_whitespace().filter_map(|it| it.parse().ok());
+    kilobytes.unwrap_or(0) * 1024 + children.map(resident_bytes).sum::<u64>()
 }
 
 /// Either call fails harmlessly if there is nothing left to kill.

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use crate::Status;
 use crate::error::Error;
+use crate::finding::Finding;
 use crate::input::read_sequence;
 use crate::output::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The steps, as binary protobuf or JSON
+    /// A file of steps, as binary protobuf or JSON, or the folder of a finding
+    #[arg(value_name = "SEQUENCE | FINDING")]
     sequence: PathBuf,
     /// Print the JSON form, which can be edited and replayed
     #[arg(long)]
@@ -17,11 +19,12 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let sequence = read_sequence(&arguments.sequence)?;
-    let text = if arguments.json {
-        sequence.to_json()
-    } else {
-        sequence.to_string()
+    let path = &arguments.sequence;
+    let text = match (path.is_dir(), arguments.json) {
+        (true, false) => Finding::read(path)?.report(),
+        (true, true) => Finding::read(path)?.case.sequence.to_json(),
+        (false, false) => read_sequence(path)?.to_string(),
+        (false, true) => read_sequence(path)?.to_json(),
     };
     if !text.is_empty() {
         print(format_args!("{}\n", text.trim_end()))?;

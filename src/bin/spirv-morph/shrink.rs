@@ -1,20 +1,20 @@
 //! `spirv-morph shrink`
 
-use std::ffi::OsString;
-use std::fs::{self, File};
 use std::io::{self, IsTerminal};
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::time::Duration;
 
-use spirv_morph::{Judgement, Outcome, Replayer, ShrinkError, ShrinkTest, Shrinker, Variant};
+use spirv_morph::{
+    Case, FaultClass, Judgement, Outcome, Replayer, ShrinkError, ShrinkTest, Shrinker, Variant,
+};
 
-use crate::Status;
-use crate::error::{Error, InFile};
+use crate::error::Error;
 use crate::input::{ModuleOptions, read_sequence};
 use crate::output::{Output, counted};
-use crate::process::{self, Ending};
 use crate::replay::describe_notes;
+use crate::subject::{Consumer, Pattern, Subject, SubjectOptions, Trial};
+use crate::{Status, jobs, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -25,16 +25,24 @@ pub struct Arguments {
     sequence: PathBuf,
     #[command(flatten)]
     output: Output,
-    /// How long one run of the test may take; one that takes longer is not interesting
+    /// Run TEST as hunt runs a command, and keep what makes its message, without warnings, or its
+    /// signature match
+    #[arg(long, value_name = "REGEX")]
+    expect: Option<Pattern>,
+    /// How long one run of the test may take. Without --expect, one that takes longer is not
+    /// interesting
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = process::seconds)]
     timeout: Duration,
     /// Stop after so many runs of the test
     #[arg(long, value_name = "N")]
     max_tests: Option<usize>,
+    /// How many tests to run at once. The result is the same for any number
+    #[arg(long, short, value_name = "N", default_value = "1")]
+    jobs: NonZeroUsize,
     /// A program that exits with 0 for an interesting module. {} stands for the module's path,
     /// which otherwise comes last. No shell is involved
     #[arg(last = true, required = true, value_name = "TEST")]
-    test: Vec<OsString>,
+    test: Vec<String>,
     #[command(flatten)]
     module: ModuleOptions,
 }
@@ -48,21 +56,31 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     } = arguments;
     output.check_spares(&[input, &arguments.sequence])?;
     output.check_sequence_spares(&arguments.sequence)?;
-    let (shader, sequence) = (module.load(input)?, read_sequence(&arguments.sequence)?);
+    let case = Case::new("", module.load(input)?, read_sequence(&arguments.sequence)?);
+    let options = SubjectOptions {
+        timeout: arguments.timeout,
+        memory: arguments
+            .expect
+            .as_ref()
+            .map_or(0, |_| SubjectOptions::DEFAULT_MEMORY),
+        unsupported: Vec::new(),
+        signature: None,
+    };
+    let consumer = Consumer::Command(arguments.test.clone().try_into()?);
     process::catch_interruptions();
-    let scratch = tempfile::tempdir().in_file(std::env::temp_dir())?;
     let mut test = Test {
         arguments,
-        scratch: scratch.path(),
+        subject: Subject::new(consumer, &options, module),
+        case: &case,
         runs: 0,
         timeouts: 0,
         best: None,
-        last: None,
+        first: None,
         error: None,
     };
     let shrinker = Shrinker::new().validator(module.validator());
     let shrinker = shrinker.max_tests(arguments.max_tests.unwrap_or(usize::MAX));
-    let outcome = shrinker.shrink(&shader, &sequence, &mut test);
+    let outcome = shrinker.shrink(&case.original, &case.sequence, &mut test);
     test.end_progress();
     let shrunk = match (test.error.take(), outcome) {
         (Some(error), _) => return Err(error),
@@ -72,7 +90,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     output.write(&shrunk.variant)?;
 
     let mut notes = Replayer::new()
-        .replay(&shader, shrunk.variant.sequence())
+        .replay(&case.original, shrunk.variant.sequence())
         .notes;
     notes.retain(|note| note.outcome == Outcome::RiskTaken);
     describe_notes(&notes)
@@ -88,7 +106,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         eprintln!("warning: the test finds the original interesting too");
     }
     let (before, after) = (
-        counted(sequence.len(), "step"),
+        counted(case.sequence.len(), "step"),
         shrunk.variant.sequence().len(),
     );
     let remark = if shrunk.is_minimal {
@@ -109,55 +127,65 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
 
 struct Test<'a> {
     arguments: &'a Arguments,
-    scratch: &'a Path,
+    subject: Subject,
+    case: &'a Case,
     runs: usize,
     timeouts: usize,
     /// The length of the best sequence.
     best: Option<usize>,
-    last: Option<Ending>,
+    /// What became of the unshrunk variant.
+    first: Option<Trial>,
     error: Option<Error>,
 }
 
+fn class_of(trial: &Trial) -> Option<FaultClass> {
+    match trial {
+        Trial::Failed(fault) => Some(fault.class),
+        _ => None,
+    }
+}
+
 impl Test<'_> {
-    fn log(&self) -> PathBuf {
-        self.scratch.join("output.txt")
+    /// The texts that `--expect` is matched against.
+    fn texts(&self, trial: &Trial) -> Vec<String> {
+        match trial {
+            Trial::Accepted(printed) | Trial::Unsupported(printed) => vec![printed.clone()],
+            Trial::Failed(fault) => {
+                vec![
+                    fault.without_warnings(),
+                    fault.signature(&Default::default()).to_string(),
+                ]
+            }
+        }
     }
 
-    fn run(&self, words: &[u32]) -> Result<Ending, Error> {
-        let candidate = self.scratch.join("candidate.spv");
-        fs::write(&candidate, spirv_morph::bytes_from_words(words)).in_file(&candidate)?;
-        let log = File::create(self.log()).and_then(|log| Ok((log.try_clone()?, log)));
-        let (out, err) = log.in_file(self.log())?;
-        let words = with_path(&self.arguments.test, &candidate);
-        let (program, rest) = words
-            .split_first()
-            .ok_or(Error::Usage("the test is missing".into()))?;
-        let mut command = Command::new(program);
-        command
-            .args(rest)
-            .stdin(Stdio::null())
-            .stdout(out)
-            .stderr(err);
-        let ending = process::run(&mut command, self.arguments.timeout);
-        ending
-            .map_err(|error| format!("cannot run the test: {error}"))
-            .in_file(program)
+    /// With `--expect`, a candidate must also fail in the way that the unshrunk variant does.
+    fn is_interesting(&self, trial: &Trial) -> bool {
+        match &self.arguments.expect {
+            None => class_of(trial).is_none(),
+            Some(Pattern(pattern)) => {
+                class_of(trial) == class_of(self.first.as_ref().unwrap_or(trial))
+                    && self.texts(trial).iter().any(|text| pattern.is_match(text))
+            }
+        }
     }
 
     fn uninterested(&self) -> Error {
-        let how = match self.last {
-            Some(Ending::Exited(status)) => {
-                format!("it ended with {status}, and 0 means interesting")
+        let how = match (&self.first, &self.arguments.expect) {
+            (Some(Trial::Failed(fault)), _) if fault.class == FaultClass::Hang => {
+                "it ran out of time; see --timeout".to_owned()
             }
-            _ => "it ran out of time; see --timeout".to_owned(),
+            (Some(Trial::Failed(fault)), None) => format!(
+                "it did not exit with 0, which means interesting; its last line was: {}",
+                fault.message.lines().last().unwrap_or_default()
+            ),
+            (Some(Trial::Failed(fault)), Some(_)) => format!(
+                "--expect matches neither its message nor its signature, {}",
+                fault.signature(&Default::default())
+            ),
+            _ => "it succeeded, and --expect matches nothing that it printed".to_owned(),
         };
-        let log = fs::read(self.log()).unwrap_or_default();
-        let log = String::from_utf8_lossy(&log);
-        let last_line = log.lines().rfind(|line| !line.trim().is_empty());
-        let said = last_line
-            .map(|line| format!("; its last line was: {line}"))
-            .unwrap_or_default();
-        Error::Usage(format!("{}: {how}{said}", ShrinkError::NotInteresting))
+        Error::Usage(format!("{}: {how}", ShrinkError::NotInteresting))
     }
 
     /// A terminal gets one line that is kept current; a log gets a line for each improvement.
@@ -180,56 +208,48 @@ impl Test<'_> {
             eprint!("\r\x1b[K");
         }
     }
+
+    fn enter(&mut self, trial: Trial) -> Judgement {
+        let is_interesting = self.is_interesting(&trial);
+        self.runs += 1;
+        self.timeouts += usize::from(!is_interesting && class_of(&trial) == Some(FaultClass::Hang));
+        self.first.get_or_insert(trial);
+        self.show_progress(false);
+        match is_interesting {
+            true => Judgement::Interesting,
+            false => Judgement::Uninteresting,
+        }
+    }
 }
 
 impl ShrinkTest for Test<'_> {
     fn judge(&mut self, words: &[u32]) -> Judgement {
-        if self.error.is_some() {
-            return Judgement::Stop;
-        }
-        self.last = self
-            .run(words)
-            .map_err(|error| self.error = Some(error))
-            .ok();
-        self.runs += 1;
-        self.show_progress(false);
-        match self.last {
-            Some(Ending::Exited(status)) if status.success() => Judgement::Interesting,
-            Some(Ending::Exited(_)) => Judgement::Uninteresting,
-            Some(Ending::TimedOut) => {
-                self.timeouts += 1;
-                Judgement::Uninteresting
-            }
-            Some(Ending::Interrupted) | None => Judgement::Stop,
-        }
+        self.judge_all(&[words]).pop().unwrap_or(Judgement::Stop)
     }
 
     fn improved(&mut self, best: &Variant) {
         let output = &self.arguments.output;
         // A stream can only take the final result.
         if output.sequence().is_some() && self.error.is_none() {
-            self.error = output.write(best).err();
+            self.error = output
+                .write(best)
+                .inspect_err(|_| process::interrupt())
+                .err();
         }
         self.best = Some(best.sequence().len());
         self.show_progress(true);
     }
 }
-
-fn with_path(words: &[OsString], path: &Path) -> Vec<OsString> {
-    let substitute = |word: &OsString| {
-        let Some((first, rest)) = word.to_str().and_then(|it| it.split_once("{}")) else {
-            return word.clone();
-        };
-        rest.split("{}")
-            .fold(OsString::from(first), |mut word, piece| {
-                word.push(path);
-                word.push(piece);
-                word
-            })
-    };
-    let mut substituted: Vec<OsString> = words.iter().map(substitute).collect();
-    if substituted == words {
-        substituted.push(path.into());
+impl Test<'_> {
+    fn judge_all(&mut self, modules: &[&[u32]]) -> Vec<Judgement> {
+        let (subject, case) = (&self.subject, self.case);
+        match jobs::map(modules, self.arguments.jobs, |words| {
+            subject.try_module(case, words)
+        }) {
+            Ok(trials) => return trials.into_iter().map(|it| self.enter(it)).collect(),
+            Err(Error::Interrupted) => {}
+            Err(error) => self.error = Some(error),
+        }
+        vec![Judgement::Stop; modules.len()]
     }
-    substituted
 }

@@ -90,31 +90,29 @@ impl Replayer {
         sequence: &Sequence,
         validator: &Validator,
     ) -> Result<Replay, ValidationError> {
-        self.validated(self.replay(shader, sequence), shader, sequence, validator)
+        let replay = self.replay(shader, sequence);
+        match validator.validate(replay.variant.words(), shader.environment()) {
+            Ok(()) => Ok(replay),
+            Err(error) => self.mend(error, shader, sequence, validator),
+        }
     }
 
-    pub(crate) fn validated(
+    /// For a sequence whose module failed validation with `error`: replays it without the steps
+    /// whose own instructions are to blame.
+    pub(crate) fn mend(
         &self,
-        unvalidated: Replay,
+        error: ValidationError,
         shader: &Shader,
         sequence: &Sequence,
         validator: &Validator,
     ) -> Result<Replay, ValidationError> {
-        let validated = |replay: Replay| {
-            validator
-                .validate(replay.variant.words(), shader.environment())
-                .map(|()| replay)
-        };
-        validated(unvalidated).or_else(|error| {
-            match sequence
-                .steps()
-                .iter()
-                .any(|step| step.kind().carries_instructions())
-            {
-                true => validated(self.replay_with(shader, sequence.steps(), Some(validator))),
-                false => Err(error),
-            }
-        })
+        let steps = sequence.steps();
+        if !steps.iter().any(|step| step.kind().carries_instructions()) {
+            return Err(error);
+        }
+        let replay = self.replay_with(shader, steps, Some(validator));
+        validator.validate(replay.variant.words(), shader.environment())?;
+        Ok(replay)
     }
 
     pub(crate) fn replay_with(
@@ -172,7 +170,7 @@ impl Replayer {
 pub(crate) struct Playback {
     pub cx: Context,
     pub overflow: OverflowIds,
-    policy: RiskPolicy,
+    pub policy: RiskPolicy,
 }
 
 impl Playback {

@@ -3,10 +3,19 @@
 //! Rounds of all reducers run until one changes nothing. A round depends only on the best
 //! sequence so far, so for any deterministic test the result is a fixed point.
 
-mod reducers;
+mod functions;
+mod isolate;
+mod likeness;
+mod mentions;
+mod needs;
+mod prune;
+mod retarget;
+mod rounds;
 mod search;
 #[cfg(test)]
 mod tests;
+mod trail;
+mod verdicts;
 
 use crate::{Sequence, Shader, ValidationError, Validator, Variant};
 use search::{Halt, Search};
@@ -15,6 +24,15 @@ use search::{Halt, Search};
 pub trait ShrinkTest {
     /// Judges a module. No module is offered twice.
     fn judge(&mut self, words: &[u32]) -> Judgement;
+
+    /// Judges up to [`Shrinker::jobs`] modules, side by side if it can, and answers in their
+    /// order. A missing answer counts as [`Judgement::Stop`].
+    ///
+    /// The shrinker only calls this. By default it judges one by one, until told to stop.
+    fn judge_all(&mut self, modules: &[&[u32]]) -> Vec<Judgement> {
+        let judgements = modules.iter().map(|words| self.judge(words));
+        judgements.take_while(|&it| it != Judgement::Stop).collect()
+    }
 
     /// Hears of the starting variant, and of each smaller interesting one.
     fn improved(&mut self, _best: &Variant) {}
@@ -58,6 +76,7 @@ pub enum Judgement {
 #[derive(Clone, Debug, Default)]
 pub struct Shrinker {
     max_tests: Option<usize>,
+    jobs: usize,
     validator: Option<Validator>,
 }
 
@@ -95,7 +114,8 @@ impl Shrinker {
         Self::default()
     }
 
-    /// Stops once the test has judged so many candidates, besides the unshrunk variant.
+    /// Stops once the test has judged so many candidates, besides the unshrunk variant. Those
+    /// that further [`Self::jobs`] judged in vain do not count, so the result stays the same.
     pub fn max_tests(self, count: usize) -> Self {
         Self {
             max_tests: Some(count),
@@ -103,7 +123,15 @@ impl Shrinker {
         }
     }
 
-    /// Makes each candidate as [`crate::Replayer::replay_validated`] does.
+    /// Gives [`ShrinkTest::judge_all`] up to so many modules at a time: the next candidate, and
+    /// those that would follow if it failed. The result is the same for any number, though
+    /// more modules are judged.
+    pub fn jobs(self, jobs: usize) -> Self {
+        Self { jobs, ..self }
+    }
+
+    /// Holds the unshrunk variant, and each candidate that the test accepts, to
+    /// [`crate::Replayer::replay_validated`]. The other candidates are not validated.
     pub fn validator(self, validator: Validator) -> Self {
         Self {
             validator: Some(validator),
@@ -119,13 +147,10 @@ impl Shrinker {
         test: &mut dyn ShrinkTest,
     ) -> Result<Shrunk, ShrinkError> {
         let mut search = Search::start(self, shader, sequence, test)?;
-        let is_minimal = loop {
-            match reducers::round(&mut search) {
-                Ok(true) => {}
-                Ok(false) => break true,
-                Err(Halt::Stopped) => break false,
-                Err(Halt::Invalid(error)) => return Err(ShrinkError::Invalid(error)),
-            }
+        let is_minimal = match rounds::run(&mut search) {
+            Ok(()) => true,
+            Err(Halt::Stopped) => false,
+            Err(Halt::Invalid(error)) => return Err(ShrinkError::Invalid(error)),
         };
         Ok(search.finish(is_minimal))
     }

@@ -1,11 +1,14 @@
-//! The best sequence so far, and trying a candidate against it.
+//! The best sequence so far, and trying candidates against it.
 
-use std::collections::HashMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::iter;
 
-use super::{Judgement, ShrinkError, ShrinkTest, Shrinker, Shrunk};
-use crate::wire::Step;
-use crate::{Outcome, Replay, Replayer, Sequence, Shader, ValidationError, Variant};
+use super::trail::{Entry, Role, Trail, entries_of, sequence_of};
+use super::verdicts::{Module, Verdicts};
+use super::{ShrinkError, ShrinkTest, Shrinker, Shrunk};
+use crate::{Replayer, Sequence, Shader, ValidationError, Variant};
+
+/// How many candidates a job may look through for one that has no verdict yet.
+const LOOKAHEAD: usize = 4;
 
 pub enum Halt {
     Stopped,
@@ -13,64 +16,17 @@ pub enum Halt {
 }
 
 pub struct Search<'a> {
-    judge: Judge<'a>,
-    best: Replay,
+    pub best: Trail<'a>,
+    variant: Variant,
+    options: &'a Shrinker,
+    verdicts: Verdicts<'a>,
     improvements: usize,
 }
 
-struct Judge<'a> {
-    options: &'a Shrinker,
-    shader: &'a Shader,
-    test: &'a mut dyn ShrinkTest,
-    /// By the length and hash of each module that the test has seen.
-    verdicts: HashMap<(usize, u64), bool>,
-}
-
-impl Judge<'_> {
-    /// The replay, if the test finds it interesting.
-    fn accept(&mut self, sequence: &Sequence, strict: bool) -> Result<Option<Replay>, Halt> {
-        let replayer = Replayer::new().strict(strict);
-        let mut replay = replayer.replay(self.shader, sequence);
-        if let Some(validator) = &self.options.validator
-            && !self.verdicts.contains_key(&fingerprint(&replay.variant))
-        {
-            replay = replayer
-                .validated(replay, self.shader, sequence, validator)
-                .map_err(Halt::Invalid)?;
-        }
-        let is_interesting = self.is_interesting(&replay.variant)?;
-        if is_interesting {
-            self.test.improved(&replay.variant);
-        }
-        Ok(is_interesting.then_some(replay))
-    }
-
-    fn is_interesting(&mut self, variant: &Variant) -> Result<bool, Halt> {
-        let key = fingerprint(variant);
-        if let Some(&verdict) = self.verdicts.get(&key) {
-            return Ok(verdict);
-        }
-        if self
-            .options
-            .max_tests
-            .is_some_and(|most| self.verdicts.len() > most)
-        {
-            return Err(Halt::Stopped);
-        }
-        let verdict = match self.test.judge(variant.words()) {
-            Judgement::Interesting => true,
-            Judgement::Uninteresting => false,
-            Judgement::Stop => return Err(Halt::Stopped),
-        };
-        self.verdicts.insert(key, verdict);
-        Ok(verdict)
-    }
-}
-
-fn fingerprint(variant: &Variant) -> (usize, u64) {
-    let mut hasher = DefaultHasher::new();
-    variant.words().hash(&mut hasher);
-    (variant.words().len(), hasher.finish())
+struct Candidate<T> {
+    entries: Vec<Entry>,
+    module: Module,
+    tag: T,
 }
 
 impl<'a> Search<'a> {
@@ -80,57 +36,121 @@ impl<'a> Search<'a> {
         sequence: &Sequence,
         test: &'a mut dyn ShrinkTest,
     ) -> Result<Self, ShrinkError> {
-        let mut judge = Judge {
-            options,
-            shader,
-            test,
-            verdicts: HashMap::new(),
+        let replay = match &options.validator {
+            Some(validator) => Replayer::new().replay_validated(shader, sequence, validator),
+            None => Ok(Replayer::new().replay(shader, sequence)),
         };
-        match judge.accept(sequence, false) {
-            Ok(Some(best)) => Ok(Self {
-                judge,
-                best,
-                improvements: 0,
-            }),
-            Ok(None) => Err(ShrinkError::NotInteresting),
-            Err(Halt::Stopped) => Err(ShrinkError::Stopped),
-            Err(Halt::Invalid(error)) => Err(ShrinkError::Invalid(error)),
+        let replay = replay.map_err(ShrinkError::Invalid)?;
+        let allowance = options.max_tests.unwrap_or(usize::MAX).saturating_add(1);
+        let mut verdicts = Verdicts::new(test, allowance);
+        let verdict = verdicts.take(&Module::new(replay.variant.words().to_vec()));
+        if !verdict.ok_or(ShrinkError::Stopped)? {
+            return Err(ShrinkError::NotInteresting);
         }
-    }
-
-    pub fn shader(&self) -> &'a Shader {
-        self.judge.shader
-    }
-
-    /// Every one of them applies, and needs no overflow id.
-    pub fn steps(&self) -> &[Step] {
-        self.best.variant.sequence().steps()
+        verdicts.test.improved(&replay.variant);
+        let roles = iter::repeat_n(Role::Unknown, sequence.len());
+        Ok(Self {
+            best: Trail::new(shader, entries_of(&replay, roles)),
+            variant: replay.variant,
+            options,
+            verdicts,
+            improvements: 0,
+        })
     }
 
     pub fn improvements(&self) -> usize {
         self.improvements
     }
 
-    /// Tries a sequence that is smaller than the best, and tells whether it took its place.
-    pub fn offer(&mut self, steps: Vec<Step>) -> Result<bool, Halt> {
-        let strict = self
-            .best
-            .notes
-            .iter()
-            .all(|note| note.outcome != Outcome::RiskTaken);
-        let Some(better) = self.judge.accept(&Sequence::new(steps), strict)? else {
-            return Ok(false);
-        };
-        self.best = better;
+    /// Makes the first interesting candidate the best, and gives its tag.
+    ///
+    /// Each call of `next` gives a smaller sequence than the best, to try if all before it fail.
+    /// As no candidate depends on a verdict, several can be judged at once to the same effect.
+    pub fn advance<T>(
+        &mut self,
+        mut next: impl FnMut(&Trail<'a>) -> Option<(Vec<Entry>, T)>,
+    ) -> Result<Option<T>, Halt> {
+        let mut is_exhausted = false;
+        while !is_exhausted {
+            let batch = self.judged_batch(|best| {
+                let candidate = next(best);
+                is_exhausted = candidate.is_none();
+                candidate
+            });
+            for candidate in batch {
+                if self.is_interesting(&candidate.module)?
+                    && self.accept(candidate.entries, candidate.module)?
+                {
+                    return Ok(Some(candidate.tag));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn judged_batch<T>(
+        &mut self,
+        mut next: impl FnMut(&Trail<'a>) -> Option<(Vec<Entry>, T)>,
+    ) -> Vec<Candidate<T>> {
+        let jobs = self.options.jobs.min(self.verdicts.allowance()).max(1);
+        let (mut batch, mut unjudged) = (Vec::<Candidate<T>>::new(), Vec::<usize>::new());
+        while unjudged.len() < jobs
+            && batch.len() < jobs.saturating_mul(LOOKAHEAD)
+            && let Some((entries, tag)) = next(&self.best)
+        {
+            let (entries, words) = self.best.replay(&entries);
+            let module = Module::new(words);
+            let verdict = self.verdicts.peek(&module);
+            if verdict.is_none() && !unjudged.iter().any(|&it| batch[it].module.is_same(&module)) {
+                unjudged.push(batch.len());
+            }
+            batch.push(Candidate {
+                entries,
+                module,
+                tag,
+            });
+            if verdict == Some(true) {
+                break;
+            }
+        }
+        let modules = unjudged.iter().map(|&index| &batch[index].module);
+        self.verdicts.ask(&Vec::from_iter(modules));
+        batch
+    }
+
+    fn is_interesting(&mut self, module: &Module) -> Result<bool, Halt> {
+        self.verdicts.take(module).ok_or(Halt::Stopped)
+    }
+
+    /// Only now is a candidate validated: of one that the test turns down, nothing is kept.
+    fn accept(&mut self, mut entries: Vec<Entry>, module: Module) -> Result<bool, Halt> {
+        let shader = self.best.shader();
+        let mut variant = Variant::new(shader, module.words, sequence_of(&entries));
+        if let Some(validator) = &self.options.validator
+            && variant.words() != self.variant.words()
+            && let Err(error) = validator.validate(variant.words(), shader.environment())
+        {
+            let replayer = Replayer::new().strict(self.best.is_strict());
+            let replay = replayer.mend(error, shader, variant.sequence(), validator);
+            let replay = replay.map_err(Halt::Invalid)?;
+            if !self.is_interesting(&Module::new(replay.variant.words().to_vec()))? {
+                return Ok(false);
+            }
+            entries = entries_of(&replay, entries.iter().map(|entry| entry.role));
+            variant = replay.variant;
+        }
+        self.verdicts.test.improved(&variant);
+        self.best = self.best.branch(entries);
+        self.variant = variant;
         self.improvements += 1;
         Ok(true)
     }
 
     pub fn finish(self, is_minimal: bool) -> Shrunk {
         Shrunk {
-            variant: self.best.variant,
+            variant: self.variant,
             is_minimal,
-            tests: self.judge.verdicts.len(),
+            tests: self.verdicts.count(),
         }
     }
 }

@@ -3,11 +3,13 @@
 use std::fmt;
 
 use super::inputs::Inputs;
+use super::interface::Slot;
 use super::machine::{run, run_like};
 use super::outcome::{EntryName, Event, Observed, Outcome, describe};
 use super::program::Declared;
 use super::stop::{Halt, Stop};
 use super::value::{Cell, Taint, Value};
+use crate::ir::spirv::BuiltIn;
 use crate::ir::{EntryPoint, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -266,11 +268,23 @@ impl Judge {
             let other = other
                 .filter(|it| it.0 == slot)
                 .map_or(Cell::UNDEFINED, |it| it.1.cell);
+            if self.mode == Mode::Refinement && is_clamped_depth(slot, value, other) {
+                continue;
+            }
             self.values(value, other, || {
                 format!("{slot} of {first} (event {position})")
             });
         }
     }
+}
+
+/// A depth attachment holds nothing outside 0 to 1, so a compiler may clamp what goes there.
+fn is_clamped_depth(slot: Slot, first: Value, second: Cell) -> bool {
+    let Value { scalar, cell } = first;
+    matches!(slot, Slot::BuiltIn { built_in, .. } if built_in == BuiltIn::FragDepth as u32)
+        && scalar.is_float()
+        && !second.is_undefined()
+        && scalar.decode(cell.bits).clamp(0.0, 1.0) == scalar.decode(second.bits)
 }
 
 /// The first run reached its end, and the second started from its memory.

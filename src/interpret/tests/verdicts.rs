@@ -35,6 +35,20 @@ fn a_difference_names_the_element_and_both_values() {
 }
 
 #[test]
+fn a_compiler_may_clamp_the_depth_and_nothing_else() {
+    let depth = |value| {
+        let mut source = Source::fragment("%float", &format!("OpStore %out {value}"));
+        source.head = source.head.replace("Location 0", "BuiltIn FragDepth");
+        source
+    };
+    assert_eq!(kinds(&depth("3f"), &depth("1f")), "different same");
+    assert_eq!(kinds(&depth("3f"), &depth("0f")), "different different");
+    assert_eq!(kinds(&depth("1f"), &depth("3f")), "different different");
+    let colour = |value| Source::fragment("%float", &format!("OpStore %out {value}"));
+    assert_eq!(kinds(&colour("3f"), &colour("1f")), "different different");
+}
+
+#[test]
 fn a_store_on_one_side_counts_only_if_it_changes_the_buffer() {
     let (idle, writes) = (Source::compute(""), Source::compute("OpStore %mine 1234u"));
     let restores = Source::compute("%x = OpLoad %uint %mine; OpStore %mine %x");

@@ -29,6 +29,14 @@ impl Module {
         self.inst_chains.starting_at(self.data(inst).markers.first)
     }
 
+    /// The instruction that a marker hangs on.
+    pub fn marked_by(&self, marker: Inst) -> Option<Inst> {
+        match self.data(marker).place {
+            Place::Marker(marked) => Some(marked),
+            _ => None,
+        }
+    }
+
     /// The `OpLine` in force after an instruction, given the one in force before it.
     #[inline]
     pub(super) fn line_after(&self, inst: Inst, line: Option<Inst>) -> Option<Inst> {

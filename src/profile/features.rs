@@ -66,6 +66,30 @@ pub static ALL: &[Feature] = &[
             matches!(ty, Type::Pointer { storage, .. } if storage == StorageClass::Workgroup)
         },
     },
+    Feature {
+        name: "lines_outside_functions",
+        opcodes: &[Op::Line, Op::NoLine],
+        shows_at: |program, line| {
+            let is_outside = |it| program.is_global(it) || program.opcode(it) == Op::Function;
+            program.marked_by(line).is_none_or(is_outside)
+        },
+    },
+    Feature {
+        name: "narrow_integer_constants",
+        opcodes: &[Op::Constant, Op::SpecConstant],
+        shows_at: |program, inst| {
+            let ty = program.ty(program.result_type(inst).unwrap_or_default());
+            matches!(ty, Type::Int { width: ..32, .. })
+        },
+    },
+    Feature {
+        name: "unsigned_negations",
+        opcodes: &[Op::SNegate],
+        shows_at: |program, inst| {
+            let ty = program.lane_type(program.result_type(inst).unwrap_or_default());
+            matches!(ty, Type::Int { signed: false, .. })
+        },
+    },
 ];
 
 fn gives_pointer(program: &Program, inst: Inst) -> bool {

@@ -1,0 +1,41 @@
+//! Embeds what a fuzz binary cannot look up away from the checkout: the signatures of the kept
+//! findings, and naga's version.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+fn main() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
+    println!("cargo::rerun-if-changed=findings");
+    for consumer in ["naga", "spirv-opt"] {
+        let signatures = signatures(&Path::new("findings").join(consumer))?;
+        fs::write(out.join(consumer).with_extension("known"), signatures)?;
+    }
+    println!("cargo::rerun-if-changed=../Cargo.lock");
+    let lock = fs::read_to_string("../Cargo.lock")?;
+    let version = locked_version(&lock, "naga");
+    let version = version.ok_or_else(|| io::Error::other("Cargo.lock does not list naga"))?;
+    println!("cargo::rustc-env=NAGA_VERSION={version}");
+    Ok(())
+}
+
+fn signatures(findings: &Path) -> io::Result<String> {
+    if !findings.exists() {
+        return Ok(String::new());
+    }
+    let mut signatures = Vec::new();
+    for finding in findings.read_dir()? {
+        let file = finding?.path().join("signature.txt");
+        if file.is_file() {
+            signatures.push(fs::read_to_string(file)?);
+        }
+    }
+    signatures.sort();
+    Ok(signatures.join("\n"))
+}
+
+fn locked_version<'a>(lock: &'a str, package: &str) -> Option<&'a str> {
+    let name = format!("name = \"{package}\"");
+    let version = lock.lines().skip_while(|line| *line != name).nth(1)?;
+    version.strip_prefix("version = \"")?.strip_suffix('"')
+}

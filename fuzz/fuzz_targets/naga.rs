@@ -1,0 +1,7 @@
+#![no_main]
+
+use libfuzzer_sys::fuzz_target;
+use spirv_morph::Variant;
+use spirv_morph_fuzz::naga::{check, install};
+
+fuzz_target!(init: install(), |variant: Variant| check(&variant));

@@ -1,0 +1,55 @@
+//! The target `naga`: it must take what it supports, never panic, and keep the meaning.
+
+mod route;
+#[cfg(test)]
+mod tests;
+mod translate;
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use spirv_morph::harness::{self, Harness};
+use spirv_morph::{Profile, Variant};
+
+use crate::kept;
+pub use route::Route;
+
+const VARIANTS_PER_LINE: u64 = 1024;
+
+/// For the target's `init:`.
+pub fn install() {
+    let kept = include_str!(concat!(env!("OUT_DIR"), "/naga.known"));
+    let harness = Harness::new().profile(Profile::naga());
+    harness.known(kept::known(kept)).install();
+}
+
+/// Aborts at a fault that is not known. Each route is judged apart, so that none hides another.
+pub fn check(variant: &Variant) {
+    let mut is_refused = false;
+    check_route(variant, Route::Validation, || is_refused = true);
+    count(!is_refused);
+    if !is_refused {
+        for route in Route::BACK_ENDS {
+            check_route(variant, route, || {});
+        }
+    }
+}
+
+/// A case keeps the route that failed, and takes only that one when it is run again.
+fn check_route(variant: &Variant, route: Route, mut on_fault: impl FnMut()) {
+    let chosen = harness::settings(vec![route.name().to_owned()]);
+    if chosen.is_empty() || chosen.iter().any(|name| name == route.name()) {
+        let follow = |words: &[u32]| route.follow(variant.original(), words);
+        harness::check(variant, |words| follow(words).inspect_err(|_| on_fault()));
+    }
+}
+
+fn count(reaches_back_ends: bool) {
+    static ALL: AtomicU64 = AtomicU64::new(0);
+    static REACHED: AtomicU64 = AtomicU64::new(0);
+    REACHED.fetch_add(reaches_back_ends.into(), Relaxed);
+    let all = ALL.fetch_add(1, Relaxed) + 1;
+    if all.is_multiple_of(VARIANTS_PER_LINE) {
+        let share = 100.0 * REACHED.load(Relaxed) as f64 / all as f64;
+        eprintln!("naga: {share:.1}% of {all} variants reached the back ends");
+    }
+}

@@ -1,0 +1,155 @@
+//! The ways through naga, each of which is one use of its command.
+
+use naga::ShaderStage;
+use spirv_morph::harness::catch;
+use spirv_morph::{Fault, FaultClass, Shader};
+
+use super::translate::{GLSL_VERSION, METAL_VERSION, Parsed, Refusal, SHADER_MODEL};
+use crate::judge::judge;
+
+/// The first version with subgroups. Later ones have a rule on layout that naga breaks for every
+/// local array, which would hide whatever else is wrong with its output.
+const USUAL_VERSION: (u8, u8) = (1, 3);
+
+/// Where a module goes once naga has read it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// No further than naga's validator.
+    Validation,
+    /// Back to SPIR-V, which must be valid and mean the same.
+    Spirv,
+    /// The same in the input's own version, if that is later.
+    LaterSpirv,
+    /// To WGSL, and from there as [`Self::Spirv`].
+    Wgsl,
+    /// To Metal's language.
+    Msl,
+    /// To HLSL.
+    Hlsl,
+    /// To GLSL, once for each entry point.
+    Glsl,
+}
+
+/// A command's words, to which each of its stages is added as it is reached.
+#[derive(Default)]
+struct Trail(Vec<String>);
+
+impl Trail {
+    fn command(&mut self, flags: &[&str], output: &str) {
+        if !self.0.is_empty() {
+            self.0.push("--then".to_owned());
+        }
+        let words = [&["naga", "--keep-coordinate-space"], flags, &["{}", output]].concat();
+        self.0.extend(words.into_iter().map(str::to_owned));
+    }
+
+    fn spirv_command(&mut self, (major, minor): (u8, u8)) {
+        self.command(&["--spirv-version", &format!("{major}.{minor}")], "{out}");
+    }
+
+    fn blame(&self, stage: &str, mut fault: Fault) -> Fault {
+        fault.stage = Some(stage.to_owned());
+        fault.command = self.0.clone();
+        fault.tools = vec![concat!("naga ", env!("NAGA_VERSION")).to_owned()];
+        fault
+    }
+
+    fn run<T>(&self, stage: &str, work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Fault> {
+        let rejection = |message| Fault::new(FaultClass::Rejection, message);
+        let outcome = catch(work).and_then(|it| it.map_err(rejection));
+        outcome.map_err(|fault| self.blame(stage, fault))
+    }
+
+    fn judge(&self, stage: &str, original: &Shader, output: &[u32]) -> Result<(), Fault> {
+        judge(original, output).map_err(|fault| self.blame(stage, fault))
+    }
+}
+
+impl Route {
+    /// The routes for a module that passes [`Self::Validation`].
+    pub const BACK_ENDS: [Self; 6] = [
+        Self::Spirv,
+        Self::LaterSpirv,
+        Self::Wgsl,
+        Self::Msl,
+        Self::Hlsl,
+        Self::Glsl,
+    ];
+
+    /// How a case's settings name it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Validation => "validation",
+            Self::Spirv => "spv",
+            Self::LaterSpirv => "later-spv",
+            Self::Wgsl => "wgsl",
+            Self::Msl => "msl",
+            Self::Hlsl => "hlsl",
+            Self::Glsl => "glsl",
+        }
+    }
+
+    /// Takes `words`, a variant of `original`, along the route. Every refusal is a rejection here,
+    /// whether or not naga claims support.
+    pub fn follow(self, original: &Shader, words: &[u32]) -> Result<(), Fault> {
+        let version = match self {
+            Self::LaterSpirv if original.version() <= USUAL_VERSION => return Ok(()),
+            Self::LaterSpirv => original.version(),
+            _ => original.version().min(USUAL_VERSION),
+        };
+        let mut trail = Trail::default();
+        trail.spirv_command(version);
+        let parsed = trail.run("spv-in", || Parsed::from_spirv(words))?;
+        match self {
+            Self::Validation => trail.run("validation", || parsed.validate_for_spirv()),
+            Self::Spirv | Self::LaterSpirv => {
+                let output = trail.run("spv-out", || parsed.to_spirv(version))?;
+                trail.judge("spv-out", original, &output)
+            }
+            Self::Wgsl => through_wgsl(&parsed, original, version),
+            Self::Msl => {
+                let version = format!("{}.{}", METAL_VERSION.0, METAL_VERSION.1);
+                let trail = only(&["--metal-version", &version], "{out.metal}");
+                trail.run("msl-out", || parsed.to_msl()).map(drop)
+            }
+            Self::Hlsl => {
+                let trail = only(&["--shader-model", SHADER_MODEL.1], "{out.hlsl}");
+                trail.run("hlsl-out", || parsed.to_hlsl()).map(drop)
+            }
+            Self::Glsl => {
+                let mut entry_points = parsed.entry_points();
+                entry_points.try_for_each(|(stage, name)| to_glsl(&parsed, stage, name))
+            }
+        }
+    }
+}
+
+fn only(flags: &[&str], output: &str) -> Trail {
+    let mut trail = Trail::default();
+    trail.command(flags, output);
+    trail
+}
+
+fn through_wgsl(parsed: &Parsed, original: &Shader, version: (u8, u8)) -> Result<(), Fault> {
+    let mut trail = only(&[], "{out.wgsl}");
+    let text = trail.run("wgsl-out", || parsed.to_wgsl())?;
+    trail.spirv_command(version);
+    let parsed = trail.run("wgsl-in", || Parsed::from_wgsl(text))?;
+    let output = trail.run("wgsl to spv", || parsed.to_spirv(version))?;
+    trail.judge("wgsl to spv", original, &output)
+}
+
+fn to_glsl(parsed: &Parsed, stage: ShaderStage, name: &str) -> Result<(), Fault> {
+    let output = match stage {
+        ShaderStage::Vertex => "{out.vert}",
+        ShaderStage::Fragment => "{out.frag}",
+        ShaderStage::Compute => "{out.comp}",
+        // The back end takes no other stage.
+        _ => return Ok(()),
+    };
+    let profile = format!("core{GLSL_VERSION}");
+    let trail = only(&["--profile", &profile, "--entry-point", name], output);
+    trail
+        .run("glsl-out", || parsed.to_glsl(stage, name))
+        .map(drop)
+}

@@ -1,0 +1,211 @@
+//! Runs C++ in a forked child, so that the fuzzer outlives its aborts and keeps none of its leaks.
+
+#![allow(unsafe_code)]
+
+use std::backtrace::Backtrace;
+use std::ffi::{c_int, c_void};
+use std::io::{self, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::{fs, mem, ptr};
+
+use super::counters;
+
+/// Processor time, so that a busy machine makes no hang.
+pub const SECONDS: u64 = 10;
+/// On top of what the parent has.
+pub const BYTES: u64 = 2 << 30;
+
+/// The signals that come with no message, so that only the stack tells them apart.
+const FAULTS: [c_int; 4] = [libc::SIGSEGV, libc::SIGBUS, libc::SIGILL, libc::SIGFPE];
+/// What the main thread of spirv-opt usually has.
+const STACK_BYTES: usize = 8 << 20;
+const NO_THREAD: c_int = 2;
+const SIGNAL_STACK_BYTES: usize = 1 << 20;
+
+/// How a child ended.
+pub struct Ending {
+    /// What its work returned, if it did.
+    pub output: Option<Vec<u8>>,
+    /// The signal that killed it.
+    pub signal: Option<c_int>,
+    /// Its standard error.
+    pub said: String,
+}
+
+/// Writes a line to standard error, past the lock and the capturing of Rust's own.
+pub fn say(line: &str) {
+    let line = format!("{line}\n");
+    // SAFETY: it reads only the string.
+    unsafe { libc::write(libc::STDERR_FILENO, line.as_ptr().cast(), line.len()) };
+}
+
+/// Runs `work` in a copy of this process. If it returns, its coverage counts as this process's.
+pub fn run(work: impl FnOnce() -> Option<Vec<u8>>) -> io::Result<Ending> {
+    // A child of another thread would hold these pipes open.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut errors, child_errors) = io::pipe()?;
+    let (mut results, child_results) = io::pipe()?;
+    // SAFETY: the child never returns from here. Of the locks that another thread may hold it needs
+    // only the allocator's, which `fork` makes ready, until it has crashed.
+    let child = unsafe { libc::fork() };
+    if child < 0 {
+        return Err(io::Error::last_os_error());
+    }
+    if child == 0 {
+        drop((errors, results));
+        end_with(|| serve(work, child_errors, child_results).unwrap_or(false));
+    }
+    drop((child_errors, child_results));
+
+    let (mut said, mut output) = (Vec::new(), Vec::new());
+    let read = errors.read_to_end(&mut said);
+    let read = read.and_then(|_| counters::adopt(&mut results));
+    let read = read.and_then(|()| results.read_to_end(&mut output));
+    drop((errors, results));
+    let status = wait(child)?;
+    if status.code() == Some(NO_THREAD) {
+        return Err(io::Error::other("the child could not start a thread"));
+    }
+    Ok(Ending {
+        output: status.success().then(|| read.map(|_| output)).transpose()?,
+        signal: status.signal(),
+        said: String::from_utf8_lossy(&said).into_owned(),
+    })
+}
+
+/// Ends the process once `body` has run, with success if it says so.
+///
+/// It runs on a bare thread. With no Rust frame there to catch it, a C++ exception ends the process
+/// where it is thrown, as it would in spirv-opt, and a panic cannot reach the parent's code.
+fn end_with<F: FnOnce() -> bool>(body: F) -> ! {
+    extern "C-unwind" fn start<F: FnOnce() -> bool>(body: *mut c_void) -> *mut c_void {
+        // SAFETY: this is the box below, and its one use. `_exit` runs none of the parent's handlers.
+        unsafe { libc::_exit(c_int::from(!Box::from_raw(body.cast::<F>())())) }
+    }
+    type Start = extern "C" fn(*mut c_void) -> *mut c_void;
+    let body = Box::into_raw(Box::new(body)).cast();
+    // SAFETY: the two conventions differ only in unwinding, which never starts without a handler.
+    // This thread only waits, so what `body` borrows stays alive and unshared.
+    unsafe {
+        let start = start::<F> as extern "C-unwind" fn(_) -> _;
+        let start =
+            mem::transmute::<extern "C-unwind" fn(*mut c_void) -> *mut c_void, Start>(start);
+        let (mut thread, mut attributes) = (mem::zeroed(), mem::zeroed());
+        libc::pthread_attr_init(&mut attributes);
+        libc::pthread_attr_setstacksize(&mut attributes, STACK_BYTES);
+        if libc::pthread_create(&mut thread, &attributes, start, body) == 0 {
+            libc::pthread_join(thread, ptr::null_mut());
+        }
+        libc::_exit(NO_THREAD)
+    }
+}
+
+fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
+    let mut status = 0;
+    // SAFETY: it writes only `status`.
+    while unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
+        let error = io::Error::last_os_error();
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(ExitStatus::from_raw(status))
+}
+
+/// Whether the work gave output.
+fn serve(
+    work: impl FnOnce() -> Option<Vec<u8>>,
+    errors: PipeWriter,
+    mut results: PipeWriter,
+) -> io::Result<bool> {
+    // SAFETY: both descriptors are open, and nothing in Rust owns standard error.
+    unsafe { libc::dup2(errors.as_raw_fd(), libc::STDERR_FILENO) };
+    drop(errors);
+    take_over_signals();
+    print_stack_of_exceptions();
+    set_limits();
+    let output = work();
+    // SAFETY: as above. The parent reads the results only once this pipe has ended.
+    unsafe { libc::close(libc::STDERR_FILENO) };
+    counters::send(&mut results)?;
+    results.write_all(output.as_deref().unwrap_or_default())?;
+    Ok(output.is_some())
+}
+
+/// libFuzzer's handlers would save an artifact for the child.
+fn take_over_signals() {
+    extern "C" fn print_stack(signal: c_int) {
+        // SAFETY: the process is lost anyway. If the crash left a lock held, the alarm ends it.
+        unsafe {
+            libc::alarm(SECONDS as u32);
+            say(&Backtrace::force_capture().to_string());
+            libc::raise(signal);
+        }
+    }
+    let stack = libc::stack_t {
+        ss_sp: vec![0u8; SIGNAL_STACK_BYTES].leak().as_mut_ptr().cast(),
+        ss_flags: 0,
+        ss_size: SIGNAL_STACK_BYTES,
+    };
+    // SAFETY: the stack is never freed, and all zeros is an action with no flags.
+    unsafe {
+        for signal in [libc::SIGABRT, libc::SIGTRAP, libc::SIGALRM, libc::SIGXCPU] {
+            libc::signal(signal, libc::SIG_DFL);
+        }
+        // Ctrl-C is for the parent, whose closed pipes then end the child.
+        for signal in [libc::SIGINT, libc::SIGTERM] {
+            libc::signal(signal, libc::SIG_IGN);
+        }
+        libc::sigaltstack(&stack, ptr::null_mut());
+        let mut action: libc::sigaction = mem::zeroed();
+        action.sa_sigaction = print_stack as extern "C" fn(c_int) as usize;
+        action.sa_flags = libc::SA_ONSTACK | libc::SA_RESETHAND;
+        for signal in FAULTS {
+            libc::sigaction(signal, &action, ptr::null_mut());
+        }
+    }
+}
+
+fn print_stack_of_exceptions() {
+    type Handler = extern "C" fn();
+    unsafe extern "C" {
+        #[link_name = "_ZSt13set_terminatePFvvE"]
+        safe fn set_terminate(handler: Handler) -> Handler;
+    }
+    /// It names the exception, and aborts.
+    static USUAL: OnceLock<Handler> = OnceLock::new();
+    extern "C" fn terminate() {
+        say(&Backtrace::force_capture().to_string());
+        USUAL.get().inspect(|usual| usual());
+    }
+    USUAL.get_or_init(|| set_terminate(terminate));
+}
+
+fn set_limits() {
+    let limit = |resource, soft: u64, hard: u64| {
+        let limit = libc::rlimit {
+            rlim_cur: soft as _,
+            rlim_max: hard as _,
+        };
+        // SAFETY: it reads only `limit`. If it fails, a lower limit is already in force.
+        unsafe { libc::setrlimit(resource, &limit) };
+    };
+    limit(libc::RLIMIT_CORE, 0, 0);
+    limit(libc::RLIMIT_CPU, SECONDS, SECONDS + 1);
+    if let Some(mapped) = mapped_bytes() {
+        limit(libc::RLIMIT_AS, mapped + BYTES, mapped + BYTES);
+    }
+}
+
+/// Under a sanitizer this is terabytes from the start.
+fn mapped_bytes() -> Option<u64> {
+    let sizes = fs::read_to_string("/proc/self/statm").ok()?;
+    let pages: u64 = sizes.split(' ').next()?.parse().ok()?;
+    // SAFETY: it has no preconditions.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) };
+    pages.checked_mul(page.try_into().ok()?)
+}

@@ -1,0 +1,87 @@
+//! The target `spirv_opt`: what the optimiser writes must be valid, and mean the same.
+
+mod child;
+mod counters;
+mod ending;
+mod ffi;
+mod passes;
+#[cfg(test)]
+mod tests;
+
+use std::env;
+
+use arbitrary::Arbitrary;
+use spirv_morph::harness::{self, Harness};
+use spirv_morph::{Fault, FaultClass, Shader, Variant, bytes_from_words, words_from_bytes};
+
+use crate::judge::judge;
+use crate::kept;
+pub use passes::Passes;
+
+/// The passes, then the variant that they run on.
+#[derive(Arbitrary, Debug)]
+pub struct Input {
+    passes: Passes,
+    variant: Variant,
+}
+
+/// For the target's `init:`.
+pub fn install() {
+    let kept = include_str!(concat!(env!("OUT_DIR"), "/spirv-opt.known"));
+    Harness::new().known(kept::known(kept)).install();
+}
+
+/// Aborts at a fault that is not known.
+pub fn check(Input { passes, variant }: &Input) {
+    let original = variant.original();
+    let mut flags = passes.flags();
+    // Worth its time only when the input is on its way to become a finding.
+    let is_set = |name| env::var_os(name).is_some_and(|it| !it.is_empty());
+    if is_set("SPIRV_MORPH_EXPORT") && !is_set("SPIRV_MORPH_IMPORT") {
+        flags = narrow(original, variant.words(), flags);
+    }
+    let flags = harness::settings(flags);
+    harness::check(variant, |words| optimise(original, words, &flags));
+}
+
+/// Runs the passes of `flags` on `words`, a variant of `original`.
+///
+/// # Panics
+///
+/// If the system cannot start another process.
+pub fn optimise(original: &Shader, words: &[u32], flags: &[String]) -> Result<(), Fault> {
+    let environment = original.environment();
+    let work = || ffi::optimise(words, environment, flags).map(|it| bytes_from_words(&it));
+    let ending = child::run(work).expect("the optimiser's process should start and answer");
+    let verdict = ending::output_of(ending).and_then(|bytes| {
+        let output = words_from_bytes(&bytes);
+        judge(
+            original,
+            &output.map_err(|it| Fault::new(FaultClass::InvalidOutput, it))?,
+        )
+    });
+    verdict.map_err(|mut fault| {
+        let before = [
+            "spirv-opt".to_owned(),
+            format!("--target-env={environment}"),
+        ];
+        let after = ["{}", "-o", "{out}"].map(str::to_owned);
+        fault.command = [&before, flags, &after].concat();
+        fault.stage = Some("spirv-opt".to_owned());
+        fault.tools = vec![ffi::version()];
+        fault
+    })
+}
+
+/// As few of the passes as still show the fault, if there is one that comes quickly.
+pub fn narrow(original: &Shader, words: &[u32], flags: Vec<String>) -> Vec<String> {
+    let fault_with = |flags: &[String]| optimise(original, words, flags).err();
+    match fault_with(&flags) {
+        Some(fault) if !matches!(fault.class, FaultClass::Hang | FaultClass::OutOfMemory) => {
+            passes::narrowed(&flags, |fewer| {
+                fault_with(fewer).is_some_and(|it| it.resembles(&fault))
+            })
+        }
+        _ => flags,
+    }
+}

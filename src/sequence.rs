@@ -126,11 +126,16 @@ impl Sequence {
 
     /// The binary protobuf form, as in a `.transformations` file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = Vec::new();
+        const USUAL_STEP_BYTES: usize = 48;
+        let mut bytes = Vec::with_capacity(USUAL_STEP_BYTES * self.len());
+        let mut encoded = Vec::new();
         for step in self.steps() {
+            // Asking for the length first would walk the message once more.
+            encoded.clear();
+            step.encode(&mut encoded);
             bytes.push(STEP_KEY);
-            prost::encoding::encode_varint(step.encoded_len() as u64, &mut bytes);
-            step.encode(&mut bytes);
+            prost::encoding::encode_varint(encoded.len() as u64, &mut bytes);
+            bytes.extend_from_slice(&encoded);
         }
         bytes
     }

@@ -1,9 +1,8 @@
 //! The call graph. Use lists already hold it from callee to caller, so nothing is kept.
 
-use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use super::Program;
+use super::{NumberSet, Program};
 use crate::ir::{EntryPoint, Function, Inst, Op};
 
 impl Program {
@@ -14,6 +13,7 @@ impl Program {
             .map(|at| at.inst)
     }
 
+    #[inline]
     pub fn callee(&self, call: Inst) -> Option<Function> {
         (self.opcode(call) == Op::FunctionCall).then(|| self.function_named(self.id_at(call, 0)))?
     }
@@ -34,8 +34,34 @@ impl Program {
         })
     }
 
+    /// Whether `function` is `root`, or is reached from it through calls.
+    pub fn is_in_call_tree(&self, function: Function, root: Function) -> bool {
+        if function == root {
+            return true;
+        }
+        // Depth first: a function may have many callers, and nearly all of them lead to the root.
+        let mut seen = NumberSet::default();
+        let mut path: SmallVec<[_; 8]> = smallvec![self.calls_of(function)];
+        while let Some(calls) = path.last_mut() {
+            match calls.find_map(|call| self.function_holding(call)) {
+                Some(caller) if caller == root => return true,
+                Some(caller) if seen.insert(caller.index()) => path.push(self.calls_of(caller)),
+                Some(_) => {}
+                None => drop(path.pop()),
+            }
+        }
+        false
+    }
+
     /// The entry points whose call tree holds the function.
     pub fn entry_points_reaching(&self, function: Function) -> SmallVec<[EntryPoint; 2]> {
+        let mut all = self.entry_points();
+        if let (Some(only), None) = (all.next(), all.next()) {
+            return match self.is_in_call_tree(function, only.function) {
+                true => smallvec![only],
+                false => SmallVec::new(),
+            };
+        }
         let callers = self.with_callers(function).into_iter();
         callers
             .flat_map(|caller| self.entry_points_of(caller))
@@ -48,10 +74,14 @@ fn closure<I: Iterator<Item = Function>>(
     neighbours: impl Fn(Function) -> I,
 ) -> SmallVec<[Function; 8]> {
     let mut found = SmallVec::<[Function; 8]>::from_slice(&[start]);
-    let mut seen = FxHashSet::default();
+    let mut seen = NumberSet::default();
     let mut done = 0;
     while let Some(&function) = found.get(done) {
-        found.extend(neighbours(function).filter(|&next| next != start && seen.insert(next)));
+        for next in neighbours(function) {
+            if next != start && seen.insert(next.index()) {
+                found.push(next);
+            }
+        }
         done += 1;
     }
     found

@@ -1,7 +1,7 @@
 //! What can be worked out from a module: dominance, constructs, calls and availability.
 //!
-//! [`Program`] builds the analyses of a function when they are first asked for, and again only
-//! after one of that function's edges or blocks has changed.
+//! [`Program`] builds the analyses of a function when they are first asked for. When they are
+//! asked for after its edges or blocks have changed, it repairs them around the change.
 
 mod availability;
 mod calls;
@@ -9,18 +9,22 @@ mod constructs;
 mod dominance;
 mod graph;
 mod index;
+mod leaving;
 pub mod naive;
+mod numbers;
+mod tour;
 
 use std::cell::RefCell;
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
 pub use constructs::{Constructs, Nesting};
-pub use dominance::Dominators;
+pub use dominance::{Amendment, Dominators};
 pub use graph::{DominatorTree, Graph};
 pub use index::AvailabilityIndex;
+pub use numbers::NumberSet;
 
-use crate::ir::{Block, Function, Module};
+use crate::ir::{Block, FlowVersion, Function, Module};
 
 /// A module with its analyses. Edits go straight to the module.
 #[derive(Clone, Debug)]
@@ -31,20 +35,24 @@ pub struct Program {
     constructs: Cache<Constructs>,
 }
 
-/// One analysis of each function, with the flow version that it was built from.
+/// One analysis of each function, with the flow version that it stands for.
 #[derive(Clone, Debug)]
 struct Cache<T> {
     entries: RefCell<Vec<Option<Versioned<T>>>>,
     build: fn(&Module, Function) -> T,
+    repair: Repair<T>,
 }
 
-type Versioned<T> = (u64, Rc<T>);
+type Versioned<T> = (FlowVersion, Rc<T>);
+/// None if the analysis has to be built afresh.
+type Repair<T> = fn(&mut T, &Module, Function, FlowVersion) -> Option<()>;
 
-impl<T> Cache<T> {
-    fn new(build: fn(&Module, Function) -> T) -> Self {
+impl<T: Clone> Cache<T> {
+    fn new(build: fn(&Module, Function) -> T, repair: Repair<T>) -> Self {
         Self {
             entries: RefCell::default(),
             build,
+            repair,
         }
     }
 
@@ -55,15 +63,21 @@ impl<T> Cache<T> {
         {
             return Rc::clone(analysis);
         }
-        self.rebuild(module, function)
+        self.update(module, function)
     }
 
-    fn rebuild(&self, module: &Module, function: Function) -> Rc<T> {
-        let analysis = Rc::new((self.build)(module, function));
+    #[inline(never)]
+    fn update(&self, module: &Module, function: Function) -> Rc<T> {
         let mut entries = self.entries.borrow_mut();
         let length = entries.len().max(function.index() + 1);
         entries.resize(length, None);
-        entries[function.index()] = Some((module.flow_version(function), Rc::clone(&analysis)));
+        let entry = &mut entries[function.index()];
+        let repaired = entry.take().and_then(|(since, mut analysis)| {
+            (self.repair)(Rc::make_mut(&mut analysis), module, function, since)?;
+            Some(analysis)
+        });
+        let analysis = repaired.unwrap_or_else(|| Rc::new((self.build)(module, function)));
+        *entry = Some((module.flow_version(function), Rc::clone(&analysis)));
         analysis
     }
 }
@@ -72,25 +86,29 @@ impl Program {
     pub fn new(module: Module) -> Self {
         Self {
             module,
-            dominators: Cache::new(Dominators::of),
-            post_dominators: Cache::new(Dominators::post),
-            constructs: Cache::new(Constructs::of),
+            dominators: Cache::new(Dominators::of, Dominators::repair),
+            post_dominators: Cache::new(Dominators::post, |_, _, _, _| None),
+            constructs: Cache::new(Constructs::of, Constructs::repair),
         }
     }
 
+    #[inline]
     pub fn dominators(&self, function: Function) -> Rc<Dominators> {
         self.dominators.get(self, function)
     }
 
+    /// Built afresh after every change; [`Self::post_dominates`] does without.
     pub fn post_dominators(&self, function: Function) -> Rc<Dominators> {
         self.post_dominators.get(self, function)
     }
 
+    #[inline]
     pub fn constructs(&self, function: Function) -> Rc<Constructs> {
         self.constructs.get(self, function)
     }
 
     /// Whether edges lead to the block from its function's entry.
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.is_entry(block)
             || self
@@ -99,6 +117,7 @@ impl Program {
     }
 
     /// A reachable block dominates itself. An unreachable one takes no part.
+    #[inline]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let function = self.function_of(a);
         function == self.function_of(b) && self.dominators(function).dominates(self, a, b)
@@ -109,14 +128,8 @@ impl Program {
             .immediate(self, block)
     }
 
-    /// Whether every path from `b` that leaves the function passes `a`. A block from which no
-    /// path leaves takes no part; an unreachable one does.
-    pub fn post_dominates(&self, a: Block, b: Block) -> bool {
-        let function = self.function_of(a);
-        function == self.function_of(b) && self.post_dominators(function).dominates(self, a, b)
-    }
-
     /// The constructs around a block. All absent if the structured walk does not visit it.
+    #[inline]
     pub fn nesting(&self, block: Block) -> Nesting {
         self.constructs(self.function_of(block))
             .nesting(self, block)

@@ -7,6 +7,7 @@ mod tests;
 
 pub use plan::{Plan, PlanStep, mix};
 
+use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use crate::transform::{Donors, Proposer};
@@ -27,6 +28,7 @@ use swarm::Swarm;
 #[derive(Clone, Debug)]
 pub struct Generator {
     steps: usize,
+    /// By rising number, each once.
     only: Vec<Kind>,
     except: Vec<Kind>,
     donors: Option<Corpus>,
@@ -70,7 +72,7 @@ impl Generator {
     /// Proposes only these kinds. Others still occur as their prerequisites.
     pub fn only(self, kinds: impl IntoIterator<Item = Kind>) -> Self {
         Self {
-            only: kinds.into_iter().collect(),
+            only: BTreeSet::from_iter(kinds).into_iter().collect(),
             ..self
         }
     }
@@ -119,8 +121,8 @@ impl Generator {
             self.except.clone(),
         )
         .within(&self.profile);
-        let is_allowed = |kind: &Kind| self.only.contains(kind) && proposer.may_apply(*kind);
-        let mut swarm = Swarm::new(seed, Kind::ALL.iter().copied().filter(is_allowed).collect());
+        let allowed = self.only.iter().filter(|&&it| proposer.may_apply(it));
+        let mut swarm = Swarm::new(seed, allowed.copied().collect());
         if !self.swarm {
             swarm.favour_all();
         }

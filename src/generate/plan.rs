@@ -20,6 +20,11 @@ impl PlanStep {
 
     pub fn kind(self) -> Kind {
         let number = u32::from(self.kind);
+        // The first kinds are numbered from 1 without a gap.
+        let guess = Kind::ALL.get(usize::from(self.kind).wrapping_sub(1));
+        if let Some(&kind) = guess.filter(|kind| kind.number() == number) {
+            return kind;
+        }
         let index = Kind::ALL.binary_search_by_key(&number, |kind| kind.number());
         Kind::ALL[index.unwrap_or_else(|_| jump_hash(number.into(), Kind::ALL.len()))]
     }

@@ -13,6 +13,7 @@ pub struct Swarm {
     /// ChaCha's stream is fixed, and only its raw words are used, so a seed means the same on
     /// every machine.
     rng: ChaCha8Rng,
+    /// By rising number.
     allowed: Vec<Kind>,
     /// Each favoured kind, as many times as its weight.
     favoured: Vec<Kind>,
@@ -76,7 +77,7 @@ impl Swarm {
         let follow_up = kind
             .follow_ups()
             .get(index)
-            .filter(|it| self.allowed.contains(it));
+            .filter(|it| self.allowed.binary_search(it).is_ok());
         if self.follow_ups.len() < Self::MAX_WAITING_FOLLOW_UPS {
             self.follow_ups.extend(follow_up);
         }

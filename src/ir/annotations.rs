@@ -71,12 +71,14 @@ impl Module {
         })
     }
 
+    #[inline]
     pub fn is_decorated(&self, id: Id) -> bool {
-        !self.decorations(id).is_empty()
+        self.mentions(id).next().is_some() && !self.decorations(id).is_empty()
     }
 
+    #[inline]
     pub fn has_decoration(&self, id: Id, decoration: Decoration) -> bool {
-        self.decoration_value(id, decoration).is_some()
+        self.mentions(id).next().is_some() && self.decoration_value(id, decoration).is_some()
     }
 
     /// The first parameter of a decoration of the id itself, or 0 if it has none.

@@ -40,6 +40,11 @@ impl<H: Handle> Chains<H> {
         Self(Vec::with_capacity(capacity))
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.0.reserve(more);
+    }
+
+    #[inline]
     pub fn allocate(&mut self) -> H {
         self.0.push(Link {
             previous: None,

@@ -6,11 +6,13 @@ use super::{Id, Module, Op, Type};
 
 impl Module {
     /// Whether the id is a constant or specialization constant of any form. `OpUndef` is not.
+    #[inline]
     pub fn is_constant(&self, id: impl Into<Id>) -> bool {
         self.opcode_of(id).is_some_and(Op::is_constant)
     }
 
     /// The literal of an `OpConstant`, low word first.
+    #[inline]
     pub fn constant_words(&self, id: impl Into<Id>) -> Option<&[u32]> {
         self.def(id)
             .filter(|&inst| self.opcode(inst) == Op::Constant)
@@ -61,11 +63,9 @@ impl Module {
             bits << spare >> spare
         };
         let words = [bits as u32, (bits >> 32) as u32];
-        Some(
-            words
-                .into_iter()
-                .take(width.div_ceil(32) as usize)
-                .collect(),
-        )
+        Some(SmallVec::from_buf_and_len(
+            words,
+            width.div_ceil(32) as usize,
+        ))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
 use super::{Id, Inst, Module, Op, StorageClass, TypeTraits};
 
@@ -13,6 +13,16 @@ pub(super) struct Declarations {
     /// A global, and the entry before it with the same hash. Entries go stale; lookups check.
     entries: Vec<(Inst, Option<u32>)>,
     pub traits: FxHashMap<Id, TypeTraits>,
+}
+
+impl Declarations {
+    pub fn with_capacity(globals: usize) -> Self {
+        Self {
+            newest: FxHashMap::with_capacity_and_hasher(globals, FxBuildHasher),
+            entries: Vec::with_capacity(globals),
+            traits: FxHashMap::with_capacity_and_hasher(globals / 2, FxBuildHasher),
+        }
+    }
 }
 
 fn hash(opcode: Op, result_type: Option<Id>, words: &[u32]) -> u64 {

@@ -5,8 +5,8 @@ use smallvec::SmallVec;
 use super::chain::List;
 use super::module::{BlockData, FunctionData, InstData, Place};
 use super::{
-    Block, Function, Id, Inst, Instruction, Module, Op, Operand, Section, Use, is_merge,
-    is_terminator,
+    Block, FlowVersion, Function, Id, Inst, Instruction, Module, Op, Operand, Section, Use,
+    is_merge, is_terminator,
 };
 
 /// Where an instruction goes.
@@ -84,6 +84,12 @@ impl Module {
                     .id_operands(inst)
                     .map(|(_, id)| Operand::Id(id))
                     .eq(new_ids.copied()));
+        if flow_changes {
+            self.log_edges(inst);
+        }
+        if let Some(block) = self.block_opened_by(inst) {
+            self.log_block(block);
+        }
         self.release_operands(inst);
         self.undefine(inst);
         self.fill(inst, &instruction);
@@ -105,6 +111,9 @@ impl Module {
         let opcode = self.opcode(inst);
         let is_label =
             shapes_flow(opcode) && (position > 0 || opcode == Op::Branch) || is_merge(opcode);
+        if is_label {
+            self.log_edges(inst);
+        }
         self.store_operand(inst, position, Operand::Id(id));
         self.note_edit(inst, is_label);
     }
@@ -116,8 +125,11 @@ impl Module {
 
     /// Makes the uses of `old` that `filter` accepts use `new`. Mentions stay.
     pub fn replace_uses(&mut self, old: Id, new: Id, filter: impl Fn(&Module, Use) -> bool) {
-        let uses: SmallVec<[Use; 8]> = self.uses(old).filter(|&at| filter(self, at)).collect();
-        for at in uses {
+        let mut uses = SmallVec::<[Use; 8]>::new();
+        for at in self.uses(old).filter(|&at| filter(self, at)) {
+            uses.push(at);
+        }
+        for at in &uses {
             self.set_id(at.inst, at.position, new);
         }
     }
@@ -141,12 +153,11 @@ impl Module {
     }
 
     pub fn add_phi_pair(&mut self, phi: Inst, value: Id, parent: Id) {
-        self.modify(phi, |phi| {
-            phi.operands
-                .extend([Operand::Id(value), Operand::Id(parent)])
-        });
+        self.push_operand(phi, Operand::Id(value));
+        self.push_operand(phi, Operand::Id(parent));
     }
 
+    #[inline]
     fn resolve(&self, position: Position) -> (Place, Option<Inst>) {
         match position {
             Position::Before(next) => (self.data(next).place, Some(next)),
@@ -159,6 +170,7 @@ impl Module {
     }
 
     /// Makes an instruction that is in no list yet.
+    #[inline]
     pub(super) fn create(&mut self, place: Place, instruction: &Instruction) -> Inst {
         let inst = self.inst_chains.allocate();
         self.insts.push(InstData {
@@ -178,6 +190,7 @@ impl Module {
         inst
     }
 
+    #[inline]
     fn fill(&mut self, inst: Inst, instruction: &Instruction) {
         let result = instruction.result.unwrap_or_default();
         let data = &mut self.insts[inst.index()];
@@ -185,10 +198,13 @@ impl Module {
         data.encoded_opcode = instruction.opcode as u16;
         data.result_type = instruction.result_type.unwrap_or_default();
         data.result = result;
+        let opcode = instruction.opcode as usize;
+        self.opcodes_seen[opcode / 64 % 8] |= 1 << (opcode % 64);
         self.define(result, inst);
         self.store_operands(inst, &instruction.operands);
     }
 
+    #[inline]
     fn list_mut(&mut self, place: Place) -> Option<&mut List<Inst>> {
         match place {
             Place::Section(section) => Some(&mut self.sections[section as usize]),
@@ -201,20 +217,22 @@ impl Module {
     }
 
     pub(super) fn attach(&mut self, inst: Inst, place: Place, next: Option<Inst>) {
-        let Some(mut list) = self.list_mut(place).copied() else {
-            return;
-        };
-        self.inst_chains.insert(&mut list, inst, next);
-        if let Some(stored) = self.list_mut(place) {
-            *stored = list;
-        }
-        self.insts[inst.index()].place = place;
         if let Place::Body(block) = place {
-            let function = self.function_of(block);
-            let numbers = &mut self.functions[function.index()].instruction_numbers;
+            let block = &mut self.blocks[block.index()];
+            self.inst_chains.insert(&mut block.body, inst, next);
+            let numbers = &mut self.functions[block.function.index()].instruction_numbers;
             self.insts[inst.index()].number = *numbers;
             *numbers += 1;
+        } else {
+            let Some(mut list) = self.list_mut(place).copied() else {
+                return;
+            };
+            self.inst_chains.insert(&mut list, inst, next);
+            if let Some(stored) = self.list_mut(place) {
+                *stored = list;
+            }
         }
+        self.insts[inst.index()].place = place;
         self.note_edit(inst, shapes_flow(self.opcode(inst)));
     }
 
@@ -235,9 +253,10 @@ impl Module {
     #[inline]
     fn note_edit(&mut self, inst: Inst, flow_changes: bool) {
         if let Some(function) = self.function_holding(inst) {
-            let data = &mut self.functions[function.index()];
-            data.edits += 1;
-            data.flow_version += u64::from(flow_changes);
+            self.functions[function.index()].edits += 1;
+            if flow_changes {
+                self.log_edges(inst);
+            }
         } else if self.is_global(inst) {
             self.note_declaration(inst);
         }
@@ -290,7 +309,9 @@ impl Module {
         let entry = data.blocks.first;
         self.block_chains.remove(&mut data.blocks, block);
         self.block_chains.insert(&mut data.blocks, block, next);
-        data.flow_version += u64::from(data.blocks.first != entry);
+        if data.blocks.first != entry {
+            self.log_block(block);
+        }
     }
 
     /// Makes a block, with its instructions, the last of another function.
@@ -312,8 +333,26 @@ impl Module {
         let mut cursor = Some(first).filter(|_| self.block_of(first) != Some(to));
         while let Some(inst) = cursor {
             cursor = self.next(inst);
-            self.move_to(inst, Position::EndOf(to));
+            match self.block_of(inst) {
+                Some(from)
+                    if self.function_of(from) == self.function_of(to)
+                        && !shapes_flow(self.opcode(inst)) =>
+                {
+                    self.pass_on(inst, from, to)
+                }
+                _ => self.move_to(inst, Position::EndOf(to)),
+            }
         }
+    }
+
+    /// Moves an ordinary instruction to the end of a block of its function. It keeps its number,
+    /// as what is available before it hardly changes.
+    fn pass_on(&mut self, inst: Inst, from: Block, to: Block) {
+        let chains = &mut self.inst_chains;
+        chains.remove(&mut self.blocks[from.index()].body, inst);
+        chains.insert(&mut self.blocks[to.index()].body, inst, None);
+        self.insts[inst.index()].place = Place::Body(to);
+        self.settle_markers(inst);
     }
 
     /// Removes a block and its instructions. Their names, decorations and uses stay.
@@ -331,15 +370,16 @@ impl Module {
         self.blocks[block.index()].function = function;
         self.blocks[block.index()].number = data.block_numbers;
         data.block_numbers += 1;
-        data.flow_version += 1;
+        self.log_block(block);
     }
 
     fn release_block(&mut self, block: Block) {
         let function = self.function_of(block);
         let data = &mut self.functions[function.index()];
         self.block_chains.remove(&mut data.blocks, block);
-        data.flow_version += 1;
         data.edits += 1;
+        self.log_block(block);
+        self.log_edges(self.last_insertion_point(block));
     }
 
     /// Adds a function without parameters or blocks, given its `OpFunction`, last in the module.
@@ -355,7 +395,7 @@ impl Module {
             trailer: List::default(),
             block_numbers: 0,
             instruction_numbers: 0,
-            flow_version: 0,
+            flow_version: FlowVersion::default(),
             edits: 0,
             frozen: false,
         });

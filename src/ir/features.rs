@@ -32,6 +32,7 @@ impl ExtendedSet {
         }
     }
 
+    #[inline]
     pub fn is_debug_info(self) -> bool {
         matches!(
             self,
@@ -48,12 +49,14 @@ pub(super) struct Features {
 }
 
 impl Module {
+    #[inline]
     pub fn version(&self) -> Version {
         let [_, minor, major, _] = self.header.version.to_le_bytes();
         (major, minor)
     }
 
     /// Whether the capability is declared, or implied by one that is.
+    #[inline]
     pub fn has_capability(&self, capability: Capability) -> bool {
         self.features.capabilities.contains(&capability)
     }
@@ -70,6 +73,7 @@ impl Module {
     }
 
     /// The set and number of an extended instruction.
+    #[inline]
     pub fn extended(&self, inst: Inst) -> Option<(ExtendedSet, u32)> {
         matches!(
             self.opcode(inst),

@@ -15,6 +15,7 @@ impl Id {
     /// The id bound that every SPIR-V consumer must accept. Ids stay below it.
     pub const LIMIT: u32 = 0x3F_FFFF;
 
+    #[inline]
     pub fn is_legal(self) -> bool {
         (1..Self::LIMIT).contains(&self.0)
     }
@@ -23,6 +24,7 @@ impl Id {
         ids.into_iter().map(u32::from).collect()
     }
 
+    #[inline]
     pub fn non_zero(self) -> Option<Id> {
         (self != Id::NONE).then_some(self)
     }

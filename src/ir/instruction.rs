@@ -35,6 +35,7 @@ impl Instruction {
     pub const MAX_OPERANDS: usize = 0xFFFF - 3;
 
     /// An instruction without a result.
+    #[inline]
     pub fn new(opcode: Op) -> Self {
         Self {
             opcode,
@@ -45,6 +46,7 @@ impl Instruction {
     }
 
     /// An instruction with a result but no type, such as a type declaration.
+    #[inline]
     pub fn untyped(opcode: Op, result: impl Into<Id>) -> Self {
         Self {
             result: Some(result.into()),
@@ -53,6 +55,7 @@ impl Instruction {
     }
 
     /// `%result = opcode %result_type`
+    #[inline]
     pub fn value(opcode: Op, result_type: impl Into<Id>, result: impl Into<Id>) -> Self {
         Self {
             result_type: Some(result_type.into()),
@@ -60,10 +63,12 @@ impl Instruction {
         }
     }
 
+    #[inline]
     pub fn branch(target: impl Into<Id>) -> Self {
         Self::new(Op::Branch).id(target)
     }
 
+    #[inline]
     pub fn branch_conditional(condition: Id, if_true: Id, if_false: Id) -> Self {
         Self::new(Op::BranchConditional).ids([condition, if_true, if_false])
     }
@@ -86,25 +91,31 @@ impl Instruction {
         Self::value(Op::Phi, result_type, result).ids(operands)
     }
 
+    #[inline]
     pub fn id(mut self, id: impl Into<Id>) -> Self {
         self.operands.push(Operand::Id(id.into()));
         self
     }
 
+    #[inline]
     pub fn ids(mut self, ids: impl IntoIterator<Item: Into<Id>>) -> Self {
-        self.operands
-            .extend(ids.into_iter().map(|id| Operand::Id(id.into())));
+        for id in ids {
+            self.operands.push(Operand::Id(id.into()));
+        }
         self
     }
 
+    #[inline]
     pub fn literal(mut self, word: u32) -> Self {
         self.operands.push(Operand::Literal(word));
         self
     }
 
+    #[inline]
     pub fn literals(mut self, words: impl IntoIterator<Item = u32>) -> Self {
-        self.operands
-            .extend(words.into_iter().map(Operand::Literal));
+        for word in words {
+            self.operands.push(Operand::Literal(word));
+        }
         self
     }
 
@@ -127,13 +138,19 @@ impl Instruction {
     }
 
     /// Renames the id operands. The result and its type stay.
-    pub fn map_ids(mut self, mut rename: impl FnMut(Id) -> Id) -> Self {
+    #[inline]
+    pub fn map_ids(mut self, rename: impl FnMut(Id) -> Id) -> Self {
+        self.rename_ids(rename);
+        self
+    }
+
+    #[inline]
+    pub fn rename_ids(&mut self, mut rename: impl FnMut(Id) -> Id) {
         for operand in &mut self.operands {
             if let Operand::Id(id) = operand {
                 *id = rename(*id);
             }
         }
-        self
     }
 
     pub fn with_result(self, result: Id) -> Self {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::module::{BlockData, FunctionData, Place};
-use super::{Block, Function, Id, Inst, Module, Op, Section, is_merge};
+use super::{Block, Function, Id, Inst, Module, Op, Operand, Section, is_merge};
 
 impl Module {
     pub fn section(&self, section: Section) -> impl Iterator<Item = Inst> + Clone + '_ {
@@ -138,6 +138,7 @@ impl Module {
         data.body.last.unwrap_or(data.label)
     }
 
+    #[inline]
     pub fn ends_in(&self, block: Block, opcode: Op) -> bool {
         self.opcode(self.terminator(block)) == opcode
     }
@@ -153,19 +154,23 @@ impl Module {
             .filter(|&inst| is_merge(self.opcode(inst)))
     }
 
+    #[inline]
     pub fn is_header(&self, block: Block) -> bool {
         self.merge_instruction(block).is_some()
     }
 
+    #[inline]
     pub fn is_loop_header(&self, block: Block) -> bool {
         self.merge_instruction(block)
             .is_some_and(|merge| self.opcode(merge) == Op::LoopMerge)
     }
 
+    #[inline]
     pub fn merge_block(&self, header: Block) -> Option<Block> {
         self.block_labelled(self.id_at(self.merge_instruction(header)?, 0))
     }
 
+    #[inline]
     pub fn continue_target(&self, header: Block) -> Option<Block> {
         let merge = self.merge_instruction(header)?;
         (self.opcode(merge) == Op::LoopMerge).then(|| self.block_labelled(self.id_at(merge, 1)))?
@@ -197,6 +202,7 @@ impl Module {
     }
 
     /// The merge instruction, or else the terminator: anything may be inserted before it.
+    #[inline]
     pub fn last_insertion_point(&self, block: Block) -> Inst {
         self.merge_instruction(block)
             .unwrap_or_else(|| self.terminator(block))
@@ -223,35 +229,46 @@ impl Module {
     #[inline]
     pub fn successors(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
         let terminator = self.terminator(block);
-        let first_label = match self.opcode(terminator) {
-            Op::Branch => 0,
-            Op::BranchConditional | Op::Switch => 1,
-            _ => usize::MAX,
+        let slots = self.slot_range(terminator);
+        let (skipped, count) = match self.opcode(terminator) {
+            Op::Branch => (0, 1),
+            Op::BranchConditional => (1, 2),
+            Op::Switch => (1, slots.len()),
+            _ => (0, 0),
         };
-        self.id_operands(terminator)
-            .filter(move |&(position, _)| position >= first_label)
-            .filter_map(|(_, label)| self.block_labelled(label))
+        let first = slots.start + skipped;
+        (first..slots.end.min(first + count)).filter_map(|slot| {
+            match self.slots[slot].operand(self.pool[slot]) {
+                Operand::Id(label) => self.block_labelled(label),
+                _ => None,
+            }
+        })
     }
 
     /// The target of a block that ends in `OpBranch`.
+    #[inline]
     pub fn branch_target(&self, block: Block) -> Option<Block> {
-        self.ends_in(block, Op::Branch)
-            .then(|| self.successors(block).next())?
+        let branch = self.terminator(block);
+        (self.opcode(branch) == Op::Branch).then(|| self.block_labelled(self.id_at(branch, 0)))?
     }
 
-    /// The sources of the edges to a block in layout order, once for each edge, unreachable
-    /// ones included.
-    pub fn predecessors(&self, block: Block) -> SmallVec<[Block; 4]> {
-        let mut sources: SmallVec<[Block; 4]> = self
-            .uses(self.label(block))
-            .filter(|at| {
-                matches!(
-                    self.opcode(at.inst),
-                    Op::Branch | Op::BranchConditional | Op::Switch
-                )
+    /// The sources of the edges to a block in no particular order, once for each edge,
+    /// unreachable ones included.
+    #[inline]
+    pub fn edge_sources(&self, block: Block) -> impl Iterator<Item = Block> + Clone + '_ {
+        self.uses(self.label(block))
+            .filter_map(|at| match self.opcode(at.inst) {
+                Op::Branch | Op::BranchConditional | Op::Switch => self.block_of(at.inst),
+                _ => None,
             })
-            .filter_map(|at| self.block_of(at.inst))
-            .collect();
+    }
+
+    /// The same in layout order.
+    pub fn predecessors(&self, block: Block) -> SmallVec<[Block; 4]> {
+        let mut sources = SmallVec::new();
+        for source in self.edge_sources(block) {
+            sources.push(source);
+        }
         sources.sort_unstable_by_key(|&source| self.block_rank(source));
         sources
     }
@@ -262,6 +279,7 @@ impl Module {
         sources
     }
 
+    #[inline]
     pub fn block_after(&self, block: Block) -> Option<Block> {
         self.block_chains.next(block)
     }
@@ -276,10 +294,12 @@ impl Module {
         self.block_chains.rank(block)
     }
 
+    #[inline]
     pub fn laid_out_before(&self, a: Block, b: Block) -> bool {
         self.block_rank(a) < self.block_rank(b)
     }
 
+    #[inline]
     pub fn is_entry(&self, block: Block) -> bool {
         self.entry_block(self.function_of(block)) == Some(block)
     }
@@ -304,10 +324,12 @@ impl Module {
     }
 
     /// The `OpFunction`.
+    #[inline]
     pub fn definition(&self, function: Function) -> Inst {
         self.function_data(function).definition
     }
 
+    #[inline]
     pub fn function_id(&self, function: Function) -> Id {
         self.data(self.definition(function)).result
     }
@@ -339,6 +361,10 @@ impl Module {
     #[inline]
     pub fn entry_block(&self, function: Function) -> Option<Block> {
         self.function_data(function).blocks.first
+    }
+
+    pub fn last_block(&self, function: Function) -> Option<Block> {
+        self.function_data(function).blocks.last
     }
 
     /// The non-semantic instructions between this function and the next.
@@ -374,12 +400,6 @@ impl Module {
 
     pub fn instruction_numbers(&self, function: Function) -> usize {
         self.function_data(function).instruction_numbers as usize
-    }
-
-    /// Changes whenever a block, an edge or a merge instruction of the function does.
-    #[inline]
-    pub fn flow_version(&self, function: Function) -> u64 {
-        self.function_data(function).flow_version
     }
 
     /// How many edits the function has had.

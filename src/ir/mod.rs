@@ -12,6 +12,7 @@ mod constants;
 mod declarations;
 mod edit;
 mod features;
+mod flow_log;
 mod grammar;
 mod handles;
 mod id;
@@ -32,6 +33,7 @@ pub use edit::Position;
 pub use features::ExtendedSet;
 #[cfg(test)]
 pub use features::Version;
+pub use flow_log::FlowVersion;
 pub use grammar::{is_merge, is_terminator, opcode_grammar};
 pub use handles::{Block, Function, Inst};
 pub use id::{Id, IdMap};

@@ -3,6 +3,7 @@
 use super::chain::{Chains, List};
 use super::declarations::Declarations;
 use super::features::Features;
+use super::flow_log::{FlowEdit, FlowVersion};
 use super::handles::Handle;
 use super::uses::{IdEntry, SlotData};
 use super::{Block, Function, Id, IdMap, Inst, Instruction, Op, Operand};
@@ -83,7 +84,7 @@ pub(super) struct FunctionData {
     pub trailer: List<Inst>,
     pub block_numbers: u32,
     pub instruction_numbers: u32,
-    pub flow_version: u64,
+    pub flow_version: FlowVersion,
     pub edits: u64,
     pub frozen: bool,
 }
@@ -106,6 +107,11 @@ pub struct Module {
     pub(super) ids: IdMap<IdEntry>,
     pub(super) declarations: Declarations,
     pub(super) history: Vec<Inst>,
+    pub(super) flow_log: Vec<FlowEdit>,
+    /// Off while the module is read, when no analysis exists yet.
+    pub(super) logs_flow: bool,
+    /// A bit for each opcode that the module has ever held. Large opcodes share bits.
+    pub(super) opcodes_seen: [u64; 8],
 }
 
 impl Module {
@@ -125,9 +131,30 @@ impl Module {
             pool: Vec::with_capacity(words),
             slots: Vec::with_capacity(words),
             ids: IdMap::with_dense(words.min(header.bound as usize)),
-            declarations: Declarations::default(),
+            declarations: Declarations::with_capacity(100),
             history: Vec::with_capacity(words / 3),
+            flow_log: Vec::new(),
+            logs_flow: false,
+            opcodes_seen: [0; 8],
         }
+    }
+
+    /// Makes room for about so many more instructions.
+    pub fn reserve(&mut self, instructions: usize) {
+        self.insts.reserve(instructions);
+        self.inst_chains.reserve(instructions);
+        self.history.reserve(instructions);
+        self.flow_log.reserve(instructions);
+        self.blocks.reserve(instructions / 8);
+        self.block_chains.reserve(instructions / 8);
+        self.pool.reserve(3 * instructions);
+        self.slots.reserve(3 * instructions);
+    }
+
+    /// False only if no instruction has the opcode, which saves looking for one.
+    #[inline]
+    pub fn may_hold(&self, opcode: Op) -> bool {
+        self.opcodes_seen[opcode as usize / 64 % 8] >> (opcode as usize % 64) & 1 == 1
     }
 
     /// Above every id that is or was defined.
@@ -211,16 +238,18 @@ impl Module {
     }
 
     /// A copy that can be changed and inserted.
+    #[inline]
     pub fn instruction(&self, inst: Inst) -> Instruction {
-        Instruction {
-            opcode: self.opcode(inst),
-            result_type: self.result_type(inst),
-            result: self.result(inst),
-            operands: self.operands(inst).collect(),
+        let mut copy = Instruction::new(self.opcode(inst));
+        (copy.result_type, copy.result) = (self.result_type(inst), self.result(inst));
+        for operand in self.operands(inst) {
+            copy.operands.push(operand);
         }
+        copy
     }
 
     /// Whether the instruction is still part of the module.
+    #[inline]
     pub fn contains(&self, inst: Inst) -> bool {
         self.data(inst).place != Place::Nowhere
     }

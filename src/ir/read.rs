@@ -83,6 +83,7 @@ impl Module {
                     ModuleError::Malformed(format!("the instruction at word {offset}: {why}"))
                 })?;
         }
+        reader.module.logs_flow = true;
         reader.finish()
     }
 }

@@ -131,6 +131,7 @@ impl TypeTraits {
 
 impl Module {
     /// The type that an id declares.
+    #[inline]
     pub fn ty(&self, id: impl Into<Id>) -> Type<'_> {
         let Some(inst) = self.def(id) else {
             return Type::Unknown;
@@ -176,11 +177,13 @@ impl Module {
     }
 
     /// The type of a value.
+    #[inline]
     pub fn ty_of(&self, value: impl Into<Id>) -> Type<'_> {
         self.ty(self.type_of(value).unwrap_or_default())
     }
 
     /// Typed or untyped.
+    #[inline]
     pub fn is_pointer_type(&self, ty: Id) -> bool {
         matches!(
             self.opcode_of(ty),
@@ -189,6 +192,7 @@ impl Module {
     }
 
     /// A vector's component type and count; for any other type, itself and 1.
+    #[inline]
     pub fn lanes(&self, ty: Id) -> (Id, u32) {
         match self.ty(ty) {
             Type::Vector { component, count } => (component, count),

@@ -73,6 +73,7 @@ impl Module {
 
     /// Whether an id is legal and was never defined. Facts outlive a definition, so a removed
     /// id does not become fresh again.
+    #[inline]
     pub fn is_fresh(&self, id: Id) -> bool {
         id.is_legal() && !self.ids.get(id).taken
     }
@@ -125,6 +126,7 @@ impl Module {
         )
     }
 
+    #[inline]
     pub(super) fn define(&mut self, id: Id, inst: Inst) {
         if id != Id::NONE {
             let entry = self.ids.entry(id);
@@ -151,8 +153,9 @@ impl Module {
         let data = &mut self.insts[inst.index()];
         data.length = operands.len() as u16;
         let start = data.start as usize;
+        let id_role = self.id_role(inst);
         for (position, &operand) in operands.iter().enumerate() {
-            self.link(Slot::at(start + position), operand);
+            self.link(Slot::at(start + position), inst, id_role, operand);
         }
     }
 
@@ -165,8 +168,11 @@ impl Module {
             previous: None,
             next: None,
         };
-        self.pool.resize(self.pool.len() + count, 0);
-        self.slots.resize(self.pool.len(), blank);
+        // A call to fill memory costs more than the two or three words are worth.
+        for _ in 0..count {
+            self.pool.push(0);
+            self.slots.push(blank);
+        }
     }
 
     pub(super) fn store_further_operand(&mut self, inst: Inst, operand: Operand) {
@@ -195,7 +201,7 @@ impl Module {
     pub(super) fn store_operand(&mut self, inst: Inst, position: usize, operand: Operand) {
         if let Some(index) = self.slot_range(inst).nth(position) {
             self.unlink(Slot::at(index));
-            self.link(Slot::at(index), operand);
+            self.link(Slot::at(index), inst, self.id_role(inst), operand);
         }
     }
 
@@ -210,14 +216,20 @@ impl Module {
     }
 
     #[inline]
-    fn link(&mut self, slot: Slot, operand: Operand) {
-        self.pool[slot.index()] = operand.word();
-        let user = self.slots[slot.index()].user;
-        let role = match (operand, self.data(user).place) {
-            (Operand::Literal(_), _) => Role::Literal,
-            (Operand::Continued(_), _) => Role::Continued,
-            (_, Place::Section(section)) if section != Section::Globals => Role::Mention,
+    fn id_role(&self, user: Inst) -> Role {
+        match self.data(user).place {
+            Place::Section(section) if section != Section::Globals => Role::Mention,
             _ => Role::Use,
+        }
+    }
+
+    #[inline(always)]
+    fn link(&mut self, slot: Slot, user: Inst, id_role: Role, operand: Operand) {
+        self.pool[slot.index()] = operand.word();
+        let role = match operand {
+            Operand::Literal(_) => Role::Literal,
+            Operand::Continued(_) => Role::Continued,
+            Operand::Id(_) => id_role,
         };
         let next = match operand {
             Operand::Id(id) => self.head(id, role).replace(slot),

@@ -5,7 +5,7 @@ use super::{Inst, Module, Op, is_merge, spirv};
 
 /// The contents of a `.spv` file with these words: little-endian, as every SPIR-V tool writes.
 pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+    Vec::from_iter(words.iter().map(|word| word.to_le_bytes())).into_flattened()
 }
 
 impl Module {
@@ -73,7 +73,7 @@ impl Module {
         out.push(self.data(inst).encoded_opcode.into());
         out.extend(self.result_type(inst).map(u32::from));
         out.extend(self.result(inst).map(u32::from));
-        out.extend_from_slice(self.words(inst));
+        self.words(inst).iter().for_each(|&word| out.push(word));
         out[start] |= ((out.len() - start) as u32) << 16;
     }
 }

@@ -51,6 +51,7 @@ impl Context {
         Ok((inst, self.block_at(inst)?))
     }
 
+    #[inline]
     pub fn block_at(&self, inst: Inst) -> Result<Block, Inapplicable> {
         self.editable(
             self.block_of(inst)
@@ -67,6 +68,7 @@ impl Context {
         Ok(function)
     }
 
+    #[inline]
     fn editable(&self, block: Block) -> Result<Block, Inapplicable> {
         ensure!(
             !self.is_frozen(self.function_of(block)),
@@ -75,6 +77,7 @@ impl Context {
         Ok(block)
     }
 
+    #[inline]
     pub fn is_shader(&self) -> bool {
         self.has_capability(Capability::Shader)
     }
@@ -93,10 +96,12 @@ impl Context {
 
 /// The facts, without passing the module along. `facts` also tells how far each is trusted.
 impl Context {
+    #[inline]
     pub fn is_dead(&self, block: Block) -> bool {
         self.facts.is_dead(self.label(block))
     }
 
+    #[inline]
     pub fn is_in_dead_block(&self, inst: Inst) -> bool {
         self.block_of(inst).is_some_and(|block| self.is_dead(block))
     }

@@ -39,6 +39,7 @@ impl Context {
     }
 
     /// Whether an instruction other than a phi or a variable may go before one in a block.
+    #[inline]
     pub fn may_insert_before(&self, inst: Inst) -> bool {
         match self.opcode(inst) {
             Op::Phi | Op::Variable | Op::UntypedVariableKHR => false,

@@ -305,3 +305,19 @@ impl Fixture {
         self
     }
 }
+
+/// The built-in shaders, each after some steps that change its control flow.
+pub fn grown_shaders() -> Vec<Context> {
+    let corpus = crate::Corpus::built_in();
+    let kinds = crate::Kind::ALL.iter().copied();
+    let generator = crate::Generator::new()
+        .steps(25)
+        .only(kinds.filter(|kind| kind.family() == "control_flow"));
+    let grow = |(seed, (_, shader))| {
+        let variant = generator.generate(shader, seed);
+        crate::Shader::from_words(variant.words())
+            .unwrap()
+            .context()
+    };
+    (0..).zip(corpus.iter()).map(grow).collect()
+}

@@ -43,6 +43,7 @@ pub struct FreshIds<'m> {
 }
 
 impl<'m> FreshIds<'m> {
+    #[inline]
     pub(super) fn new(module: &'m Module, overflow: OverflowIds) -> Self {
         Self {
             module,
@@ -51,6 +52,7 @@ impl<'m> FreshIds<'m> {
         }
     }
 
+    #[inline]
     pub fn claim(&mut self, id: impl Into<Id>) -> Result<Id, Inapplicable> {
         let id = id.into();
         ensure!(
@@ -90,12 +92,13 @@ impl<'m> FreshIds<'m> {
         }
     }
 
+    #[inline]
     pub(super) fn finish(mut self) -> Result<OverflowIds, Inapplicable> {
-        self.claimed.sort_unstable();
-        ensure!(
-            self.claimed.is_sorted_by(|a, b| a < b),
-            "the fresh ids are not distinct"
-        );
+        let is_rising = |ids: &[Id]| ids.is_sorted_by(|a, b| a < b);
+        if !is_rising(&self.claimed) {
+            self.claimed.sort_unstable();
+            ensure!(is_rising(&self.claimed), "the fresh ids are not distinct");
+        }
         Ok(self.overflow)
     }
 }
@@ -112,6 +115,7 @@ impl IdPairs {
             .collect()
     }
 
+    #[inline]
     pub fn get(&self, key: Id) -> Option<Id> {
         self.0
             .binary_search_by_key(&key, |&(key, _)| key)
@@ -120,6 +124,7 @@ impl IdPairs {
     }
 
     /// The id that `key` maps to, or `key` itself.
+    #[inline]
     pub fn rename(&self, key: Id) -> Id {
         self.get(key).unwrap_or(key)
     }
@@ -132,7 +137,10 @@ impl IdPairs {
 
 impl FromIterator<(Id, Id)> for IdPairs {
     fn from_iter<I: IntoIterator<Item = (Id, Id)>>(pairs: I) -> Self {
-        let mut pairs: SmallVec<_> = pairs.into_iter().collect();
+        let mut pairs: SmallVec<[(Id, Id); 8]> = pairs.into_iter().collect();
+        if pairs.is_sorted_by(|a, b| a.0 < b.0) {
+            return Self(pairs);
+        }
         pairs.reverse();
         pairs.sort_by_key(|&(key, _)| key);
         pairs.dedup_by_key(|&mut (key, _)| key);

@@ -2,8 +2,8 @@
 
 use std::fmt::Debug;
 
-use crate::analysis::{Constructs, Dominators, Program};
-use crate::ir::{Id, Inst, Module, Op, Section, Use};
+use crate::analysis::{Amendment, Constructs, Dominators, Program};
+use crate::ir::{Function, Id, Inst, Module, Op, Section, Use};
 
 fn same<T: PartialEq + Debug>(what: &str, id: Id, kept: T, fresh: T) -> Result<(), String> {
     match kept == fresh {
@@ -25,6 +25,14 @@ pub fn check_control_flow(program: &Program) -> Result<(), String> {
             Dominators::post(program, function),
         ];
         let constructs = Constructs::of(program, function);
+        let unreached = |tree: &Dominators| Vec::from_iter(tree.unreached());
+        let id = program.function_id(function);
+        same(
+            "the unreachable blocks",
+            id,
+            unreached(&kept[0]),
+            unreached(&fresh[0]),
+        )?;
         for block in program.blocks(function) {
             let label = program.label(block);
             let place = |tree: &Dominators| {
@@ -45,6 +53,34 @@ pub fn check_control_flow(program: &Program) -> Result<(), String> {
                 constructs.nesting(program, block),
             )?;
         }
+    }
+    Ok(())
+}
+
+/// The tree that a repair foresees without each block's edges, against one built without them.
+pub fn check_amendments(program: &Program, function: Function) -> Result<(), String> {
+    let kept = program.dominators(function);
+    for silenced in program.blocks(function) {
+        let amendment = Amendment {
+            silenced: Some(silenced),
+            added: &[],
+        };
+        let fresh = Dominators::with_edges(program, function, |block| {
+            program.successors(block).filter(move |_| block != silenced)
+        });
+        let parents = |tree: &Dominators| {
+            Vec::from_iter(
+                program
+                    .blocks(function)
+                    .map(|it| tree.immediate(program, it)),
+            )
+        };
+        same(
+            "the dominators without the edges",
+            program.label(silenced),
+            parents(&kept.amended(program, function, amendment)),
+            parents(&fresh),
+        )?;
     }
     Ok(())
 }

@@ -66,6 +66,10 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     let predicate = case.setting("predicate", input.predicate);
     // Comparing also fills the caches, so that the next step has something to leave stale.
     let proposer = case.build(&input.plan, &[], |proposer, _| {
+        // Leaving it out at times makes one repair follow several steps.
+        if proposer.steps().len() % 4 == 3 {
+            return Ok(());
+        }
         kept::check_control_flow(proposer).map_err(|problem| {
             let failure = case.failure(proposer.steps(), problem).known_as(STALE);
             failure.at_step(proposer.steps().len().checked_sub(1))
@@ -76,6 +80,7 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     kept::check_control_flow(&proposer).map_err(failure(STALE))?;
     kept::check_tables(&proposer).map_err(failure("a table that was kept is wrong"))?;
     proposer.functions().try_for_each(|function| {
+        kept::check_amendments(&proposer, function).map_err(failure(STALE))?;
         let reference = Dominance::forward(&proposer, function);
         check_dominance(&proposer, function, &reference)
             .map_err(failure("dominance differs from its reference"))?;

@@ -1,5 +1,6 @@
 use smallvec::{SmallVec, smallvec};
 
+use crate::analysis::NumberSet;
 use crate::transform::prelude::*;
 
 type Blocks = SmallVec<[Block; 8]>;
@@ -113,18 +114,14 @@ fn body_between(cx: &Context, entry: Block, exit: Block) -> Result<Blocks, Inapp
         around.innermost_loop.and_then(|it| cx.continue_target(it)),
         around.switch.and_then(|it| cx.merge_block(it)),
     ];
-    let mut is_inside: SmallVec<[bool; 256]> =
-        smallvec![false; cx.block_numbers(cx.function_of(entry))];
-    is_inside[cx.block_number(entry)] = true;
+    let mut inside = NumberSet::default();
+    inside.insert(cx.block_number(entry));
     let (mut blocks, mut done): (Blocks, _) = (smallvec![entry], 0);
     while let Some(&block) = blocks.get(done) {
         cx.check_room_to_nest(block)?;
         let named = [cx.merge_block(block), cx.continue_target(block)];
         for next in cx.successors(block).chain(named.into_iter().flatten()) {
-            if !ways_out.contains(&Some(next))
-                && let Some(seen @ false) = is_inside.get_mut(cx.block_number(next))
-            {
-                *seen = true;
+            if !ways_out.contains(&Some(next)) && inside.insert(cx.block_number(next)) {
                 blocks.push(next);
             }
         }
@@ -135,7 +132,7 @@ fn body_between(cx: &Context, entry: Block, exit: Block) -> Result<Blocks, Inapp
     for &block in blocks.iter().chain([&exit]) {
         let may_name = |source: Block| {
             let nesting = cx.nesting(source);
-            is_inside.get(cx.block_number(source)) == Some(&true)
+            inside.contains(cx.block_number(source))
                 || !nesting.visited
                 || block == exit && (source == exit || nesting.innermost_loop == Some(exit))
         };

@@ -3,6 +3,7 @@ use std::cell::OnceCell;
 use smallvec::SmallVec;
 
 use super::call_tree_needs::CallTreeNeeds;
+use crate::ir::EntryPoint;
 use crate::transform::prelude::*;
 
 pub struct Call {
@@ -106,8 +107,8 @@ impl Transformation for wire::FunctionCall {
 struct Callee {
     function: Function,
     parameters: SmallVec<[Id; 8]>,
-    /// The callee and all that reach it.
-    callers: SmallVec<[Function; 8]>,
+    /// Those that reach the callee already.
+    entry_points: SmallVec<[EntryPoint; 2]>,
     /// Only worked out for an entry point that does not reach the callee yet.
     needs: OnceCell<CallTreeNeeds>,
 }
@@ -136,7 +137,7 @@ impl Callee {
         Ok(Self {
             function,
             parameters: parameters.iter().collect(),
-            callers: cx.with_callers(function),
+            entry_points: cx.entry_points_reaching(function),
             needs: OnceCell::new(),
         })
     }
@@ -147,14 +148,14 @@ impl Callee {
             cx.is_in_dead_block(site) || cx.facts.livesafe(cx.function_id(self.function)).is_some(),
             "the block is live and the callee is not livesafe"
         );
-        let callers = cx.with_callers(cx.function_of(cx.block_at(site)?));
+        let caller = cx.function_of(cx.block_at(site)?);
         ensure!(
-            !callers.contains(&self.function),
+            !cx.is_in_call_tree(caller, self.function),
             "the call would be recursive"
         );
         let mut risk = None;
-        let newcomers = callers.iter().filter(|it| !self.callers.contains(it));
-        for entry in newcomers.flat_map(|&it| cx.entry_points_of(it)) {
+        let entry_points = cx.entry_points_reaching(caller).into_iter();
+        for entry in entry_points.filter(|it| !self.entry_points.contains(it)) {
             let needs = self
                 .needs
                 .get_or_init(|| CallTreeNeeds::of(cx, self.function));

@@ -25,6 +25,7 @@ impl Stream {
     }
 
     /// Scales rather than wraps, so that one more option moves the choice by one at most.
+    #[inline]
     fn below(&self, limit: usize) -> usize {
         ((u128::from(self.next()) * limit as u128) >> 64) as usize
     }
@@ -77,10 +78,12 @@ impl Probe {
 impl Iterator for Probe {
     type Item = usize;
 
+    #[inline]
     fn next(&mut self) -> Option<usize> {
         self.left = self.left.checked_sub(1)?;
         let index = self.next;
-        self.next = (index + self.stride) % self.count;
+        let next = index + self.stride;
+        self.next = next.checked_sub(self.count).unwrap_or(next);
         Some(index)
     }
 }
@@ -102,10 +105,12 @@ impl Proposer {
         self.choices.operands.next()
     }
 
+    #[inline]
     pub fn flip(&self) -> bool {
         self.one_in(2)
     }
 
+    #[inline]
     pub fn one_in(&self, chances: usize) -> bool {
         self.below(chances) == 0
     }

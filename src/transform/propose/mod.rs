@@ -48,14 +48,19 @@ pub struct Proposer {
 
 impl Proposer {
     const MAX_NESTED_PROPOSALS: u32 = 3;
+    /// How much room is made at the start, to save growing step by step.
+    const MAX_EXPECTED_STEPS: usize = 600;
+    const INSTRUCTIONS_PER_STEP: usize = 4;
 
     /// No step of a `forbidden` kind is applied, not even as a prerequisite.
-    pub fn new(cx: Context, donors: Donors, step_limit: usize, forbidden: Vec<Kind>) -> Self {
+    pub fn new(mut cx: Context, donors: Donors, step_limit: usize, forbidden: Vec<Kind>) -> Self {
+        let expected_steps = step_limit.min(Self::MAX_EXPECTED_STEPS);
+        cx.reserve(expected_steps * Self::INSTRUCTIONS_PER_STEP);
         let mut proposer = Self {
             ids_spent: cx.bound(),
             next_id: Cell::new(cx.bound()),
             cx,
-            steps: Vec::new(),
+            steps: Vec::with_capacity(expected_steps),
             step_limit,
             forbidden,
             fence: None,
@@ -121,12 +126,14 @@ impl Proposer {
         Some(())
     }
 
+    #[inline]
     pub fn may_apply(&self, kind: Kind) -> bool {
         self.steps_left() > 0
             && !self.forbidden.contains(&kind)
             && !self.fence.as_ref().is_some_and(|it| it.has_given_up())
     }
 
+    #[inline]
     pub fn steps_left(&self) -> usize {
         self.step_limit - self.steps.len()
     }
@@ -134,16 +141,20 @@ impl Proposer {
     fn follow_history(&mut self) {
         for &inst in &self.cx.history()[self.history_seen..] {
             self.sites.note(&self.cx, inst);
-            self.values.note(&self.cx, inst);
+            if self.cx.is_global(inst) {
+                self.values.note_global(&self.cx, inst);
+            }
         }
         self.history_seen = self.cx.history().len();
     }
 
     /// An id that nothing has or will have, as messages hold it.
+    #[inline]
     pub fn fresh(&self) -> u32 {
         self.next_id.replace(self.next_id.get().saturating_add(1))
     }
 
+    #[inline]
     pub fn fresh_id(&self) -> Id {
         Id(self.fresh())
     }

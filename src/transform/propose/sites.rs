@@ -11,12 +11,18 @@ use crate::ir::{Block, Function, Id, Inst, Module, Op, Use};
 /// Instructions in order of creation. Entries go stale, so each is checked when it is drawn.
 #[derive(Debug, Default)]
 pub(super) struct Sites {
-    by_opcode: FxHashMap<Op, Vec<Inst>>,
+    /// By opcode, for the core opcodes; the others are sparse.
+    common: Vec<Vec<Inst>>,
+    rare: FxHashMap<Op, Vec<Inst>>,
     in_blocks: Vec<Inst>,
     types: Vec<Id>,
 }
 
 impl Sites {
+    const COMMON_OPCODES: usize = Op::Unreachable as usize + 1;
+    const FIRST_CAPACITY: usize = 32;
+
+    #[inline]
     pub fn note(&mut self, module: &Module, inst: Inst) {
         let is_frozen = module
             .function_holding(inst)
@@ -25,7 +31,17 @@ impl Sites {
             return;
         }
         let opcode = module.opcode(inst);
-        self.by_opcode.entry(opcode).or_default().push(inst);
+        if self.common.is_empty() {
+            self.common.resize(Self::COMMON_OPCODES, Vec::new());
+        }
+        let alike = match self.common.get_mut(opcode as usize) {
+            Some(alike) => alike,
+            None => self.rare.entry(opcode).or_default(),
+        };
+        if alike.is_empty() {
+            alike.reserve(Self::FIRST_CAPACITY);
+        }
+        alike.push(inst);
         if module.block_of(inst).is_some() {
             self.in_blocks.push(inst);
         } else if opcode.is_type() {
@@ -33,8 +49,12 @@ impl Sites {
         }
     }
 
+    #[inline]
     fn with_opcode(&self, opcode: Op) -> &[Inst] {
-        self.by_opcode.get(&opcode).map_or(&[], Vec::as_slice)
+        let alike = self.common.get(opcode as usize);
+        alike
+            .or_else(|| self.rare.get(&opcode))
+            .map_or(&[], Vec::as_slice)
     }
 }
 
@@ -55,10 +75,13 @@ impl Proposer {
         opcodes: &[Op],
         mut attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
     ) -> Option<T> {
-        let lengths = opcodes
-            .iter()
-            .map(|&opcode| (opcode, self.sites.with_opcode(opcode).len()));
-        let lengths: smallvec::SmallVec<[_; 8]> = lengths.filter(|&(_, count)| count > 0).collect();
+        let mut lengths = smallvec::SmallVec::<[(Op, usize); 8]>::new();
+        for &opcode in opcodes {
+            match self.sites.with_opcode(opcode).len() {
+                0 => {}
+                count => lengths.push((opcode, count)),
+            }
+        }
         self.at_index(
             lengths.iter().map(|(_, count)| count).sum(),
             |p, mut index| {

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::Proposer;
 use crate::analysis::AvailabilityIndex;
-use crate::ir::{Function, Id, Inst, Type};
+use crate::ir::{Function, Id, IdMap, Inst, Type};
 use crate::transform::Context;
 
 /// Narrows a search for a value by its type.
@@ -41,14 +41,12 @@ impl ValueClass {
             _ => Self::Any,
         }
     }
-
-    fn holds(self, cx: &Context, ty: Id) -> bool {
-        self == Self::Any || self == Self::OfType(ty) || self == Self::of(cx, ty)
-    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Values {
+    /// The narrowest class of each declared type.
+    classes: IdMap<Option<ValueClass>>,
     globals: FxHashMap<ValueClass, Vec<Id>>,
     indexes: RefCell<FxHashMap<(Function, ValueClass), SharedIndex>>,
 }
@@ -64,11 +62,20 @@ impl Values {
     /// An index lasts for one edit in this many instructions of its function.
     const INSTRUCTIONS_PER_EDIT: usize = 4;
 
-    pub fn note(&mut self, cx: &Context, inst: Inst) {
-        if cx.is_global(inst)
-            && let Some(id) = cx.result(inst)
-            && let Ok(ty) = cx.usable_value(id)
-        {
+    #[inline]
+    fn is_in(&self, class: ValueClass, ty: Id) -> bool {
+        match class {
+            ValueClass::Any => true,
+            ValueClass::OfType(wanted) => ty == wanted,
+            _ => self.classes.get(ty) == Some(class),
+        }
+    }
+
+    pub fn note_global(&mut self, cx: &Context, inst: Inst) {
+        let Some(id) = cx.result(inst) else { return };
+        if cx.opcode(inst).is_type() {
+            *self.classes.entry(id) = Some(ValueClass::of(cx, id));
+        } else if let Ok(ty) = cx.usable_value(id) {
             let narrow = Some(ValueClass::of(cx, ty)).filter(|&class| class != ValueClass::Any);
             for class in [ValueClass::Any, ValueClass::OfType(ty)]
                 .into_iter()
@@ -93,7 +100,7 @@ impl Values {
         {
             return Rc::clone(&shared.index);
         }
-        let matches = |inst| cx.result_type(inst).is_some_and(|ty| class.holds(cx, ty));
+        let matches = |inst| cx.result_type(inst).is_some_and(|ty| self.is_in(class, ty));
         let index = Rc::new(AvailabilityIndex::new(cx, function, matches));
         let lifetime = 1 + cx.instruction_numbers(function) / Self::INSTRUCTIONS_PER_EDIT;
         let expires = edits + lifetime as u64;
@@ -113,7 +120,8 @@ impl Proposer {
     /// The function's own values are preferred, or the constants would crowd them out.
     pub fn value(&self, site: Inst, class: ValueClass, accept: impl Fn(Id) -> bool) -> Option<Id> {
         let suits = |id| {
-            self.type_of(id).is_some_and(|ty| class.holds(self, ty))
+            self.type_of(id)
+                .is_some_and(|ty| self.values.is_in(class, ty))
                 && accept(id)
                 && self.value_before(id, site).is_ok()
                 && self.global_risk_at(id, site).is_none()
@@ -139,11 +147,13 @@ impl Proposer {
             self.previous(inst)
                 .or_else(|| dominator().map(|block| self.terminator(block)))
         };
-        let mut unindexed = SmallVec::<[Id; 16]>::new();
+        let mut unindexed = SmallVec::<[Id; Proposer::TRIES]>::new();
         let indexed = std::iter::successors(Some(site), above)
             .take(Self::TRIES)
             .find_map(|inst| {
-                unindexed.extend(self.result(inst).filter(|_| inst != site));
+                if let Some(id) = self.result(inst).filter(|_| inst != site) {
+                    unindexed.push(id);
+                }
                 index.before(self, inst, &[])
             });
         let count = indexed.map_or(0, |available| available.count());

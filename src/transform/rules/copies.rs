@@ -30,7 +30,8 @@ impl Context {
         position: Position,
         rename: impl Fn(Id) -> Id,
     ) -> Inst {
-        let mut copy = self.instruction(original).map_ids(&rename);
+        let mut copy = self.instruction(original);
+        copy.rename_ids(&rename);
         copy.result = copy.result.map(rename);
         self.insert(position, copy)
     }
@@ -49,6 +50,7 @@ impl Context {
                 )
             )
         };
+        self.mentions(id).next()?;
         let is_bound = self.decorations(id).iter().any(|it| binds(it.decoration));
         (is_bound && !self.def(id).is_some_and(|inst| self.is_in_dead_block(inst)))
             .then_some("a decoration that affects the result would be lost")
@@ -67,6 +69,7 @@ impl Context {
     }
 
     /// Whether the instruction has to stay in the first block of its own function.
+    #[inline]
     pub fn is_function_definition_note(&self, inst: Inst) -> bool {
         self.extended(inst) == Some((ExtendedSet::ShaderDebugInfo, DEBUG_FUNCTION_DEFINITION))
     }

@@ -1,5 +1,8 @@
 //! What running an instruction does, besides giving a result.
 
+use smallvec::{SmallVec, smallvec};
+
+use crate::analysis::NumberSet;
 use crate::ir::{
     Decoration, ExtendedSet, Function, Inst, Op, Type, is_merge, is_terminator, spirv,
 };
@@ -88,15 +91,29 @@ impl Context {
     }
 
     pub fn function_needs_uniform_flow(&self, function: Function) -> bool {
-        self.with_callees(function).into_iter().any(|function| {
-            self.entry_block(function).is_none()
-                || self.is_frozen(function)
-                || self
-                    .instructions(function)
-                    .any(|inst| !self.ignores_other_invocations(inst))
-        })
+        let mut pending: SmallVec<[Function; 8]> = smallvec![function];
+        let mut seen = NumberSet::default();
+        while let Some(function) = pending.pop() {
+            if !seen.insert(function.index()) {
+                continue;
+            }
+            if self.entry_block(function).is_none() || self.is_frozen(function) {
+                return true;
+            }
+            for block in self.blocks(function) {
+                for inst in self.body(block) {
+                    if !self.ignores_other_invocations(inst) {
+                        return true;
+                    } else if let Some(callee) = self.callee(inst) {
+                        pending.push(callee);
+                    }
+                }
+            }
+        }
+        false
     }
 
+    #[inline]
     fn ignores_other_invocations(&self, inst: Inst) -> bool {
         use spirv::GlslStd450Op::{InterpolateAtCentroid, InterpolateAtOffset};
         let opcode = self.opcode(inst);

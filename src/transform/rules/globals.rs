@@ -43,13 +43,20 @@ impl Context {
 
     /// Every entry point that reaches `site` may use the id.
     pub fn check_global_at(&self, id: Id, site: Inst) -> Result<(), Inapplicable> {
-        let function = self
-            .function_holding(site)
-            .filter(|_| self.depends_on_entry_point(id));
-        let mut entries = function
-            .into_iter()
-            .flat_map(|it| self.entry_points_reaching(it));
-        entries.try_for_each(|entry| self.check_global_for(id, entry))
+        let function = self.function_holding(site);
+        let Some(function) = function.filter(|_| self.depends_on_entry_point(id)) else {
+            return Ok(());
+        };
+        // Which entry points reach the site only matters if one of them objects.
+        let check = |entry| self.check_global_for(id, entry);
+        let mut all = self.entry_points();
+        if let (Some(only), None) = (all.next(), all.next())
+            && check(only).is_ok()
+        {
+            return Ok(());
+        }
+        let entries = self.entry_points_reaching(function);
+        entries.into_iter().try_for_each(check)
     }
 
     /// The entry point may use the id.
@@ -91,7 +98,9 @@ impl Context {
 
     /// If the id is a global variable that an entry point reaching `site` does not use yet.
     pub fn global_risk_at(&self, id: Id, site: Inst) -> Option<Risk> {
-        self.global_storage(id)?;
+        if let StorageClass::Private | StorageClass::Workgroup = self.global_storage(id)? {
+            return None;
+        }
         let entries = self.entry_points_reaching(self.function_holding(site)?);
         entries
             .into_iter()
@@ -113,7 +122,7 @@ impl Context {
             .filter(|at| !self.is_debug_info(at.inst))
             .filter_map(|at| self.function_holding(at.inst))
             .filter(|&user| last.replace(user) != Some(user))
-            .any(|user| user == entry.function || self.with_callers(user).contains(&entry.function))
+            .any(|user| self.is_in_call_tree(user, entry.function))
     }
 
     /// Whether there is room for one more global variable, in the module and in each interface.

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::analysis::NumberSet;
 use crate::ir::{Block, Inst, Module, Op, is_merge, is_terminator};
 use crate::transform::{Context, Inapplicable};
 
@@ -23,11 +24,13 @@ impl Region {
         &self.layout
     }
 
+    #[inline]
     pub fn contains(&self, block: Block) -> bool {
         self.members.binary_search(&block).is_ok()
     }
 
     /// Whether the instruction is in the body of one of the blocks.
+    #[inline]
     pub fn holds(&self, module: &Module, inst: Inst) -> bool {
         module.block_of(inst).is_some_and(|it| self.contains(it))
     }
@@ -42,6 +45,13 @@ impl Context {
     /// The region from `entry` to `exit`, which may be one block. All its blocks are reachable;
     /// the predecessors of `entry` need not be.
     pub fn region(&self, entry: Block, exit: Block) -> Result<Region, Inapplicable> {
+        let region = self.closed_region(entry, exit)?;
+        self.check_post_dominance(&region)?;
+        Ok(region)
+    }
+
+    /// The blocks from `entry` to `exit`, if no edge or construct crosses their border.
+    fn closed_region(&self, entry: Block, exit: Block) -> Result<Region, Inapplicable> {
         ensure!(
             !self.is_loop_header(exit),
             "the region would end at a loop header"
@@ -58,7 +68,6 @@ impl Context {
         for &block in region.blocks() {
             self.check_border_at(block, &region)?;
         }
-        self.check_post_dominance(&region)?;
         Ok(region)
     }
 
@@ -118,18 +127,97 @@ impl Context {
     /// Only cycles can still break the definition: one that is never left, or one around the
     /// region that leads from the blocks after it back to its exit.
     fn check_post_dominance(&self, region: &Region) -> Result<(), Inapplicable> {
-        let function = self.function_of(region.entry);
-        let (before, after) = (self.dominators(function), self.post_dominators(function));
-        let ends_at_exit = |&block: &Block| after.dominates(self, region.exit, block);
         ensure!(
-            region.blocks().iter().all(ends_at_exit),
+            self.all_lead_to_exit(region) && self.can_leave(region.exit, None),
             "the region's exit does not post-dominate its blocks"
         );
-        let mut dominated = before.dominated_by(self, region.entry);
         ensure!(
-            dominated.all(|block| !ends_at_exit(&block) || region.contains(block)),
+            self.is_clear_of_loops(region) || !self.has_later_block_bound_for_exit(region),
             "a loop leads from the blocks after the region back to its exit"
         );
         Ok(())
+    }
+
+    fn all_lead_to_exit(&self, region: &Region) -> bool {
+        let mut found: SmallVec<[Block; 8]> = smallvec![region.exit];
+        let (mut seen, mut done) = (NumberSet::default(), 0);
+        while let Some(&block) = found.get(done) {
+            for source in self.edge_sources(block) {
+                let is_inside = source != region.exit && region.contains(source);
+                if is_inside && seen.insert(self.block_number(source)) {
+                    found.push(source);
+                }
+            }
+            done += 1;
+        }
+        found.len() == region.blocks().len()
+    }
+
+    /// A quick way to tell that each way back to the region passes a way out: the header of the
+    /// innermost loop that can repeat has one.
+    fn is_clear_of_loops(&self, region: &Region) -> bool {
+        let repeats = |&header: &Block| {
+            let mut sources = self.edge_sources(header);
+            sources.any(|source| self.dominates(header, source))
+        };
+        let around = |&block: &Block| self.nesting(block).innermost_loop;
+        let mut loops = std::iter::successors(around(&region.entry), around);
+        self.is_shader()
+            && !repeats(&region.entry)
+            && loops
+                .find(repeats)
+                .is_none_or(|header| self.can_leave(header, Some(region.exit)))
+    }
+
+    /// Whether the exit post-dominates a block outside the region that the entry dominates. If
+    /// so, it does the last such block on the way back, which has an edge that leads further up.
+    fn has_later_block_bound_for_exit(&self, region: &Region) -> bool {
+        let is_later = |block| !region.contains(block) && self.dominates(region.entry, block);
+        let mut pending: SmallVec<[Block; 8]> = self.successors(region.exit).collect();
+        let mut seen = NumberSet::default();
+        while let Some(block) = pending.pop() {
+            let may_repeat = !self.is_shader() || self.nesting(block).loop_depth > 0;
+            if !(may_repeat && is_later(block) && seen.insert(self.block_number(block))) {
+                continue;
+            }
+            if !self.successors(block).all(is_later) && self.post_dominates(region.exit, block) {
+                return true;
+            }
+            pending.extend(self.successors(block));
+        }
+        false
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::naive::Dominance;
+    use crate::transform::fixture::grown_shaders;
+
+    #[test]
+    fn a_region_is_what_dominance_and_post_dominance_define() {
+        let mut verdicts = [0; 2];
+        for cx in grown_shaders() {
+            for function in cx.functions() {
+                let after = Dominance::backward(&cx, function);
+                let blocks = cx.blocks(function);
+                for (entry, exit) in blocks
+                    .clone()
+                    .flat_map(|a| blocks.clone().map(move |b| (a, b)))
+                {
+                    let Ok(region) = cx.closed_region(entry, exit) else {
+                        continue;
+                    };
+                    let is_between = |it| cx.dominates(entry, it) && after.dominates(exit, it);
+                    let expected = blocks
+                        .clone()
+                        .all(|it| is_between(it) == region.contains(it));
+                    assert_eq!(cx.check_post_dominance(&region).is_ok(), expected);
+                    verdicts[usize::from(expected)] += 1;
+                }
+            }
+        }
+        assert!(verdicts.iter().all(|&count| count > 0), "{verdicts:?}");
     }
 }

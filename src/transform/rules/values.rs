@@ -121,7 +121,10 @@ impl Context {
 
     /// Whether cutting a block before `inst` would part an `OpSampledImage` from a user.
     pub fn splits_sampled_image(&self, inst: Inst) -> bool {
-        std::iter::successors(self.previous(inst), |&later| self.previous(later))
+        let last = self
+            .previous(inst)
+            .filter(|_| self.may_hold(Op::SampledImage));
+        std::iter::successors(last, |&later| self.previous(later))
             .filter(|&earlier| self.opcode(earlier) == Op::SampledImage)
             .filter_map(|image| self.result(image))
             .flat_map(|image| self.uses(image))

@@ -2,8 +2,6 @@ mod call;
 #[cfg(test)]
 mod tests;
 
-use smallvec::SmallVec;
-
 use super::merge_function_returns::merge_returns;
 use crate::transform::prelude::*;
 use call::Call;
@@ -37,14 +35,16 @@ impl Transformation for wire::InlineFunction {
             call.bindings(cx).all(|(it, _)| given.get(it).is_none()),
             "a parameter cannot be renamed"
         );
-        let mut renames = Vec::from_iter(call.bindings(cx));
+        let mut renames = Vec::with_capacity(self.result_id_map.len() + 8);
+        renames.extend(call.bindings(cx));
         renames.push((cx.label(call.first), cx.label(call.block)));
-        for id in call.copied_ids(cx) {
-            renames.push((id, given.get(id).map_or_else(|| fresh.overflow(), Ok)?));
-        }
+        call.copied_ids(cx).try_for_each(|id| {
+            let new = given.get(id).map_or_else(|| fresh.overflow(), Ok);
+            new.map(|new| renames.push((id, new)))
+        })?;
         let renames = IdPairs::from_iter(renames);
         let is_stale = |id| given.get(id).is_some() && renames.get(id).is_none();
-        if given.iter().any(|(id, _)| is_stale(id)) {
+        if given.iter().any(|(id, _)| renames.get(id).is_none()) {
             let body = cx.instructions(call.callee);
             let mut operands = body.flat_map(|inst| cx.id_operands(inst));
             ensure!(
@@ -77,13 +77,17 @@ impl Transformation for wire::InlineFunction {
         cx.rename_phi_parent(site.successor, caller_label, exit_label);
         cx.remove_with_annotations(call.inst);
         cx.remove(old_branch);
-        for block in cx.blocks(call.callee).collect::<SmallVec<[_; 8]>>() {
+        let mut next_block = Some(call.first);
+        while let Some(block) = next_block {
+            next_block = cx.block_after(block);
             let label = rename(cx.label(block));
             let copy = match block == call.first {
                 true => call.block,
                 false => cx.insert_block_before(site.successor, label),
             };
-            for inst in cx.body(block).collect::<SmallVec<[_; 16]>>() {
+            let mut next = cx.body(block).next();
+            while let Some(inst) = next {
+                next = cx.next(inst);
                 let position = match (cx.opcode(inst), home) {
                     (Op::Return, _) => continue,
                     (Op::ReturnValue, _) => {
@@ -131,7 +135,9 @@ fn inline(p: &mut Proposer, inst: Inst) -> Option<()> {
     /// Each copy can be copied again, so without a limit a module could double at every step.
     const MOST_INSTRUCTIONS: usize = 256;
     let (callee, block) = (p.callee(inst)?, p.block_of(inst)?);
-    if p.is_loop_header(block) || p.instructions(callee).nth(MOST_INSTRUCTIONS).is_some() {
+    let is_large = p.instruction_numbers(callee) > MOST_INSTRUCTIONS
+        && p.instructions(callee).nth(MOST_INSTRUCTIONS).is_some();
+    if p.is_loop_header(block) || is_large {
         return None;
     }
     if call::exits(p, callee).nth(1).is_some() && p.flip() {
@@ -151,11 +157,12 @@ fn inline(p: &mut Proposer, inst: Inst) -> Option<()> {
         let next = p.next(inst)?;
         p.split_before(next)?;
     }
+    let mut result_id_map =
+        Vec::with_capacity(p.instruction_numbers(callee).min(MOST_INSTRUCTIONS));
+    let ids = call.copied_ids(p);
+    ids.for_each(|id| result_id_map.push(id_pair(id, p.fresh_id())));
     p.apply(wire::InlineFunction {
         function_call_id: p.result(inst)?.0,
-        result_id_map: call
-            .copied_ids(p)
-            .map(|id| id_pair(id, p.fresh_id()))
-            .collect(),
+        result_id_map,
     })
 }

@@ -337,6 +337,7 @@ fn barrier_risk(cx: &Context, function: Function, paths: &ReturnPaths) -> Option
         opcodes.any(|opcode| opcode == Op::ControlBarrier)
     };
     (returns_early
+        && cx.may_hold(Op::ControlBarrier)
         && cx.is_entry_point(function)
         && cx.with_callees(function).into_iter().any(has_barrier))
     .then_some("a barrier could wait for invocations that used to have ended")

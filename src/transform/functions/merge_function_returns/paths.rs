@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::Dominators;
+use crate::analysis::{Amendment, Dominators};
 use crate::transform::prelude::*;
 
 /// SPIR-V's limit on the nesting of constructs.
@@ -28,9 +28,10 @@ impl ReturnPaths {
         let (dominators, constructs) = (cx.dominators(function), cx.constructs(function));
         let mut leavers = Vec::new();
         let mut is_known = vec![false; cx.block_numbers(function)];
+        let may_be_deep = cx.block_numbers(function) + 1 >= MAX_NESTING as usize;
         for start in cx.blocks(function) {
             ensure!(
-                constructs.nesting(cx, start).depth + 1 < MAX_NESTING,
+                !may_be_deep || constructs.nesting(cx, start).depth + 1 < MAX_NESTING,
                 "constructs would nest too deeply"
             );
             let returns = cx.ends_in(start, Op::Return) || cx.ends_in(start, Op::ReturnValue);
@@ -91,15 +92,14 @@ impl ReturnPaths {
 
     /// Dominance once the breaks are there, if every definition then still dominates its uses.
     pub fn dominators_after(&self, cx: &Context) -> Result<Dominators, Inapplicable> {
-        let new_target = |block| {
-            let index = self
-                .leavers
-                .binary_search_by_key(&cx.label(block), |it| cx.label(it.block));
-            self.leavers[index.ok()?].exit
+        let breaks = self.leavers.iter();
+        let breaks = Vec::from_iter(breaks.filter_map(|it| Some((it.block, it.exit?))));
+        let amendment = Amendment {
+            added: &breaks,
+            silenced: None,
         };
-        let edges = |block| cx.successors(block).chain(new_target(block));
-        let after = Dominators::with_edges(cx, self.function, edges);
         let before = cx.dominators(self.function);
+        let after = before.amended(cx, self.function, amendment);
         for merge in self.merges(cx) {
             let leavers = self.leavers_to(Some(merge));
             let is_bypassed = |&block: &Block| {

@@ -2,24 +2,32 @@
 
 use super::paths::ReturnPaths;
 use super::{barrier_risk, can_relay, keeps_facts, returned_type};
+use crate::analysis::NumberSet;
 use crate::transform::functions::add_early_terminator_wrapper::EARLY_TERMINATORS;
 use crate::transform::functions::wrap_early_terminator_in_function::wrap;
 use crate::transform::prelude::*;
 
 pub fn anywhere(p: &mut Proposer) -> Option<()> {
-    // Starting from a return inside a construct finds the functions that have something to merge.
-    let early = |p: &mut Proposer, block| {
-        p.nesting(block).construct?;
-        let function = p.function_of(block);
+    // An attempt costs a pass over its function, so none gets a second.
+    let mut tried = NumberSet::default();
+    let once = |p: &mut Proposer, function: Function, tried: &mut NumberSet| {
+        tried.insert(function.index()).then_some(())?;
         merge_returns(p, function)
     };
-    let exits = [Op::Return, Op::ReturnValue, Op::Kill];
-    p.at_block_with(&exits, early)
+    // Starting from a return inside a construct finds the functions that have something to merge.
+    let from_early_return = |p: &mut Proposer, tried: &mut NumberSet| {
+        p.at_block_with(&[Op::Return, Op::ReturnValue, Op::Kill], |p, block| {
+            p.nesting(block).construct?;
+            let function = p.function_of(block);
+            once(p, function, tried)
+        })
+    };
+    from_early_return(p, &mut tried)
         .or_else(|| {
             p.prepare(Kind::ReplaceBranchFromDeadBlockWithExit)?;
-            p.at_block_with(&exits, early)
+            from_early_return(p, &mut tried)
         })
-        .or_else(|| p.at_function(merge_returns))
+        .or_else(|| p.at_function(|p, function| once(p, function, &mut tried)))
 }
 
 pub fn merge_returns(p: &mut Proposer, function: Function) -> Option<()> {

@@ -41,6 +41,7 @@ impl<'r> Stretch<'r> {
         }
     }
 
+    #[inline]
     fn holds(self, cx: &Context, inst: Inst) -> bool {
         let block = cx.block_of(inst);
         let (is_first, is_last) = (
@@ -53,10 +54,9 @@ impl<'r> Stretch<'r> {
     }
 
     fn instructions(self, cx: &'r Context) -> impl Iterator<Item = Inst> {
-        let later_blocks = self.region.iter().flat_map(|it| it.blocks()).skip(1);
-        let later_blocks: SmallVec<[Block; 8]> = later_blocks.copied().collect();
+        let later_blocks = self.region.map_or(&[][..], |it| it.blocks()).iter().skip(1);
         std::iter::once(self.first)
-            .chain(later_blocks.into_iter().map(|block| cx.first_in(block)))
+            .chain(later_blocks.map(|&block| cx.first_in(block)))
             .flat_map(move |start| cx.starting_at(start).take_while(move |&it| it != self.end))
     }
 
@@ -65,16 +65,19 @@ impl<'r> Stretch<'r> {
         let exit = cx.block_at(self.end)?;
         let is_parameter = |inst| cx.opcode(inst) == Op::FunctionParameter;
         let operands = |inst| cx.id_operands(inst).filter_map(|(_, id)| cx.def(id));
-        let mut sources = SmallVec::<[Inst; 16]>::new();
+        let mut sources = SmallVec::<[Inst; 32]>::new();
         let mut outputs = SmallVec::new();
         for inst in self.instructions(cx) {
             ensure!(
                 !cx.is_function_definition_note(inst),
                 "debug information has to stay in the entry block"
             );
-            sources.extend(operands(inst).filter(|&source| {
-                is_parameter(source) || cx.block_of(source).is_some() && !self.holds(cx, source)
-            }));
+            for source in operands(inst) {
+                if is_parameter(source) || cx.block_of(source).is_some() && !self.holds(cx, source)
+                {
+                    sources.push(source);
+                }
+            }
             if let Some(id) = cx.result(inst)
                 && cx.uses(id).any(|at| !self.holds(cx, at.inst))
             {

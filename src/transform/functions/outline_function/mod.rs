@@ -170,12 +170,22 @@ impl wire::OutlineFunction {
         }
 
         let rename = |id| site.renames.rename(id);
-        for inst in cx.instructions(callee).collect::<SmallVec<[_; 32]>>() {
-            let operands = cx.id_operands(inst).map(|(_, id)| id);
-            if operands.chain(cx.result(inst)).any(|id| rename(id) != id) {
-                let mut renamed = cx.instruction(inst).map_ids(rename);
-                renamed.result = renamed.result.map(rename);
-                cx.rewrite(inst, renamed);
+        let mut next_block = Some(new_entry).filter(|_| site.renames.iter().next().is_some());
+        while let Some(block) = next_block {
+            next_block = cx.block_after(block);
+            let mut next = cx.body(block).next();
+            while let Some(inst) = next {
+                next = cx.next(inst);
+                let mut ids = cx.id_operands(inst).map(|(_, id)| id);
+                let is_renamed = |id| site.renames.get(id).is_some();
+                let has_renamed_id = cx.result(inst).is_some_and(is_renamed) || ids.any(is_renamed);
+                drop(ids);
+                if has_renamed_id {
+                    cx.modify(inst, |it| {
+                        it.rename_ids(rename);
+                        it.result = it.result.map(rename);
+                    });
+                }
             }
         }
 

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::boundary::{Stretch, Value};
 use crate::transform::prelude::*;
 
-/// How far down the chain of post-dominators an exit is looked for.
+/// How many statements further on an exit is looked for.
 const MOST_STEPS: usize = 8;
 
 pub fn starting_near(p: &mut Proposer, inst: Inst) -> Option<()> {
@@ -29,13 +29,27 @@ pub fn starting_near(p: &mut Proposer, inst: Inst) -> Option<()> {
 /// A later block, in the same construct, that runs whenever `entry` does.
 fn pick_exit(p: &Proposer, entry: Block) -> Option<Block> {
     let level = |block| (p.nesting(block).construct, p.nesting(block).continuing);
-    let after = p.post_dominators(p.function_of(entry));
-    let exits: SmallVec<[Block; MOST_STEPS]> = (after.ancestors(p, entry).skip(1))
-        .take(MOST_STEPS)
-        .take_while(|&block| p.dominates(entry, block))
-        .filter(|&block| level(block) == level(entry) && !p.is_loop_header(block))
-        .collect();
-    p.pick(&exits)
+    let mut exits = SmallVec::<[Block; MOST_STEPS]>::new();
+    let (mut block, entry_level) = (entry, level(entry));
+    for _ in 0..MOST_STEPS {
+        match next_statement(p, block) {
+            Some(next) if p.dominates(entry, next) => block = next,
+            _ => break,
+        }
+        if level(block) == entry_level && !p.is_loop_header(block) {
+            exits.push(block);
+        }
+    }
+    // A statement that may break or return rules out all after it, so fall back on earlier ones.
+    exits.truncate(1 + p.below(exits.len()));
+    exits.into_iter().rfind(|&it| p.post_dominates(it, entry))
+}
+
+fn next_statement(cx: &Context, block: Block) -> Option<Block> {
+    match cx.is_shader() {
+        true => cx.merge_block(block).or_else(|| cx.branch_target(block)),
+        false => (cx.post_dominators(cx.function_of(block))).immediate(cx, block),
+    }
 }
 
 fn pick_end(p: &Proposer, block: Block) -> Inst {

@@ -6,11 +6,12 @@ mod code;
 mod declarations;
 mod guards;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::body::Body;
 use super::limits::{is_chain, limiter_type};
 use super::safety::assumes_finite_floats;
+use crate::analysis::NumberSet;
 use crate::ir::{ExecutionModel, Module};
 use crate::transform::prelude::*;
 
@@ -82,14 +83,16 @@ impl<'d> Donation<'d> {
         {
             return None;
         }
-        let mut globals = FxHashSet::default();
-        for inst in donor.instructions(function) {
-            let operands = donor.id_operands(inst).map(|(_, id)| id);
-            let operands =
-                operands.filter(|&id| donor.def(id).is_some_and(|it| donor.is_global(it)));
-            globals.extend(operands.chain(donor.result_type(inst)));
-        }
-        let cost = FOR_SIGNATURE_AND_LIMITS + globals.len() * 3 / 2;
+        let (mut seen, mut globals) = (NumberSet::default(), 0);
+        let mut count = |id| {
+            let global = donor.def(id).filter(|&it| donor.is_global(it));
+            globals += usize::from(global.is_some_and(|it| seen.insert(it.index())));
+        };
+        donor.instructions(function).for_each(|inst| {
+            donor.id_operands(inst).for_each(|(_, id)| count(id));
+            donor.result_type(inst).into_iter().for_each(&mut count);
+        });
+        let cost = FOR_SIGNATURE_AND_LIMITS + globals * 3 / 2;
         (cost + self.steps_reserved <= p.steps_left()).then_some(cost)
     }
 

@@ -1,5 +1,10 @@
 //! Dominator trees over the blocks of a function.
 
+mod repair;
+
+pub use repair::Amendment;
+
+use super::tour::Tour;
 use super::{DominatorTree, Graph};
 use crate::ir::{Block, Function, Module};
 
@@ -25,19 +30,23 @@ pub(super) fn block_graph<I: IntoIterator<Item = Block>>(
 }
 
 /// A block's merge block and continue target, then the targets of its edges.
+#[inline]
 pub(super) fn structural_successors(module: &Module, block: Block) -> impl Iterator<Item = Block> {
-    let merge = module.merge_instruction(block).into_iter();
-    let named = merge.flat_map(|merge| module.id_operands(merge));
+    let named = module.merge_block(block).into_iter();
     named
-        .filter_map(|(_, label)| module.block_labelled(label))
+        .chain(module.continue_target(block))
         .chain(module.successors(block))
 }
 
 /// Every block passed to a method must be of the function that the tree was built for.
 #[derive(Clone, Debug)]
 pub struct Dominators {
-    tree: DominatorTree,
+    tour: Tour,
     blocks: Vec<Option<Block>>,
+    /// Sorted: the blocks that the tree lacks, and some that it lacked once.
+    unreached: Vec<u32>,
+    /// All false between repairs.
+    is_queued: Vec<bool>,
 }
 
 impl Dominators {
@@ -60,13 +69,21 @@ impl Dominators {
         successors: impl Fn(Block) -> I,
     ) -> Self {
         let (blocks, graph) = block_graph(module, function, successors);
-        let entry = module
-            .entry_block(function)
-            .map(|entry| module.block_number(entry));
-        let tree = entry
-            .map(|entry| DominatorTree::new(&graph, entry))
-            .unwrap_or_default();
-        Self { tree, blocks }
+        let entry = module.entry_block(function);
+        let root = entry.map_or(blocks.len() - 1, |entry| module.block_number(entry));
+        Self::rooted_at(root, &graph, blocks)
+    }
+
+    fn rooted_at(root: usize, graph: &Graph, blocks: Vec<Option<Block>>) -> Self {
+        let tour = Tour::new(&DominatorTree::new(graph, root), root, blocks.len());
+        let is_unreached = |&node: &usize| blocks[node].is_some() && !tour.contains(node);
+        let unreached = (0..blocks.len()).filter(is_unreached);
+        Self {
+            unreached: unreached.map(|node| node as u32).collect(),
+            tour,
+            blocks,
+            is_queued: Vec::new(),
+        }
     }
 
     /// Post-dominance: dominance over reversed edges, from all blocks that have no successor.
@@ -77,25 +94,31 @@ impl Dominators {
             .filter(|&it| module.successors(it).next().is_none());
         let (mut reversed, spare) = (graph.reversed(), blocks.len() - 1);
         reversed.set_successors(spare, exits.map(|exit| module.block_number(exit)));
-        Self {
-            tree: DominatorTree::new(&reversed, spare),
-            blocks,
-        }
+        Self::rooted_at(spare, &reversed, blocks)
+    }
+
+    /// The function's blocks that the tree lacks.
+    pub fn unreached(&self) -> impl Iterator<Item = Block> {
+        let nodes = self.unreached.iter().map(|&node| node as usize);
+        nodes
+            .filter(|&node| !self.tour.contains(node))
+            .filter_map(|node| self.blocks[node])
     }
 
     #[inline]
     pub fn contains(&self, module: &Module, block: Block) -> bool {
-        self.tree.contains(module.block_number(block))
+        self.tour.contains(module.block_number(block))
     }
 
     #[inline]
     pub fn dominates(&self, module: &Module, a: Block, b: Block) -> bool {
-        self.tree
-            .dominates(module.block_number(a), module.block_number(b))
+        self.tour
+            .covers(module.block_number(a), module.block_number(b))
     }
 
+    #[inline]
     pub fn immediate(&self, module: &Module, block: Block) -> Option<Block> {
-        self.blocks[self.tree.parent(module.block_number(block))?]
+        self.blocks[self.tour.parent(module.block_number(block))?]
     }
 
     /// The block, its immediate dominator, and so on up. Empty if the tree lacks the block.
@@ -110,9 +133,7 @@ impl Dominators {
         module: &Module,
         block: Block,
     ) -> impl Iterator<Item = Block> + Clone {
-        let subtree = self.tree.subtree(module.block_number(block));
-        subtree
-            .iter()
-            .filter_map(|&number| self.blocks[number as usize])
+        let subtree = self.tour.subtree(module.block_number(block));
+        subtree.filter_map(|number| self.blocks[number])
     }
 }

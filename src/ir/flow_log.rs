@@ -1,0 +1,80 @@
+//! A record of the blocks whose edges changed, from which analyses repair themselves.
+
+use super::{Block, Function, Inst, Module, Operand, is_merge};
+
+/// A point in the history of one function's blocks, edges and merge instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct FlowVersion(u32);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct FlowEdit {
+    block: Block,
+    /// The block's number at the time; it gets another if it moves to another function.
+    number: u32,
+    /// The function's version before this edit.
+    earlier: FlowVersion,
+}
+
+impl Module {
+    /// Changes whenever a block, an edge or a merge instruction of the function does.
+    #[inline]
+    pub fn flow_version(&self, function: Function) -> FlowVersion {
+        self.function_data(function).flow_version
+    }
+
+    /// Newest first and with repeats, the number of each block that came, went, or is at either
+    /// end of an edge that changed; and the block, if the function still has it.
+    pub fn flow_edits(
+        &self,
+        function: Function,
+        since: FlowVersion,
+    ) -> impl Iterator<Item = (usize, Option<Block>)> + '_ {
+        let edit = move |version: FlowVersion| {
+            (version > since).then(|| self.flow_log[version.0 as usize - 1])
+        };
+        let newest = edit(self.flow_version(function));
+        std::iter::successors(newest, move |later| edit(later.earlier)).map(move |edit| {
+            let data = self.block_data(edit.block);
+            let stays = (data.function, data.number) == (function, edit.number)
+                && self.contains(data.label);
+            (edit.number as usize, stays.then_some(edit.block))
+        })
+    }
+
+    #[inline]
+    pub(super) fn log_block(&mut self, block: Block) {
+        if !self.logs_flow {
+            return;
+        }
+        let data = self.blocks[block.index()];
+        let version = &mut self.functions[data.function.index()].flow_version;
+        self.flow_log.push(FlowEdit {
+            block,
+            number: data.number,
+            earlier: *version,
+        });
+        *version = FlowVersion(self.flow_log.len() as u32);
+    }
+
+    /// Logs the block of a terminator or merge instruction, and those that it bears on.
+    pub(super) fn log_edges(&mut self, inst: Inst) {
+        let Some(block) = self.block_of(inst).filter(|_| self.logs_flow) else {
+            return;
+        };
+        self.log_block(block);
+        self.log_targets(inst);
+        if is_merge(self.opcode(inst)) {
+            self.log_targets(self.terminator(block));
+        }
+    }
+
+    fn log_targets(&mut self, inst: Inst) {
+        for slot in self.slot_range(inst) {
+            if let Operand::Id(id) = self.slots[slot].operand(self.pool[slot])
+                && let Some(target) = self.block_labelled(id)
+            {
+                self.log_block(target);
+            }
+        }
+    }
+}

@@ -4,6 +4,8 @@
 //! The values available at a place are then a path to the root, so their count is a depth and
 //! the n-th is an ancestor, found through skew-binary jumps.
 
+use std::rc::Rc;
+
 use super::Program;
 use crate::ir::{Function, Id, Inst};
 
@@ -15,14 +17,67 @@ struct Node {
     jump: u32,
 }
 
+/// A function's parameters and reachable instructions, down the dominator tree, as they were
+/// when it was made. Walking the function is most of an index's cost, so several share one walk.
+#[derive(Clone, Debug)]
+pub struct Survey {
+    entries: Vec<Surveyed>,
+    /// For the parameters and then each block: where its entries end, and which run is above it.
+    runs: Vec<(u32, u32)>,
+    /// By instruction number: its place among the entries.
+    places: Rc<[u32]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Surveyed {
+    pub inst: Inst,
+    pub result: Id,
+    pub result_type: Id,
+}
+
+impl Survey {
+    pub fn new(program: &Program, function: Function) -> Self {
+        let count = program.instruction_numbers(function);
+        let surveyed = |inst| Surveyed {
+            inst,
+            result: program.result(inst).unwrap_or_default(),
+            result_type: program.result_type(inst).unwrap_or_default(),
+        };
+        let mut entries = Vec::with_capacity(count + 8);
+        entries.extend(program.parameters(function).map(surveyed));
+        let mut runs = Vec::with_capacity(program.block_numbers(function) + 1);
+        runs.push((entries.len() as u32, 0));
+        let mut places = vec![u32::MAX; count];
+        let mut run_of = vec![0; program.block_numbers(function)];
+        let dominators = program.dominators(function);
+        let entry = program.entry_block(function).into_iter();
+        for block in entry.flat_map(|entry| dominators.dominated_by(program, entry)) {
+            for inst in program.body(block) {
+                places[program.instruction_number(inst)] = entries.len() as u32;
+                entries.push(surveyed(inst));
+            }
+            let above = dominators.immediate(program, block);
+            let above = above.map_or(0, |above| run_of[program.block_number(above)]);
+            run_of[program.block_number(block)] = runs.len() as u32;
+            runs.push((entries.len() as u32, above));
+        }
+        Self {
+            entries,
+            runs,
+            places: places.into(),
+        }
+    }
+}
+
 /// The parameters and results of one function that match a predicate, as they were when it was
-/// built. The matching globals are the same for every function, so the caller keeps them.
+/// surveyed. The matching globals are the same for every function, so the caller keeps them.
 #[derive(Clone, Debug)]
 pub struct AvailabilityIndex {
     /// Node 0 is the root, and stands for no value.
     nodes: Vec<Node>,
-    /// By instruction number: the last value available before it, if it is reachable.
-    before: Vec<Option<u32>>,
+    /// By place in the survey: the last value available before the instruction.
+    before: Vec<u32>,
+    places: Rc<[u32]>,
 }
 
 /// The values available at one place: the globals, the parameters, then down the dominator tree.
@@ -34,34 +89,33 @@ pub struct Available<'a> {
 }
 
 impl AvailabilityIndex {
-    pub fn new(program: &Program, function: Function, matches: impl Fn(Inst) -> bool) -> Self {
+    pub fn new(survey: &Survey, matches: impl Fn(Surveyed) -> bool) -> Self {
         let mut index = Self {
-            nodes: vec![Node {
-                value: Id::NONE,
-                depth: 0,
-                parent: 0,
-                jump: 0,
-            }],
-            before: vec![None; program.instruction_numbers(function)],
+            nodes: Vec::with_capacity(survey.entries.len() / 2 + 1),
+            before: Vec::with_capacity(survey.entries.len()),
+            places: Rc::clone(&survey.places),
         };
-        let value = |inst| program.result(inst).filter(|_| matches(inst));
-        let parameters = program.parameters(function).filter_map(value);
-        let at_entry = parameters.fold(0, |last, value| index.push(last, value));
-        let dominators = program.dominators(function);
-        let mut at_end = vec![0; program.block_numbers(function)];
-        let entry = program.entry_block(function).into_iter();
-        for block in entry.flat_map(|entry| dominators.dominated_by(program, entry)) {
-            let above = dominators.immediate(program, block);
-            let mut last = above.map_or(at_entry, |above| at_end[program.block_number(above)]);
-            for inst in program.body(block) {
-                index.before[program.instruction_number(inst)] = Some(last);
-                last = value(inst).map_or(last, |value| index.push(last, value));
+        index.nodes.push(Node {
+            value: Id::NONE,
+            depth: 0,
+            parent: 0,
+            jump: 0,
+        });
+        let mut at_end = Vec::with_capacity(survey.runs.len());
+        for &(end, above) in &survey.runs {
+            let mut last = at_end.get(above as usize).copied().unwrap_or(0);
+            for &entry in &survey.entries[index.before.len()..end as usize] {
+                index.before.push(last);
+                if entry.result != Id::NONE && matches(entry) {
+                    last = index.push(last, entry.result);
+                }
             }
-            at_end[program.block_number(block)] = last;
+            at_end.push(last);
         }
         index
     }
 
+    #[inline]
     fn push(&mut self, parent: u32, value: Id) -> u32 {
         let above = self.nodes[parent as usize];
         let once = self.nodes[above.jump as usize];
@@ -84,7 +138,8 @@ impl AvailabilityIndex {
         inst: Inst,
         globals: &'a [Id],
     ) -> Option<Available<'a>> {
-        let last = (*self.before.get(program.instruction_number(inst))?)?;
+        let place = *self.places.get(program.instruction_number(inst))?;
+        let last = *self.before.get(place as usize)?;
         Some(Available {
             globals,
             nodes: &self.nodes,

@@ -21,7 +21,7 @@ use std::rc::Rc;
 pub use constructs::{Constructs, Nesting};
 pub use dominance::{Amendment, Dominators};
 pub use graph::{DominatorTree, Graph};
-pub use index::AvailabilityIndex;
+pub use index::{AvailabilityIndex, Survey};
 pub use numbers::NumberSet;
 
 use crate::ir::{Block, FlowVersion, Function, Module};

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::case::{Case, describe};
 use crate::analysis::naive::Dominance;
-use crate::analysis::{AvailabilityIndex, Program};
+use crate::analysis::{AvailabilityIndex, Program, Survey};
 use crate::generate::{Plan, mix};
 use crate::ir::{Function, Id, Inst, Module};
 
@@ -120,7 +120,7 @@ fn check_index(
     let value = |inst| program.result(inst).filter(|_| matches(inst));
     let globals: Vec<Id> = program.globals().filter_map(value).collect();
     let locals: Vec<Id> = program.instructions(function).filter_map(value).collect();
-    let index = AvailabilityIndex::new(program, function, matches);
+    let index = AvailabilityIndex::new(&Survey::new(program, function), |it| matches(it.inst));
     for block in program
         .blocks(function)
         .filter(|&block| reference.reaches(block))

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Proposer;
-use crate::analysis::AvailabilityIndex;
+use crate::analysis::{AvailabilityIndex, Survey};
 use crate::ir::{Function, Id, IdMap, Inst, Type};
 use crate::transform::Context;
 
@@ -48,18 +48,19 @@ pub(super) struct Values {
     /// The narrowest class of each declared type.
     classes: IdMap<Option<ValueClass>>,
     globals: FxHashMap<ValueClass, Vec<Id>>,
-    indexes: RefCell<FxHashMap<(Function, ValueClass), SharedIndex>>,
+    indexes: RefCell<FxHashMap<Function, Shared>>,
 }
 
 #[derive(Debug)]
-struct SharedIndex {
-    index: Rc<AvailabilityIndex>,
-    /// The function's count of edits at which a new index is due.
+struct Shared {
+    survey: Survey,
+    indexes: SmallVec<[(ValueClass, Rc<AvailabilityIndex>); 7]>,
+    /// The function's count of edits at which a new survey is due.
     expires: u64,
 }
 
 impl Values {
-    /// An index lasts for one edit in this many instructions of its function.
+    /// A survey lasts for one edit in this many instructions of its function.
     const INSTRUCTIONS_PER_EDIT: usize = 4;
 
     #[inline]
@@ -92,25 +93,26 @@ impl Values {
             ValueClass::OfType(ty) => ValueClass::of(cx, ty),
             class => class,
         };
-        let mut indexes = self.indexes.borrow_mut();
         let edits = cx.edits(function);
-        if let Some(shared) = indexes
-            .get(&(function, class))
-            .filter(|it| edits < it.expires)
-        {
-            return Rc::clone(&shared.index);
+        let surveyed = || Shared {
+            survey: Survey::new(cx, function),
+            indexes: SmallVec::new(),
+            expires: edits
+                + 1
+                + (cx.instruction_numbers(function) / Self::INSTRUCTIONS_PER_EDIT) as u64,
+        };
+        let mut by_function = self.indexes.borrow_mut();
+        let shared = by_function.entry(function).or_insert_with(surveyed);
+        if edits >= shared.expires {
+            *shared = surveyed();
         }
-        let matches = |inst| cx.result_type(inst).is_some_and(|ty| self.is_in(class, ty));
-        let index = Rc::new(AvailabilityIndex::new(cx, function, matches));
-        let lifetime = 1 + cx.instruction_numbers(function) / Self::INSTRUCTIONS_PER_EDIT;
-        let expires = edits + lifetime as u64;
-        indexes.insert(
-            (function, class),
-            SharedIndex {
-                index: Rc::clone(&index),
-                expires,
-            },
-        );
+        if let Some((_, index)) = shared.indexes.iter().find(|it| it.0 == class) {
+            return Rc::clone(index);
+        }
+        let index = Rc::new(AvailabilityIndex::new(&shared.survey, |it| {
+            it.result_type != Id::NONE && self.is_in(class, it.result_type)
+        }));
+        shared.indexes.push((class, Rc::clone(&index)));
         index
     }
 }

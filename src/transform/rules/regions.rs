@@ -191,7 +191,6 @@ impl Context {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::analysis::naive::Dominance;
     use crate::transform::fixture::grown_shaders;
 

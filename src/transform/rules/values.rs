@@ -21,7 +21,8 @@ impl Context {
             "a sampled image stays with its users"
         );
         ensure!(
-            !matches!(self.ty(ty), Type::Void | Type::Unknown),
+            self.opcode_of(ty)
+                .is_some_and(|it| it != Op::TypeVoid && it.is_type()),
             "the result is void"
         );
         let is_non_semantic = matches!(self.extended(inst), Some((ExtendedSet::NonSemantic, _)));

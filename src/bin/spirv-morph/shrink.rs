@@ -78,7 +78,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         first: None,
         error: None,
     };
-    let shrinker = Shrinker::new().validator(module.validator());
+    let shrinker = Shrinker::new()
+        .validator(module.validator())
+        .jobs(arguments.jobs.get());
     let shrinker = shrinker.max_tests(arguments.max_tests.unwrap_or(usize::MAX));
     let outcome = shrinker.shrink(&case.original, &case.sequence, &mut test);
     test.end_progress();
@@ -227,6 +229,18 @@ impl ShrinkTest for Test<'_> {
         self.judge_all(&[words]).pop().unwrap_or(Judgement::Stop)
     }
 
+    fn judge_all(&mut self, modules: &[&[u32]]) -> Vec<Judgement> {
+        let (subject, case) = (&self.subject, self.case);
+        match jobs::map(modules, self.arguments.jobs, |words| {
+            subject.try_module(case, words)
+        }) {
+            Ok(trials) => return trials.into_iter().map(|it| self.enter(it)).collect(),
+            Err(Error::Interrupted) => {}
+            Err(error) => self.error = Some(error),
+        }
+        vec![Judgement::Stop; modules.len()]
+    }
+
     fn improved(&mut self, best: &Variant) {
         let output = &self.arguments.output;
         // A stream can only take the final result.
@@ -238,18 +252,5 @@ impl ShrinkTest for Test<'_> {
         }
         self.best = Some(best.sequence().len());
         self.show_progress(true);
-    }
-}
-impl Test<'_> {
-    fn judge_all(&mut self, modules: &[&[u32]]) -> Vec<Judgement> {
-        let (subject, case) = (&self.subject, self.case);
-        match jobs::map(modules, self.arguments.jobs, |words| {
-            subject.try_module(case, words)
-        }) {
-            Ok(trials) => return trials.into_iter().map(|it| self.enter(it)).collect(),
-            Err(Error::Interrupted) => {}
-            Err(error) => self.error = Some(error),
-        }
-        vec![Judgement::Stop; modules.len()]
     }
 }

@@ -112,6 +112,11 @@ pub fn gist(text: &str) -> String {
             .position(|it| starts_error.is_match(it));
         lines.truncate(next.map_or(usize::MAX, |next| next + 1));
     }
+    // A chain of causes is indented under its error, and what follows it only sums up.
+    let is_indented = |line: &&str| line.starts_with(char::is_whitespace);
+    if lines.get(1).is_some_and(is_indented) {
+        lines.truncate(1 + lines[1..].iter().copied().take_while(is_indented).count());
+    }
     let mut lines = Vec::from_iter(lines.into_iter().map(anonymous));
     lines.dedup();
     let gist = lines.join(" ");
@@ -136,7 +141,12 @@ fn anonymous(line: &str) -> String {
     let name = pattern!(
         r"\d+\[%[^\]]*\]|%[\w.]+|[^\s:(\[]*/[^\s:)\]]*|[\w.-]+\.(?:spv|wgsl)\b|-?\b\w*\d\w*(?:\.\d\w*)*"
     );
-    let line = name.replace_all(&line, "_");
+    let mut line = name.replace_all(&line, "_").into_owned();
+    // The fields of a value that is printed whole, from the inside out.
+    let fields = pattern!(r"\b[A-Z]\w* \{ \w+: [^{}]*\}");
+    while fields.is_match(&line) {
+        line = fields.replace_all(&line, "_").into_owned();
+    }
     let line = pattern!(r"_(?:(?:[,:] ?| )_)+").replace_all(&line, "_");
     Vec::from_iter(line.split_whitespace()).join(" ")
 }
@@ -207,6 +217,10 @@ mod tests {
             (
                 "error: 'OpPhi' was treated as a warning: 0x1f",
                 "OpPhi was treated as a warning: _",
+            ),
+            (
+                "Bad call:\n\tof type Vector { size: Tri, of: Scalar { kind: Float } }\nNo output was written",
+                "Bad call: of type _",
             ),
             ("warning: only this", ""),
         ];

@@ -34,6 +34,7 @@
 
 mod exchange;
 mod judge;
+mod mutate;
 mod origin;
 mod panics;
 mod setup;
@@ -41,6 +42,7 @@ mod setup;
 mod tests;
 
 pub use judge::check;
+pub use mutate::{crossover, mutate};
 pub use panics::catch;
 pub use setup::Harness;
 

@@ -12,7 +12,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use spirv_morph::{Case, Fault, Replayer, Signature, bytes_from_words, words_from_bytes};
+use spirv_morph::{Case, Fault, Signature, bytes_from_words, words_from_bytes};
 
 pub use self::campaign::{Campaign, CampaignOptions, short_hash};
 pub use self::script::shell_line;
@@ -70,11 +70,7 @@ impl Finding {
             .chain(&fault.device)
             .cloned();
         Self {
-            variant: Replayer::new()
-                .replay(&case.original, &case.sequence)
-                .variant
-                .words()
-                .to_vec(),
+            variant: refine::replayed(&case),
             reduced: None,
             record: Record {
                 format: FORMAT,

@@ -1,6 +1,6 @@
 //! Confirming a failure, and shrinking its sequence while its signature holds.
 
-use spirv_morph::{Case, Fault, Judgement, Replayer, ShrinkError, ShrinkTest, Shrinker};
+use spirv_morph::{Case, Fault, Judgement, Replayer, ShrinkError, ShrinkTest, Shrinker, harness};
 
 use super::{Finding, Standing};
 use crate::error::Error;
@@ -42,7 +42,8 @@ impl Search<'_> {
     fn shrink_by_modules(&mut self) -> Result<Option<Case>, Error> {
         let mut case = self.case.clone();
         let shrinker = Shrinker::new().validator(self.subject.validator());
-        let outcome = shrinker.shrink(&case.original, &case.sequence, self);
+        let outcome = harness::catch(|| shrinker.shrink(&case.original, &case.sequence, self));
+        let outcome = outcome.unwrap_or(Err(ShrinkError::NotInteresting));
         match (self.error.take(), outcome) {
             (Some(error), _) => Err(error),
             (_, Err(ShrinkError::NotInteresting | ShrinkError::Invalid(_))) => Ok(None),
@@ -90,9 +91,13 @@ impl ShrinkTest for Search<'_> {
     }
 }
 
-fn replayed(case: &Case) -> Vec<u32> {
-    let replay = Replayer::new().replay(&case.original, &case.sequence);
-    replay.variant.words().to_vec()
+/// The variant, or the original if the fault under triage is a panic of this very engine.
+pub fn replayed(case: &Case) -> Vec<u32> {
+    let replay = harness::catch(|| Replayer::new().replay(&case.original, &case.sequence));
+    replay.map_or_else(
+        |_| case.original.to_words(),
+        |it| it.variant.words().to_vec(),
+    )
 }
 
 impl Finding {

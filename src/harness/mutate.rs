@@ -1,0 +1,181 @@
+//! Mutations that keep to the bounds of a plan's steps.
+
+use rand::{Rng, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::Kind;
+
+/// A kind's number, then the choices of a place and of operands.
+type Record = [u8; 8];
+
+const MODULE_BYTES: usize = 2;
+const LONGEST_RUN: usize = 6;
+
+struct Dice(ChaCha8Rng);
+
+impl Dice {
+    fn new(seed: u32) -> Self {
+        Self(ChaCha8Rng::seed_from_u64(seed.into()))
+    }
+
+    /// 0 if the limit is.
+    fn below(&mut self, limit: usize) -> usize {
+        ((u64::from(self.0.next_u32()) * limit as u64) >> 32) as usize
+    }
+
+    /// A few neighbours among `count` steps.
+    fn run(&mut self, count: usize) -> std::ops::Range<usize> {
+        let start = self.below(count);
+        let longest = 1 + self.below(LONGEST_RUN);
+        start..count.min(start + 1 + self.below(longest))
+    }
+
+    /// Half of the time, one that makes use of the step before it.
+    fn step_after(&mut self, previous: Option<&Record>) -> Record {
+        let number = previous.map(|it| u32::from(u16::from_le_bytes([it[0], it[1]])));
+        let kind = Kind::ALL.iter().find(|it| Some(it.number()) == number);
+        let kinds = kind.map(|it| it.follow_ups());
+        let kinds = kinds.filter(|it| !it.is_empty() && self.below(2) == 0);
+        let kinds = kinds.unwrap_or(Kind::ALL);
+        let number = kinds[self.below(kinds.len())].number();
+        (self.0.next_u64() << 16 | u64::from(number)).to_le_bytes()
+    }
+}
+
+/// What comes before the steps, and the steps. None if the input ends before they start.
+fn split(header: usize, input: &[u8]) -> Option<(&[u8], &[Record])> {
+    let (front, steps) = input.split_at_checked(header.saturating_add(MODULE_BYTES))?;
+    Some((front, steps.as_chunks().0))
+}
+
+/// Writes as many whole steps as fit, and gives the length.
+fn join(front: &[u8], steps: &[Record], out: &mut [u8]) -> usize {
+    let room = out.len().saturating_sub(front.len()) / size_of::<Record>();
+    let bytes = front.iter().chain(steps.iter().take(room).flatten());
+    out.iter_mut()
+        .zip(bytes)
+        .map(|(to, from)| *to = *from)
+        .count()
+}
+
+/// The body of a `fuzz_mutator!`: inserts, deletes, moves, repeats or retargets steps, or changes
+/// the module or the header. Now and then it leaves the input to `mutate_bytes`.
+///
+/// `header` is the number of bytes that the target reads before its [`Variant`](crate::Variant).
+/// Pass `libfuzzer_sys::fuzzer_mutate` as `mutate_bytes`.
+pub fn mutate(
+    header: usize,
+    data: &mut [u8],
+    size: usize,
+    max_size: usize,
+    seed: u32,
+    mutate_bytes: impl FnOnce(&mut [u8], usize, usize) -> usize,
+) -> usize {
+    let mut dice = Dice::new(seed);
+    let (size, max_size) = (size.min(data.len()), max_size.min(data.len()));
+    let parts = split(header, &data[..size]).filter(|_| dice.below(8) > 0);
+    let Some((front, steps)) = parts.filter(|it| it.0.len() + size_of::<Record>() <= max_size)
+    else {
+        return mutate_bytes(data, size, max_size);
+    };
+    let (mut front, mut steps) = (front.to_vec(), steps.to_vec());
+    let room = (max_size - front.len()) / size_of::<Record>();
+    let run = dice.run(steps.len());
+    match dice.below(16) {
+        0 | 1 => dice.0.fill_bytes(&mut front[header..]),
+        2 if header > 0 => front[dice.below(header)] = dice.0.next_u32() as u8,
+        3 if !run.is_empty() => drop(steps.drain(run)),
+        4 if !run.is_empty() => {
+            let moved = Vec::from_iter(steps.drain(run));
+            let to = dice.below(steps.len() + 1);
+            steps.splice(to..to, moved);
+        }
+        5 if !run.is_empty() => {
+            let (copied, to) = (steps[run].to_vec(), dice.below(steps.len() + 1));
+            steps.splice(to..to, copied);
+        }
+        6..9 if !run.is_empty() => {
+            let choices = [2..4, 4..8, 2..8][dice.below(3)].clone();
+            dice.0.fill_bytes(&mut steps[run.start][choices]);
+        }
+        _ => {
+            let count = dice.run(room).len();
+            // A step moves the places of all that follow it, so most go last.
+            steps.truncate(room - count);
+            let start = dice.below(2 * steps.len() + 1).min(steps.len());
+            for at in start..start + count {
+                let step = dice.step_after(steps[..at].last());
+                steps.insert(at, step);
+            }
+        }
+    }
+    join(&front, &steps, &mut data[..max_size])
+}
+
+/// The body of a `fuzz_crossover!`: splices steps of `second` into the plan of `first`.
+///
+/// `header` is as for [`mutate`].
+pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
+    let mut dice = Dice::new(seed);
+    let (Some((front, ours)), Some((_, theirs))) = (split(header, first), split(header, second))
+    else {
+        return join(first, &[], out);
+    };
+    let (before, after) = ours.split_at(dice.below(ours.len() + 1));
+    let steps = match dice.below(3) {
+        0 => [before, &theirs[dice.run(theirs.len())], after].concat(),
+        1 => [before, &theirs[dice.below(theirs.len())..]].concat(),
+        _ => [ours, theirs].concat(),
+    };
+    join(front, &steps, out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HEADER: usize = 3;
+
+    /// Each step is its index, eight times over.
+    fn plan(steps: std::ops::Range<u8>) -> Vec<u8> {
+        let steps = steps.flat_map(|index| [index; 8]);
+        [200; HEADER + MODULE_BYTES]
+            .into_iter()
+            .chain(steps)
+            .collect()
+    }
+
+    #[test]
+    fn a_mutation_leaves_whole_steps_within_the_limit() {
+        let (mut shorter, mut longer) = (0, 0);
+        for seed in 0..2000 {
+            let mut data = plan(0..6);
+            let (size, max_size) = (data.len(), seed as usize % 100);
+            data.resize(size.max(max_size), 0);
+            let mut fell_back = false;
+            let length = mutate(HEADER, &mut data, size, max_size, seed, |_, _, most| {
+                fell_back = true;
+                most
+            });
+            assert!(length <= max_size);
+            assert!(fell_back || (length - HEADER - MODULE_BYTES).is_multiple_of(8));
+            shorter += usize::from(!fell_back && length < size && size < max_size);
+            longer += usize::from(!fell_back && length > size);
+        }
+        assert!(shorter > 10 && longer > 100, "{shorter} {longer}");
+    }
+
+    #[test]
+    fn a_crossover_holds_only_its_parents_steps() {
+        let mut mixed = 0;
+        for seed in 0..500 {
+            let mut out = vec![0; seed as usize % 120];
+            let length = crossover(HEADER, &plan(0..5), &plan(5..9), &mut out, seed);
+            let steps = split(HEADER, &out[..length]).map_or(&[][..], |it| it.1);
+            assert!(steps.iter().all(|it| it[0] < 9 && *it == [it[0]; 8]));
+            mixed +=
+                usize::from(steps.iter().any(|it| it[0] < 5) && steps.iter().any(|it| it[0] >= 5));
+        }
+        assert!(mixed > 200, "{mixed}");
+    }
+}

@@ -17,7 +17,6 @@ use super::stop::{Halt, Site, Stop, UndefinedBehaviour};
 use super::types::{Part, Shape};
 use super::value::{Cell, Registers, Taint, Value};
 
-use crate::ir::spirv::BuiltIn;
 use crate::ir::{EntryPoint, Module, Op};
 
 /// About one unit a step, for all the invocations together.
@@ -301,20 +300,8 @@ impl<'p> Machine<'p> {
         let program = self.program;
         self.burn(program.registers.0.len() / 32 + program.inputs.len())?;
         let mut registers = program.registers.clone();
-        for &Port { slot, scalar, cell } in &program.inputs {
-            let special = match slot {
-                Slot::BuiltIn {
-                    built_in, element, ..
-                } => BuiltIn::from_u32(built_in).and_then(|it| {
-                    self.draw
-                        .built_in(it, element, scalar, program.group, index)
-                }),
-                _ => None,
-            };
-            registers.set(
-                cell,
-                special.unwrap_or_else(|| Cell::exact(self.draw.scalar(slot.key(), scalar))),
-            );
+        for port in &program.inputs {
+            registers.set(port.cell, port.drawn(self.draw, program.group, index));
         }
         let next = self.address_of(program.entry);
         Ok(Invocation {

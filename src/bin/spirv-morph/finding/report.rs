@@ -3,7 +3,7 @@
 use spirv_morph::FaultClass;
 
 use super::difference::disassembly;
-use super::{Finding, REDUCED, Standing, VARIANT};
+use super::{Finding, Standing, VARIANT};
 use crate::output::counted;
 
 /// Of any one listing. A tracker refuses a report that is much longer.
@@ -98,8 +98,7 @@ impl Finding {
     }
 
     fn reproduction(&self) -> Vec<String> {
-        let (name, words) =
-            (self.reduced.as_ref()).map_or((VARIANT, &self.variant), |it| (REDUCED, it));
+        let (name, words) = self.smallest();
         let (major, minor) = self.case.original.version();
         let mut commands = vec![format!(
             "spirv-as --preserve-numeric-ids --target-env spv{major}.{minor} {name}asm -o {name}"

@@ -86,14 +86,19 @@ impl Finding {
         lines
     }
 
+    /// The smallest module that [`Self::commands`] can be given, with its name. A fuzz binary
+    /// takes only the whole case.
+    pub fn smallest(&self) -> (&'static str, &[u32]) {
+        let is_target = matches!(self.record.subject.consumer, Consumer::Target(_));
+        match &self.reduced {
+            Some(reduced) if !is_target || self.command().is_some() => (REDUCED, reduced),
+            _ => (VARIANT, &self.variant),
+        }
+    }
+
     /// The commands for the smallest module, to be run in the finding's folder.
     pub fn commands(&self) -> Vec<String> {
-        let module = if self.reduced.is_some() {
-            REDUCED
-        } else {
-            VARIANT
-        };
-        self.commands_in(Path::new(""), module)
+        self.commands_in(Path::new(""), self.smallest().0)
     }
 
     /// A script that runs the variant from any directory. It holds nothing that a tool printed.

@@ -17,6 +17,7 @@ const IMPORT: &str = "SPIRV_MORPH_IMPORT";
 /// How the lines start that libFuzzer prints of itself.
 const CHATTER: &[&str] = &[
     "INFO:",
+    "WARNING: Failed to find function",
     "Running:",
     "Executed ",
     "***",
@@ -80,6 +81,7 @@ impl Target {
         let is_chatter = |line: &str| {
             CHATTER.iter().any(|it| line.trim_start().starts_with(it))
                 || line.ends_with(" time(s) each.")
+                || line.ends_with("== ERROR: libFuzzer: deadly signal")
         };
         let lines = execution.err.lines().filter(|line| !is_chatter(line));
         execution.err = Vec::from_iter(lines).join("\n");

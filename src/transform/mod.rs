@@ -24,8 +24,13 @@ mod declarations;
 mod expressions;
 mod functions;
 mod hints;
+mod loops;
 mod memory;
+mod modern;
+mod opaque;
+mod switches;
 mod synonyms;
+mod values;
 
 pub use context::Context;
 pub use ids::{FreshIds, OverflowIds};

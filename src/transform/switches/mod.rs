@@ -1,0 +1,8 @@
+//! Kinds that make, extend and remove switches.
+
+mod add_dead_case;
+mod add_fall_through;
+mod add_nested_break;
+mod replace_if_with_switch;
+mod replace_switch_with_if;
+mod wrap_region_in_switch;

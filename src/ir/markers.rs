@@ -46,6 +46,22 @@ impl Module {
         }
     }
 
+    /// Puts an `OpLine` or `OpNoLine` before an instruction. In a block it also covers up to
+    /// `followers` more.
+    pub fn add_line_marker(&mut self, inst: Inst, marker: &Instruction, followers: usize) {
+        let merge = self.previous(inst).filter(|&it| is_merge(self.opcode(it)));
+        let inst = merge.unwrap_or(inst);
+        let marker = self.create(Place::Nowhere, marker);
+        self.attach(marker, Place::Marker(inst), None);
+        let line = self.line_after(marker, None);
+        let mut covered = self.block_of(inst).map(|_| inst);
+        for _ in 0..=followers {
+            let Some(inst) = covered else { break };
+            self.insts[inst.index()].line = line;
+            covered = self.next(inst);
+        }
+    }
+
     pub(super) fn remove_marker(&mut self, marker: Inst) {
         if let Some(id) = self.result(marker) {
             self.strip(id);

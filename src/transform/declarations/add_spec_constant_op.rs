@@ -142,7 +142,7 @@ fn boolean(p: &mut Proposer) -> Option<Id> {
         .or_else(|| p.bool_constant(p.flip(), Relevance::Relevant))
 }
 
-fn may_specialize(cx: &Context, opcode: Op) -> bool {
+pub fn may_specialize(cx: &Context, opcode: Op) -> bool {
     use Op::*;
     let is_kernel = cx.has_capability(crate::ir::Capability::Kernel);
     match opcode {

@@ -6,3 +6,6 @@ mod end_dead_block_with_terminate;
 mod replace_constant_with_spec_expression;
 mod route_through_logical_copy;
 mod select_whole_composite;
+
+mod fragment_code;
+mod rerouting;

@@ -1,13 +1,403 @@
+use smallvec::{SmallVec, smallvec};
+
+use super::code::{Code, Draft, Form, UINT, withhold};
+use super::sources::{BUILT_INS, BuiltInSource, element, source_variable};
+use crate::ir::spirv::BuiltIn;
+use crate::ir::{EntryPoint, ExecutionModel, Operand, Section};
 use crate::transform::prelude::*;
 
+type Entries = SmallVec<[EntryPoint; 2]>;
+
+pub struct Site {
+    point: Inst,
+    /// Those that reach the point.
+    entries: Entries,
+    built_in: Option<BuiltIn>,
+    code: Code,
+}
+
+/// Reads a 32-bit integer from a uniform block, from push constants, or from a built-in input that
+/// every entry point which reaches the place has. A built-in is declared if none of them lists it,
+/// and a float or a boolean is turned into an integer. Nothing uses the result yet.
+///
+/// A block or a push constant that an entry point does not use yet may not be bound: that is risky.
 impl Transformation for wire::AddRunTimeSource {
-    type Site = ();
-    const SUMMARY: &'static str = "Not written yet.";
-    fn check(&self, _: &Context, _: &mut FreshIds) -> Result<(), Inapplicable> {
-        Err("not written yet".into())
+    type Site = Site;
+
+    const SUMMARY: &str = "Reads an integer that is only known at run time.";
+    const FOLLOW_UPS: &[Kind] = &[Kind::ReplaceConstantWithOpaqueValue];
+
+    fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
+        self.fresh_id_for_helper
+            .iter()
+            .copied()
+            .chain([self.fresh_id])
     }
-    fn apply(&self, (): (), _: &mut Context) {}
-    fn propose(_: &mut Proposer) -> Option<()> {
-        None
+
+    fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Site, Inapplicable> {
+        let point = cx.insertion_point(&self.instruction_to_insert_before)?;
+        let entries = cx.entry_points_reaching(cx.function_of(cx.block_at(point)?));
+        let (draft, built_in) = self.draft(cx, &entries)?;
+        Ok(Site {
+            point,
+            entries,
+            built_in,
+            code: draft.finish(self.fresh_id, &self.fresh_id_for_helper, fresh)?,
+        })
+    }
+
+    fn risk(&self, site: &Site, cx: &Context) -> Option<Risk> {
+        self.binding_risk(cx, &site.entries)
+    }
+
+    fn apply(&self, site: Site, cx: &mut Context) {
+        let declared = site.code.variable().zip(site.built_in);
+        site.code.insert(cx, site.point);
+        if let Some((variable, built_in)) = declared {
+            let decoration = Instruction::new(Op::Decorate)
+                .id(variable)
+                .literals([Decoration::BuiltIn as u32, built_in as u32]);
+            cx.insert(Position::LastIn(Section::Annotations), decoration);
+            for entry in site.entries {
+                cx.push_operand(entry.inst, Operand::Id(variable));
+            }
+        }
+    }
+
+    fn propose(p: &mut Proposer) -> Option<()> {
+        p.at_insertion_point(|p, point| {
+            (!p.is_in_dead_block(point)).then(|| add_source(p, point).map(drop))?
+        })
+    }
+
+    fn completed(&self, site: &Site, _: &Context) -> Self {
+        Self {
+            fresh_id_for_helper: site.code.helpers.clone(),
+            ..self.clone()
+        }
+    }
+
+    fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
+        withhold(&mut self.fresh_id_for_helper, drop);
+    }
+}
+
+impl wire::AddRunTimeSource {
+    fn draft<'c>(
+        &self,
+        cx: &'c Context,
+        entries: &[EntryPoint],
+    ) -> Result<(Draft<'c>, Option<BuiltIn>), Inapplicable> {
+        let draft = Draft::new(cx, Form::RunTime);
+        if let Some(variable) = Id(self.variable_id).non_zero() {
+            self.read_declared(&draft, variable)?;
+            (entries.iter()).try_for_each(|&entry| cx.check_global_for(variable, entry))?;
+            return Ok((draft, None));
+        }
+        let source = BUILT_INS.iter().find(|it| it.name as i32 == self.built_in);
+        let source = *source.ok_or("the message names no source")?;
+        match listed_variable(cx, source, entries)? {
+            Some(variable) => self.read_declared(&draft, variable)?,
+            None => self.read_new(&draft, source)?,
+        }
+        Ok((draft, Some(source.built_in)))
+    }
+
+    fn read_declared(&self, draft: &Draft, variable: Id) -> Result<(), Inapplicable> {
+        let (storage, ty) = element(draft.cx, variable, &self.index)?;
+        self.read(draft, variable, storage, draft.cx.ty(ty));
+        Ok(())
+    }
+
+    fn read_new(&self, draft: &Draft, source: BuiltInSource) -> Result<(), Inapplicable> {
+        source.check_path(&self.index)?;
+        draft.cx.check_room_for_global()?;
+        let (storage, component) = (StorageClass::Input, draft.ty(source.scalar));
+        let pointee = match source.lanes {
+            1 => component,
+            count => draft.ty(Type::Vector { component, count }),
+        };
+        let pointer = draft.ty(Type::Pointer { storage, pointee });
+        let variable = draft.push(
+            Op::Variable,
+            Some(pointer),
+            &[Operand::Literal(storage as u32)],
+        );
+        self.read(draft, variable, storage, source.scalar);
+        Ok(())
+    }
+
+    fn read(&self, draft: &Draft, variable: Id, storage: StorageClass, scalar: Type) {
+        let pointee = draft.ty(scalar);
+        let number = |value: u32| draft.scalar(draft.ty(UINT), value.into());
+        let mut pointer = variable;
+        if !self.index.is_empty() {
+            let mut operands: SmallVec<[Id; 4]> = smallvec![variable];
+            operands.extend(self.index.iter().copied().map(number));
+            let ty = draft.ty(Type::Pointer { storage, pointee });
+            pointer = draft.compute(Op::AccessChain, ty, &operands);
+        }
+        let value = draft.compute(Op::Load, pointee, &[pointer]);
+        match scalar {
+            Type::Bool => draft.compute(Op::Select, draft.ty(UINT), &[value, number(1), number(0)]),
+            Type::Float { .. } => draft.compute(Op::Bitcast, draft.ty(UINT), &[value]),
+            _ => value,
+        };
+    }
+
+    fn binding_risk(&self, cx: &Context, entries: &[EntryPoint]) -> Option<Risk> {
+        let variable = Id(self.variable_id).non_zero()?;
+        if cx.global_storage(variable) != Some(StorageClass::PushConstant) {
+            return (entries.iter()).find_map(|&entry| cx.global_risk_for(variable, entry));
+        }
+        // A pipeline need only provide the members that its stage reads.
+        let member = self.index.first().map(|&index| u64::from(index));
+        let reads_member = |entry: &EntryPoint| {
+            let users = cx.uses(variable).map(|at| at.inst);
+            let chains = users.filter(|&it| member_named_by(cx, it) == member);
+            (chains.filter_map(|it| cx.function_holding(it)))
+                .any(|user| cx.with_callers(user).contains(&entry.function))
+        };
+        (entries.is_empty() || !entries.iter().all(reads_member))
+            .then_some("the pipeline may not provide that push constant")
+    }
+}
+
+fn member_named_by(cx: &Context, chain: Inst) -> Option<u64> {
+    matches!(cx.opcode(chain), Op::AccessChain | Op::InBoundsAccessChain)
+        .then(|| cx.scalar_bits(cx.id_at(chain, 1)))?
+}
+
+/// The variable that all the entry points list for a built-in; none if none of them has it.
+fn listed_variable(
+    cx: &Context,
+    source: BuiltInSource,
+    entries: &[EntryPoint],
+) -> Result<Option<Id>, Inapplicable> {
+    ensure!(
+        entries.iter().all(|entry| has_built_in(cx, entry, source)),
+        "an execution model does not have the built-in"
+    );
+    let names_it = |id| {
+        cx.decorations(id).iter().any(|it| {
+            it.decoration == Some(Decoration::BuiltIn) && it.value == source.built_in as u32
+        })
+    };
+    let holds_it = |&variable: &Id| {
+        let Type::Pointer {
+            storage: StorageClass::Input,
+            pointee,
+        } = cx.ty_of(variable)
+        else {
+            return false;
+        };
+        names_it(variable) || cx.traits(pointee).built_in && names_it(pointee)
+    };
+    let mut listed = entries.iter().map(|&it| cx.interface(it).find(holds_it));
+    let first = listed.next().ok_or("no entry point reaches the function")?;
+    ensure!(
+        listed.all(|it| it == first),
+        "the entry points do not share the built-in"
+    );
+    Ok(first)
+}
+
+/// OpenGL numbers vertices with other built-ins, and a universal module may be meant for it.
+fn has_built_in(cx: &Context, entry: &EntryPoint, source: BuiltInSource) -> bool {
+    entry.model.is_some_and(|model| {
+        source.models.contains(&model)
+            && (model != ExecutionModel::Vertex || cx.environment.is_vulkan())
+    })
+}
+
+/// Reads a source before `point`, in a function that an entry point reaches.
+pub(super) fn add_source(p: &mut Proposer, point: Inst) -> Option<Id> {
+    let entries = p.entry_points_reaching(p.function_holding(point)?);
+    let first = *entries.first()?;
+    let prefers_block = !p.one_in(3);
+    let mut step = [prefers_block, !prefers_block, false]
+        .into_iter()
+        .find_map(|is_block| {
+            let mut step = match is_block {
+                true => draw_block_member(p),
+                false => draw_built_in(p, &first),
+            }?;
+            step.binding_risk(p, &entries).is_none().then_some(())?;
+            step.fresh_id_for_helper = step.draft(p, &entries).ok()?.0.offer_ids(p)?;
+            Some(step)
+        })?;
+    step.instruction_to_insert_before = p.describe(point);
+    p.declare(|fresh_id| wire::AddRunTimeSource { fresh_id, ..step })
+}
+
+fn draw_built_in(p: &Proposer, entry: &EntryPoint) -> Option<wire::AddRunTimeSource> {
+    let source = p.pick_where(&BUILT_INS, |it| has_built_in(p, entry, it))?;
+    let lane = (source.lanes > 1).then(|| p.below(source.steady_lanes() as usize) as u32);
+    Some(wire::AddRunTimeSource {
+        built_in: source.name.into(),
+        index: Vec::from_iter(lane),
+        ..Default::default()
+    })
+}
+
+fn draw_block_member(p: &Proposer) -> Option<wire::AddRunTimeSource> {
+    const WALKS: usize = 4;
+    let is_block = |id| source_variable(p, id).is_some_and(|it| it.0 != StorageClass::Input);
+    let variable = p.global_value(ValueClass::Pointer, is_block)?;
+    let (_, block) = source_variable(p, variable)?;
+    let index = (0..WALKS).find_map(|_| {
+        let (mut ty, mut path) = (block, Vec::new());
+        while let Some(count) = p.part_count(ty) {
+            let index = p.below(count as usize) as u32;
+            ty = p.part_type(ty, index)?;
+            path.push(index);
+        }
+        matches!(p.ty(ty), Type::Int { width: 32, .. }).then_some(path)
+    })?;
+    Some(wire::AddRunTimeSource {
+        variable_id: variable.0,
+        index,
+        ..Default::default()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::sources::is_steady;
+    use super::*;
+    use crate::Environment;
+    use crate::transform::fixture::{Fixture, at};
+    use crate::wire::SourceBuiltIn as Name;
+
+    fn read(variable_id: u32, built_in: Name, index: &[u32]) -> wire::AddRunTimeSource {
+        wire::AddRunTimeSource {
+            fresh_id: 100,
+            instruction_to_insert_before: at(20, Op::Return),
+            variable_id,
+            built_in: built_in.into(),
+            index: index.to_vec(),
+            fresh_id_for_helper: Vec::new(),
+        }
+    }
+
+    /// %42 is a block of two integers and a float, of which `main` may read the first.
+    fn with_block(storage: &str, annotations: &str, is_read: bool) -> Fixture {
+        let chain = if is_read {
+            "%30 = OpAccessChain %43 %42 %10"
+        } else {
+            ""
+        };
+        let binding = match storage {
+            "PushConstant" => "",
+            _ => "OpDecorate %42 DescriptorSet 0 OpDecorate %42 Binding 0",
+        };
+        Fixture::with_main(&format!("{chain} OpReturn"))
+            .annotations(&format!(
+                "{annotations} {binding} OpMemberDecorate %40 0 Offset 0
+                 OpMemberDecorate %40 1 Offset 4 OpMemberDecorate %40 2 Offset 8"
+            ))
+            .globals(&format!(
+                "%40 = OpTypeStruct %5 %5 %7 %41 = OpTypePointer {storage} %40
+                 %42 = OpVariable %41 {storage} %43 = OpTypePointer {storage} %5"
+            ))
+            .build()
+    }
+
+    const BLOCK: &str = "OpDecorate %40 Block";
+
+    #[test]
+    fn reads_an_integer_of_a_uniform_block() {
+        let member = |index| read(42, Name::None, &[index]);
+        let mut fixture = with_block("Uniform", BLOCK, true);
+        fixture
+            .refuses(member(2), "32-bit integer")
+            .refuses(member(3), "out of range")
+            .changes(
+                member(1),
+                "+ %101 = OpAccessChain %43 %42 %13\n+ %100 = OpLoad %5 %101",
+            );
+        assert!(is_steady(&fixture.cx, Id(100)));
+    }
+
+    #[test]
+    fn memory_that_may_change_is_no_source() {
+        let step = || read(42, Name::None, &[0]);
+        with_block("StorageBuffer", BLOCK, true).refuses(step(), "read-only");
+        with_block("Uniform", "OpDecorate %40 BufferBlock", true).refuses(step(), "read-only");
+        let relaxed = format!("{BLOCK} OpMemberDecorate %40 0 RelaxedPrecision");
+        with_block("Uniform", &relaxed, true).refuses(step(), "the same twice");
+    }
+
+    #[test]
+    fn what_the_shader_does_not_use_may_not_be_provided() {
+        let member = |index| read(42, Name::None, &[index]);
+        with_block("Uniform", BLOCK, false).risks(member(0), "starts to use");
+        with_block("PushConstant", BLOCK, true).risks(member(1), "push constant");
+        with_block("PushConstant", BLOCK, true).applies(member(0));
+    }
+
+    #[test]
+    fn declares_a_built_in_once() {
+        let again = wire::AddRunTimeSource {
+            fresh_id: 200,
+            ..read(0, Name::WorkgroupId, &[0])
+        };
+        Fixture::empty()
+            .build()
+            .refuses(read(0, Name::FragCoord, &[0]), "execution model")
+            .refuses(read(0, Name::WorkgroupId, &[3]), "steady part")
+            .applies(read(0, Name::WorkgroupId, &[1]))
+            .holds("OpDecorate %104 BuiltIn WorkgroupId")
+            .changes(
+                again,
+                "+ %201 = OpAccessChain %105 %104 %12\n+ %200 = OpLoad %6 %201",
+            );
+    }
+
+    #[test]
+    fn a_fragment_turns_its_built_ins_into_integers() {
+        let fixture = Fixture::empty().fragment().build();
+        (fixture.clone()).refuses(read(0, Name::FragCoord, &[2]), "steady part");
+        for step in [
+            read(0, Name::FragCoord, &[1]),
+            read(0, Name::FrontFacing, &[]),
+        ] {
+            let mut fixture = fixture.clone();
+            fixture.applies(step);
+            assert_eq!(fixture.cx.type_of(100), Some(Id(6)));
+            assert!(is_steady(&fixture.cx, Id(100)));
+        }
+    }
+
+    #[test]
+    fn an_ordinary_input_may_be_unwritten() {
+        Fixture::with_main("%30 = OpLoad %5 %41 OpReturn")
+            .fragment()
+            .interface("%41")
+            .annotations("OpDecorate %41 Location 0 OpDecorate %41 Flat")
+            .globals("%40 = OpTypePointer Input %5 %41 = OpVariable %40 Input")
+            .build()
+            .refuses(read(41, Name::None, &[]), "no value");
+    }
+
+    #[test]
+    fn a_shared_function_needs_a_built_in_that_all_its_entry_points_have() {
+        let shared_with = |second: &str| {
+            let text = format!(
+                r#"OpCapability Shader OpMemoryModel Logical GLSL450
+                OpEntryPoint Vertex %1 "a" OpEntryPoint {second}
+                %2 = OpTypeVoid %3 = OpTypeFunction %2
+                %1 = OpFunction %2 None %3 %5 = OpLabel %6 = OpFunctionCall %2 %9 OpReturn OpFunctionEnd
+                %4 = OpFunction %2 None %3 %7 = OpLabel %8 = OpFunctionCall %2 %9 OpReturn OpFunctionEnd
+                %9 = OpFunction %2 None %3 %20 = OpLabel OpReturn OpFunctionEnd"#
+            );
+            Fixture::from_text(&text, (1, 0), Environment::Vulkan1_0)
+        };
+        let step = || read(0, Name::VertexIndex, &[]);
+        shared_with(r#"Fragment %4 "b" OpExecutionMode %4 OriginUpperLeft"#)
+            .refuses(step(), "execution model");
+        shared_with(r#"Vertex %4 "b""#)
+            .applies(step())
+            .holds(r#""a" %103 OpEntryPoint Vertex %4 "b" %103"#);
     }
 }

@@ -2,3 +2,11 @@
 
 mod add_run_time_source;
 mod replace_constant_with_opaque_value;
+
+pub(super) mod code;
+pub(super) mod disguise;
+pub(super) mod hiding_places;
+mod identities;
+#[cfg(test)]
+pub(super) mod showcase;
+mod sources;

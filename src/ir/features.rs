@@ -100,7 +100,7 @@ impl Module {
         String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
     }
 
-    pub(super) fn note_feature(&mut self, inst: Inst) {
+    pub fn note_feature(&mut self, inst: Inst) {
         match (self.opcode(inst), self.result(inst)) {
             (Op::Capability, _) => {
                 let mut pending = Vec::from_iter(Capability::from_u32(self.word_at(inst, 0)));

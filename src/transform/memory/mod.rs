@@ -12,7 +12,7 @@ mod store;
 mod swap_function_variables;
 mod toggle_access_chain_instruction;
 
-mod access;
+pub(super) mod access;
 mod atomics;
 mod definedness;
 mod new_variable;

@@ -7,7 +7,7 @@ impl Context {
     /// SPIR-V's limit on the nesting of structs, which we hold all composites to.
     pub const MAX_TYPE_DEPTH: u32 = 255;
     /// Generation keeps to types with at most this many parts in all.
-    const MAX_PLAIN_NODES: u32 = 48;
+    pub const MAX_PLAIN_NODES: u32 = 48;
 
     /// Plain data, of which a constant can be spelled out: no pointer, opaque type, runtime array
     /// or block at any depth.

@@ -7,3 +7,11 @@ mod introduce_integer_function;
 mod promote_variable_to_phi;
 mod route_through_aggregate;
 mod route_through_dynamic_array;
+
+mod aggregates;
+mod code;
+#[cfg(test)]
+mod fixture;
+mod integer_functions;
+mod route;
+mod variable;

@@ -1,0 +1,378 @@
+//! Writes straight-line code that is to go before one instruction.
+//!
+//! A kind states its code once. Its precondition runs that to find the types, constants and ids;
+//! its proposer runs the same to declare what is missing, and to count the ids.
+
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
+use super::variable::Variable;
+use crate::ir::spirv::GlslStd450Op as Glsl;
+use crate::ir::{ExtendedSet, Section};
+use crate::transform::prelude::*;
+use crate::transform::synonyms::subjects::Lanes;
+
+pub type Written<T = Id> = Result<T, Inapplicable>;
+
+pub struct Code<'a, 'm> {
+    supply: Supply<'a, 'm>,
+    listing: Listing,
+    next_result: Option<Id>,
+}
+
+enum Supply<'a, 'm> {
+    Check {
+        cx: &'a Context,
+        fresh: &'a mut FreshIds<'m>,
+        offered: &'a [u32],
+    },
+    /// New results have no ids yet.
+    Rehearsal(&'a mut Proposer),
+}
+
+/// Code that is ready to be inserted.
+pub struct Listing {
+    point: Inst,
+    ids: SmallVec<[Id; 16]>,
+    variables: SmallVec<[Variable; 2]>,
+    instructions: Vec<Instruction>,
+    pub risk: Option<Risk>,
+}
+
+impl Listing {
+    fn before(point: Inst) -> Self {
+        Self {
+            point,
+            ids: SmallVec::new(),
+            variables: SmallVec::new(),
+            instructions: Vec::new(),
+            risk: None,
+        }
+    }
+
+    /// The new ids, as a message lists them.
+    pub fn fresh_ids(&self) -> Vec<u32> {
+        self.ids.iter().map(|id| id.0).collect()
+    }
+
+    /// The last instruction takes the place of the one that the code was to go before.
+    pub fn replace(mut self, cx: &mut Context) {
+        if let Some(last) = self.instructions.pop() {
+            cx.rewrite(self.point, last);
+        }
+        self.insert(cx);
+    }
+
+    pub fn insert(self, cx: &mut Context) {
+        for instruction in self.instructions {
+            cx.insert_before(self.point, instruction);
+        }
+        for variable in self.variables {
+            variable.add(cx, self.point);
+        }
+    }
+}
+
+/// Blanks some of a message's fresh ids, so that the others keep their places.
+pub fn withhold(ids: &mut [u32], drop: &mut dyn FnMut() -> bool) {
+    ids.iter_mut().filter(|_| drop()).for_each(|id| *id = 0);
+}
+
+/// Declares what some code needs, and gives the fresh ids for its message.
+pub fn rehearse<T>(
+    p: &mut Proposer,
+    point: Inst,
+    write: impl FnOnce(&mut Code) -> Written<T>,
+) -> Option<Vec<u32>> {
+    let mut code = Code {
+        supply: Supply::Rehearsal(p),
+        listing: Listing::before(point),
+        next_result: None,
+    };
+    write(&mut code).ok()?;
+    let count = code.listing.ids.len();
+    Some((0..count).map(|_| p.fresh()).collect())
+}
+
+impl Deref for Code<'_, '_> {
+    type Target = Context;
+
+    fn deref(&self) -> &Context {
+        match &self.supply {
+            Supply::Check { cx, .. } => cx,
+            Supply::Rehearsal(p) => p,
+        }
+    }
+}
+
+/// Instructions.
+impl<'a, 'm> Code<'a, 'm> {
+    pub fn new(
+        cx: &'a Context,
+        fresh: &'a mut FreshIds<'m>,
+        offered: &'a [u32],
+        point: Inst,
+    ) -> Self {
+        Self {
+            supply: Supply::Check { cx, fresh, offered },
+            listing: Listing::before(point),
+            next_result: None,
+        }
+    }
+
+    pub fn finish(self) -> Listing {
+        self.listing
+    }
+
+    pub fn point(&self) -> Inst {
+        self.listing.point
+    }
+
+    pub fn note_risk(&mut self, risk: Option<Risk>) {
+        self.listing.risk = self.listing.risk.or(risk);
+    }
+
+    /// The type of an existing value that has to be the same at each of its uses.
+    pub fn defined_operand(&mut self, id: Id) -> Written {
+        let ty = self.value_before(id, self.point())?;
+        let is_defined = self.facts.is_known_to_be_defined(self, id);
+        self.note_risk((!is_defined).then_some("an operand may be undefined"));
+        Ok(ty)
+    }
+
+    fn fresh_id(&mut self) -> Written {
+        let id = match &mut self.supply {
+            Supply::Check { fresh, offered, .. } => {
+                let offered = offered.get(self.listing.ids.len());
+                fresh.claim_or_overflow(offered.and_then(|&id| Id(id).non_zero()))?
+            }
+            Supply::Rehearsal(_) => Id::NONE,
+        };
+        self.listing.ids.push(id);
+        Ok(id)
+    }
+
+    pub fn push(&mut self, instruction: Instruction) {
+        if matches!(self.supply, Supply::Check { .. }) {
+            self.listing.instructions.push(instruction);
+        }
+    }
+
+    /// Makes the next result take over an existing id.
+    pub fn name_next(&mut self, result: Option<Id>) {
+        self.next_result = result;
+    }
+
+    /// Gives the instruction its result.
+    pub fn define(&mut self, instruction: Instruction) -> Written {
+        let id = self
+            .next_result
+            .take()
+            .map_or_else(|| self.fresh_id(), Ok)?;
+        self.push(instruction.with_result(id));
+        Ok(id)
+    }
+
+    pub fn op(&mut self, opcode: Op, ty: Id, operands: &[Id]) -> Written {
+        self.op_with(opcode, ty, operands, &[])
+    }
+
+    pub fn op_with(&mut self, opcode: Op, ty: Id, operands: &[Id], literals: &[u32]) -> Written {
+        let instruction = Instruction::value(opcode, ty, Id::NONE).ids(operands.iter().copied());
+        self.define(instruction.literals(literals.iter().copied()))
+    }
+
+    pub fn call(&mut self, function: Glsl, ty: Id, arguments: &[Id]) -> Written {
+        let import = glsl_import(self).ok_or("the module does not import GLSL.std.450")?;
+        self.define(call(import, function, ty, Id::NONE, arguments))
+    }
+
+    /// The part of type `ty` at `path`, which may be empty.
+    pub fn extract(&mut self, ty: Id, composite: Id, path: &[u32]) -> Written {
+        match path {
+            [] => Ok(composite),
+            _ => self.op_with(Op::CompositeExtract, ty, &[composite], path),
+        }
+    }
+
+    pub fn store(&mut self, pointer: Id, value: Id) {
+        self.push(Instruction::new(Op::Store).ids([pointer, value]));
+    }
+
+    pub fn variable(&mut self, storage: StorageClass, ty: Id, initializer: Option<Id>) -> Written {
+        Variable::check_type(self, ty, storage)?;
+        let variable = Variable {
+            pointer_type: self.pointer_type(storage, ty)?,
+            id: self.fresh_id()?,
+            storage,
+            initializer,
+        };
+        self.note_risk(variable.risk(self, self.point()));
+        self.listing.variables.push(variable);
+        Ok(variable.id)
+    }
+}
+
+/// Types and constants.
+impl Code<'_, '_> {
+    fn declared(
+        &mut self,
+        found: Option<Id>,
+        declare: impl FnOnce(&mut Proposer) -> Option<Id>,
+    ) -> Written {
+        let id = found.or_else(|| match &mut self.supply {
+            Supply::Check { .. } => None,
+            Supply::Rehearsal(p) => declare(p),
+        });
+        Ok(id.ok_or("a type or a constant is missing")?)
+    }
+
+    /// A vector of the scalar type, or for one lane the scalar type itself.
+    pub fn with_lanes(&mut self, scalar: Id, lanes: u32) -> Written {
+        ensure!(
+            !self.is_storage_only(scalar),
+            "the type is only allowed in buffers and interfaces"
+        );
+        match lanes {
+            1 => Ok(scalar),
+            _ => self.declared(self.find_vector_type(scalar, lanes), |p| {
+                p.vector_type(scalar, lanes)
+            }),
+        }
+    }
+
+    pub fn booleans(&mut self, lanes: u32) -> Written {
+        let scalar = self.declared(self.find_bool_type(), Proposer::bool_type)?;
+        self.with_lanes(scalar, lanes)
+    }
+
+    pub fn integers(&mut self, width: u32, signed: bool, lanes: u32) -> Written {
+        ensure!(
+            matches!(width, 8 | 16 | 32 | 64),
+            "no integer has that width"
+        );
+        let found = self.find_int_type(width, signed);
+        let scalar = self.declared(found, |p| p.int_type(width, signed))?;
+        self.with_lanes(scalar, lanes)
+    }
+
+    pub fn floats(&mut self, width: u32, lanes: u32) -> Written {
+        let scalar = self.declared(self.find_float_type(width), |p| p.float_type(width))?;
+        self.with_lanes(scalar, lanes)
+    }
+
+    pub fn pointer_type(&mut self, storage: StorageClass, pointee: Id) -> Written {
+        self.declared(self.find_pointer_type(storage, pointee), |p| {
+            p.pointer_type(storage, pointee)
+        })
+    }
+
+    /// A decorated constant may be a built-in, or have a lower precision.
+    fn find_constant(&self, opcode: Op, ty: Id, words: &[u32]) -> Option<Id> {
+        self.find_declared(opcode, Some(ty), words, |id| {
+            !self.is_irrelevant(id) && !self.is_decorated(id)
+        })
+    }
+
+    /// A number or a vector of numbers, by the bits of each lane.
+    pub fn constant(&mut self, ty: Id, lanes: &[u64]) -> Written {
+        let (scalar, type_id) = (self.lanes(ty).0, ty.0);
+        if let (true, &[bits]) = (scalar == ty, lanes) {
+            let word = self.literal_for(ty, bits).ok_or("the type is no number")?;
+            return self.declared(self.find_constant(Op::Constant, ty, &word), |p| {
+                p.declare(|fresh_id| wire::AddConstantScalar {
+                    fresh_id,
+                    type_id,
+                    word: word.to_vec(),
+                    is_irrelevant: false,
+                })
+            });
+        }
+        let parts = lanes
+            .iter()
+            .map(|&bits| Ok(self.constant(scalar, &[bits])?.0));
+        let parts = parts.collect::<Written<SmallVec<[u32; 4]>>>()?;
+        self.declared(self.find_constant(Op::ConstantComposite, ty, &parts), |p| {
+            p.declare(|fresh_id| wire::AddConstantComposite {
+                fresh_id,
+                type_id,
+                constituent_id: parts.to_vec(),
+                is_irrelevant: false,
+            })
+        })
+    }
+
+    pub fn splat(&mut self, ty: Id, bits: u64) -> Written {
+        self.constant(ty, &Lanes::from_elem(bits, self.lanes(ty).1 as usize))
+    }
+
+    /// An unsigned 32-bit constant.
+    pub fn index(&mut self, index: u32) -> Written {
+        let ty = self.integers(32, false, 1)?;
+        self.constant(ty, &[index.into()])
+    }
+}
+
+pub fn glsl_import(cx: &Context) -> Option<Id> {
+    let mut imports = cx.section(Section::Imports).filter_map(|it| cx.result(it));
+    imports.find(|&id| cx.is_shader() && cx.extended_set(id) == ExtendedSet::Glsl)
+}
+
+pub fn call(import: Id, function: Glsl, ty: Id, result: Id, arguments: &[Id]) -> Instruction {
+    let call = Instruction::value(Op::ExtInst, ty, result).id(import);
+    call.literal(function as u32).ids(arguments.iter().copied())
+}
+
+/// The shape of an ordinary integer type, or of a vector of up to four such.
+#[derive(Clone, Copy, Debug)]
+pub struct Integers {
+    pub width: u32,
+    pub signed: bool,
+    pub lanes: u32,
+}
+
+impl Integers {
+    pub fn of(cx: &Context, ty: Id) -> Written<Self> {
+        match (cx.lane_type(ty), cx.lanes(ty).1) {
+            (Type::Int { width, signed }, lanes @ 1..=4)
+                if matches!(width, 8 | 16 | 32 | 64) && !cx.is_storage_only(ty) =>
+            {
+                Ok(Self {
+                    width,
+                    signed,
+                    lanes,
+                })
+            }
+            _ => Err("the value is not an integer".into()),
+        }
+    }
+
+    pub fn all_ones(self) -> u64 {
+        u64::MAX >> (64 - self.width)
+    }
+
+    pub fn sign_bit(self) -> u64 {
+        1 << (self.width - 1)
+    }
+}
+
+/// The bits of each lane of a constant that no step and no specialization can change.
+pub fn constant_lanes(cx: &Context, id: Id) -> Option<Lanes> {
+    let inst = cx.def(id).filter(|&it| cx.is_global(it))?;
+    let is_fixed = |id| !cx.is_irrelevant(id) && !cx.is_decorated(id);
+    let bits = |id| cx.scalar_bits(id).filter(|_| is_fixed(id));
+    match (cx.opcode(inst), cx.ty_of(id)) {
+        (
+            Op::ConstantNull,
+            Type::Vector {
+                count: count @ ..=4,
+                ..
+            },
+        ) if is_fixed(id) => Some(Lanes::from_elem(0, count as usize)),
+        (Op::ConstantComposite, Type::Vector { count: ..=4, .. }) if is_fixed(id) => {
+            cx.id_operands(inst).map(|(_, part)| bits(part)).collect()
+        }
+        _ => Some(Lanes::from_elem(bits(id)?, 1)),
+    }
+}

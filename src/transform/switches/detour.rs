@@ -1,0 +1,182 @@
+//! A new edge from a block that ends in `OpBranch`: what a fall-through and a nested break have in
+//! common.
+
+use smallvec::SmallVec;
+
+use super::selector::fixed_bits;
+use crate::analysis::Dominators;
+use crate::transform::control_flow::dead_edge::guarded_branch;
+use crate::transform::control_flow::keeps_dominance::check_added_edge;
+use crate::transform::control_flow::phi_values::incoming_value;
+use crate::transform::prelude::*;
+
+/// What decides between the new edge and the old one, as messages give it.
+#[derive(Clone, Copy, Default)]
+pub struct Guard {
+    /// 0 if the new edge replaces the old one.
+    pub condition_id: u32,
+    pub taken_if: bool,
+}
+
+impl Guard {
+    /// If the edge `may_be_taken`, it mostly is, and mostly without a condition.
+    pub fn draw(p: &mut Proposer, (from, to): (Block, Block), may_be_taken: bool) -> Option<Self> {
+        if may_be_taken && !p.one_in(4) && check_replaced_edge(p, from, to).is_ok() {
+            return Some(Self::default());
+        }
+        let value = p.flip();
+        Some(Self {
+            condition_id: p.bool_constant(value, Relevance::Relevant)?.0,
+            taken_if: value == may_be_taken,
+        })
+    }
+}
+
+pub struct Detour {
+    pub from: Block,
+    pub to: Block,
+    pub old_target: Block,
+    guard: Guard,
+    /// Whether the new edge may run.
+    pub is_live: bool,
+}
+
+impl Detour {
+    /// Checks all but the rules of structured control flow, and whether a live edge is harmless.
+    pub fn check(
+        cx: &Context,
+        (from, to): (Block, Block),
+        guard: Guard,
+        phi_ids: &[u32],
+    ) -> Result<Self, Inapplicable> {
+        let old_target = (cx.branch_target(from).filter(|_| !cx.is_header(from)))
+            .ok_or("the block does not end in a plain OpBranch")?;
+        ensure!(old_target != to, "the block leads there already");
+        let is_taken = match Id(guard.condition_id).non_zero() {
+            Some(id) => {
+                let bits = fixed_bits(cx, id).filter(|_| cx.ty_of(id) == Type::Bool);
+                bits.ok_or("the condition is no relevant boolean constant")?
+                    == u64::from(guard.taken_if)
+            }
+            None => true,
+        };
+        check_new_edge(cx, from, to)?;
+        cx.check_phi_ids(from, to, phi_ids)?;
+        if guard.condition_id == 0 {
+            check_replaced_edge(cx, from, to)?;
+        }
+        Ok(Self {
+            from,
+            to,
+            old_target,
+            guard,
+            is_live: is_taken && !cx.is_dead(from),
+        })
+    }
+
+    pub fn add(self, cx: &mut Context, phi_ids: &[u32]) {
+        let [from, to, old] = [self.from, self.to, self.old_target].map(|it| cx.label(it));
+        let branch = match Id(self.guard.condition_id).non_zero() {
+            Some(condition) => guarded_branch(condition, self.guard.taken_if, to, old),
+            None => {
+                remove_phi_pairs(cx, self.old_target, from);
+                Instruction::branch(to)
+            }
+        };
+        let old_branch = cx.terminator(self.from);
+        cx.rewrite(old_branch, branch);
+        add_phi_pairs(cx, self.to, from, phi_ids);
+    }
+}
+
+/// Whether definitions would still dominate their uses.
+pub fn check_new_edge(cx: &Context, from: Block, to: Block) -> Result<(), Inapplicable> {
+    ensure!(cx.is_reachable(from), "the block is unreachable");
+    let above = cx
+        .immediate_dominator(to)
+        .ok_or("the target is unreachable")?;
+    match cx.dominates(above, from) {
+        true => Ok(()),
+        false => check_added_edge(cx, from, to),
+    }
+}
+
+/// Without the old edge dominance can only grow, but a block may gain a dominator that is laid out
+/// after it.
+fn check_replaced_edge(cx: &Context, from: Block, to: Block) -> Result<(), Inapplicable> {
+    let old = (cx
+        .branch_target(from)
+        .filter(|&it| cx.is_merge_or_continue(it)))
+    .ok_or("the old edge does not end a construct")?;
+    let leads_there = |above| above != from && cx.successors(above).any(|it| it == old);
+    if cx.immediate_dominator(old).is_some_and(leads_there) {
+        return Ok(());
+    }
+    let function = cx.function_of(from);
+    let after = Dominators::with_edges(cx, function, |block| {
+        (cx.successors(block)).map(move |it| if block == from { to } else { it })
+    });
+    ensure!(after.contains(cx, old), "the old target would be cut off");
+    let follows_dominator =
+        |block| (after.immediate(cx, block)).is_none_or(|above| cx.laid_out_before(above, block));
+    ensure!(
+        cx.blocks(function).all(follows_dominator),
+        "a block would come before its dominator"
+    );
+    Ok(())
+}
+
+/// If only empty blocks that are not dead lie from `first` on the way to `goal`, the last of them.
+pub fn last_empty_block(cx: &Context, first: Block, goal: Block) -> Option<Block> {
+    const MAX_BLOCKS: usize = 8;
+    std::iter::successors(Some(first), |&it| cx.branch_target(it))
+        .take(MAX_BLOCKS)
+        .take_while(|&it| cx.first_in(it) == cx.terminator(it) && !cx.is_dead(it))
+        .find(|&it| cx.branch_target(it) == Some(goal))
+}
+
+/// What each phi of the block takes from a parent.
+pub fn phi_values(cx: &Context, block: Block, parent: Block) -> Vec<u32> {
+    let parent = cx.label(parent);
+    let pair = |phi| cx.phi_pairs(phi).find(|&(_, it)| it == parent);
+    cx.phis(block).filter_map(pair).map(|it| it.0.0).collect()
+}
+
+/// Whether there is a value for each phi of `to`, on a new edge that starts right after `after`.
+pub fn check_phi_values(
+    cx: &Context,
+    (after, to): (Block, Block),
+    ids: &[u32],
+) -> Result<(), Inapplicable> {
+    let mut ids = ids.iter();
+    cx.phis(to).try_for_each(|phi| {
+        let id = ids.next().ok_or("a phi has no value for the new edge")?;
+        cx.check_room_for_pair(phi)?;
+        cx.check_incoming_value(phi, Id(*id), after)
+    })
+}
+
+/// Any values for the phis of `to`, on an edge that is never taken.
+pub fn draw_phi_values(p: &mut Proposer, (after, to): (Block, Block)) -> Option<Vec<u32>> {
+    let phis: SmallVec<[Inst; 8]> = p.phis(to).collect();
+    let values = phis.into_iter().map(|phi| incoming_value(p, phi, after));
+    values.map(|value| value.map(u32::from)).collect()
+}
+
+pub fn add_phi_pairs(cx: &mut Context, block: Block, parent: Id, values: &[u32]) {
+    let phis: SmallVec<[Inst; 8]> = cx.phis(block).collect();
+    for (phi, &value) in phis.into_iter().zip(values) {
+        cx.add_phi_pair(phi, Id(value), parent);
+    }
+}
+
+fn remove_phi_pairs(cx: &mut Context, block: Block, parent: Id) {
+    for phi in cx.phis(block).collect::<SmallVec<[Inst; 8]>>() {
+        let index = cx.phi_pairs(phi).position(|(_, it)| it == parent);
+        if let Some(index) = index {
+            cx.modify(phi, |phi| {
+                drop(phi.operands.drain(2 * index..2 * index + 2))
+            });
+        }
+    }
+}

@@ -211,7 +211,7 @@ fn has_built_in(cx: &Context, entry: &EntryPoint, source: BuiltInSource) -> bool
 }
 
 /// Reads a source before `point`, in a function that an entry point reaches.
-pub(super) fn add_source(p: &mut Proposer, point: Inst) -> Option<Id> {
+pub fn add_source(p: &mut Proposer, point: Inst) -> Option<Id> {
     let entries = p.entry_points_reaching(p.function_holding(point)?);
     let first = *entries.first()?;
     let prefers_block = !p.one_in(3);

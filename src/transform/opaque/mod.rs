@@ -1,6 +1,6 @@
 //! Kinds that hide a constant behind a value that only exists at run time.
 
-mod add_run_time_source;
+pub(super) mod add_run_time_source;
 mod replace_constant_with_opaque_value;
 
 pub(super) mod code;
@@ -9,4 +9,4 @@ pub(super) mod hiding_places;
 mod identities;
 #[cfg(test)]
 pub(super) mod showcase;
-mod sources;
+pub(super) mod sources;

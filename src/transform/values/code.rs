@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use super::variable::Variable;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{ExtendedSet, Section};
+use crate::transform::opaque::sources::is_steady;
 use crate::transform::prelude::*;
 use crate::transform::synonyms::subjects::Lanes;
 
@@ -136,7 +137,7 @@ impl<'a, 'm> Code<'a, 'm> {
     /// The type of an existing value that has to be the same at each of its uses.
     pub fn defined_operand(&mut self, id: Id) -> Written {
         let ty = self.value_before(id, self.point())?;
-        let is_defined = self.facts.is_known_to_be_defined(self, id);
+        let is_defined = is_steady(self, id);
         self.note_risk((!is_defined).then_some("an operand may be undefined"));
         Ok(ty)
     }
@@ -165,7 +166,7 @@ impl<'a, 'm> Code<'a, 'm> {
     }
 
     /// Gives the instruction its result.
-    pub fn define(&mut self, instruction: Instruction) -> Written {
+    fn define(&mut self, instruction: Instruction) -> Written {
         let id = self
             .next_result
             .take()

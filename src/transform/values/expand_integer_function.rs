@@ -106,7 +106,10 @@ fn expand(p: &mut Proposer, call: Inst) -> Option<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::fixture::{GLSL, assert_same_behaviour, calls_on_edge_values, proposer};
+    use super::super::fixture::{
+        GLSL, assert_proposals_keep_behaviour, assert_same_behaviour, calls_on_edge_values,
+        proposer,
+    };
     use super::*;
     use crate::transform::fixture::{Fixture, Parts};
 
@@ -145,6 +148,11 @@ mod tests {
     #[test]
     fn reading_an_undefined_argument_twice_is_risky() {
         (calling("SMin %40 %11").globals("%40 = OpUndef %5").build()).risks(step(1), "may differ");
+    }
+
+    #[test]
+    fn proposals_keep_behaviour() {
+        assert_proposals_keep_behaviour(Kind::ExpandIntegerFunction, 60);
     }
 
     #[test]

@@ -271,6 +271,14 @@ impl Form {
         self.0.iter().any(|line| matches!(line.0, Call(_)))
     }
 
+    /// A quick test before [`Self::arguments_of`].
+    pub fn ends_in(self, opcode: Op) -> bool {
+        match self.0.last() {
+            Some(&(Core(last) | Compare(last), _)) => last == opcode,
+            _ => opcode == Op::ExtInst,
+        }
+    }
+
     /// The arguments have type `ty`. The last line defines `result` if there is one.
     pub fn write(self, code: &mut Code, ty: Id, arguments: &[Id], result: Option<Id>) -> Written {
         let integers = Integers::of(code, ty)?;

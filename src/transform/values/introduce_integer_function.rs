@@ -97,10 +97,13 @@ fn add_import(cx: &mut Context, id: Id) -> Id {
 fn introduce(p: &mut Proposer, last: Inst) -> Option<()> {
     let result = p.result(last).filter(|_| p.block_of(last).is_some())?;
     let integers = Integers::of(p, p.result_type(last)?).ok()?;
+    let opcode = p.opcode(last);
     let mut forms = IntegerFunction::all()
         .flat_map(|function| (1..function.form_count()).map(move |index| (function, index)));
     let (function, form_index) = forms.find(|&(function, index)| {
-        (function.form(index)).is_ok_and(|form| form.arguments_of(p, result, integers).is_some())
+        (function.form(index)).is_ok_and(|form| {
+            form.ends_in(opcode) && form.arguments_of(p, result, integers).is_some()
+        })
     })?;
     p.apply(wire::IntroduceIntegerFunction {
         result_id: result.0,

@@ -20,8 +20,6 @@ pub struct Detour {
     route: Route,
     pub listing: Listing,
     result: Id,
-    /// Holds even if the code never runs.
-    pub static_risk: Option<Risk>,
 }
 
 impl Route {
@@ -70,7 +68,6 @@ impl Route {
             route: self,
             listing: code.finish(),
             result,
-            static_risk: None,
         })
     }
 
@@ -100,7 +97,7 @@ impl Route {
 impl Detour {
     pub fn risk(&self, cx: &Context) -> Option<Risk> {
         let risk = self.listing.risk.or_else(|| self.route.risk(cx));
-        (risk.filter(|_| !cx.is_in_dead_block(self.route.point))).or(self.static_risk)
+        risk.filter(|_| !cx.is_in_dead_block(self.route.point))
     }
 
     pub fn apply(self, cx: &mut Context) {

@@ -4,13 +4,14 @@ use super::aggregates::{constant_of, room_for, row_of};
 use super::code::{Code, Written, rehearse, withhold};
 use super::route::{Detour, Route};
 use super::variable::Variable;
+use crate::transform::opaque::add_run_time_source::add_source;
+use crate::transform::opaque::sources::is_steady;
 use crate::transform::prelude::*;
 use crate::wire::route_through_dynamic_array::{Bound, Writes};
 
 /// Stores the value at one use in a new array, vector or matrix variable, and makes the use name a
-/// load from there. The index is the first 32 bits of a source, brought into range. The source is
-/// an available value, which is risky unless it is known to be defined, or a load of such a value
-/// from anywhere in the module, which is then repeated.
+/// load from there. The index is an available 32-bit integer, brought into range. That is risky
+/// unless the integer is known to be defined.
 impl Transformation for wire::RouteThroughDynamicArray {
     type Site = Detour;
 
@@ -27,17 +28,7 @@ impl Transformation for wire::RouteThroughDynamicArray {
 
     fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Detour, Inapplicable> {
         let route = Route::described(cx, &self.id_use_descriptor)?;
-        let mut interface_risk = None;
-        if !cx.available_before(self.source_id, route.point) {
-            let variable = loaded_variable(cx, Id(self.source_id));
-            let variable =
-                variable.ok_or("the source is neither available nor a repeatable load")?;
-            cx.check_global_at(variable, route.point)?;
-            interface_risk = cx.global_risk_at(variable, route.point);
-        }
-        let mut detour = route.detour(cx, fresh, &self.fresh_ids, |it| write(self, it, route))?;
-        detour.static_risk = interface_risk;
-        Ok(detour)
+        route.detour(cx, fresh, &self.fresh_ids, |code| write(self, code, route))
     }
 
     fn risk(&self, detour: &Detour, cx: &Context) -> Option<Risk> {
@@ -50,18 +41,9 @@ impl Transformation for wire::RouteThroughDynamicArray {
 
     fn propose(p: &mut Proposer) -> Option<()> {
         let suits = |cx: &Context, _, ty| cx.is_plain(ty) && room_for(cx, ty) > 1;
-        let mut sites_left = 3;
         Route::search(p, suits, |p, route| {
-            sites_left -= 1;
-            let source = match run_time_source(p, route.point) {
-                None if sites_left <= 0 => p.int_constant(p.between(0, 4), false),
-                found => found,
-            };
-            route_by(p, route, source?)
-        })
-        .or_else(|| {
-            let source = p.int_constant(1, false)?;
-            Route::search(p, suits, |p, route| route_by(p, route, source))
+            let source = source_before(p, route.point)?;
+            route_by(p, route, source)
         })
     }
 
@@ -90,7 +72,7 @@ fn write(message: &wire::RouteThroughDynamicArray, code: &mut Code, route: Route
     let length = length(code, array, route.ty);
     let length = length.ok_or("the initializer is not a small array of the value's type")?;
     let uint = code.integers(32, false, 1)?;
-    let source = source_bits(code, Id(message.source_id), uint)?;
+    let source = unsigned(code, Id(message.source_id), uint)?;
     let index = in_range(code, bound, source, uint, length)?;
 
     let element = |code: &mut Code, (variable, storage), index| {
@@ -144,51 +126,18 @@ fn length(cx: &Context, array: Id, element: Id) -> Option<u32> {
     cx.part_count(array).filter(|&length| fits && length > 1)
 }
 
-fn has_source_type(cx: &Context, id: Id) -> bool {
-    matches!(
-        cx.lane_type(cx.type_of(id).unwrap_or_default()),
-        Type::Int { width: 32, .. } | Type::Float { width: 32 }
-    )
+fn is_source(cx: &Context, id: Id) -> bool {
+    matches!(cx.ty_of(id), Type::Int { width: 32, .. })
 }
 
-/// The global variable of a load that gives one defined value wherever it stands. Its pointer is
-/// that variable, or a chain into it with constant indices.
-fn loaded_variable(cx: &Context, id: Id) -> Option<Id> {
-    let load = cx.def(id).filter(|&it| cx.opcode(it) == Op::Load)?;
-    cx.facts.is_known_to_be_defined(cx, id).then_some(())?;
-    let pointer = cx.id_at(load, 0);
-    let definition = cx.def(pointer)?;
-    Some(match cx.opcode(definition) {
-        Op::Variable => pointer,
-        _ => cx.id_at(definition, 0),
-    })
-}
-
-fn source_bits(code: &mut Code, source: Id, uint: Id) -> Written {
+fn unsigned(code: &mut Code, source: Id, uint: Id) -> Written {
     ensure!(
-        has_source_type(code, source),
-        "the source is not made of 32-bit numbers"
+        is_source(code, source),
+        "the source is not a 32-bit integer"
     );
-    let ty = code.type_of(source).unwrap_or_default();
-    let mut value = source;
-    if code.available_before(source, code.point()) {
-        code.defined_operand(source)?;
-    } else {
-        let load = code.def(source).ok_or("the source is not defined")?;
-        let mut pointer = code.id_at(load, 0);
-        if let Some(chain) = code.def(pointer).filter(|&it| !code.is_global(it)) {
-            let chain = code.instruction(chain);
-            pointer = code.define(chain)?;
-        }
-        value = code.op(Op::Load, ty, &[pointer])?;
-    }
-    let (lane, lanes) = code.lanes(ty);
-    if lanes > 1 {
-        value = code.extract(lane, value, &[0])?;
-    }
-    match lane == uint {
-        true => Ok(value),
-        false => code.op(Op::Bitcast, uint, &[value]),
+    match code.defined_operand(source)? == uint {
+        true => Ok(source),
+        false => code.op(Op::Bitcast, uint, &[source]),
     }
 }
 
@@ -208,31 +157,16 @@ fn in_range(code: &mut Code, bound: Bound, source: Id, uint: Id, length: u32) ->
     code.op(opcode, uint, &[source, constant])
 }
 
-fn run_time_source(p: &Proposer, point: Inst) -> Option<Id> {
-    let load = |wants_integer: bool| {
-        let load = p.pick_instruction(Op::Load, |load| {
-            let id = p.result(load).unwrap_or_default();
-            let ty = p.result_type(load).unwrap_or_default();
-            matches!(p.lane_type(ty), Type::Int { .. }) == wants_integer
-                && has_source_type(p, id)
-                && loaded_variable(p, id).is_some_and(|variable| {
-                    p.check_global_at(variable, point).is_ok()
-                        && p.global_risk_at(variable, point).is_none()
-                })
-        });
-        p.result(load?)
+/// A constant only where the function has nothing that is known at run time alone.
+fn source_before(p: &mut Proposer, point: Inst) -> Option<Id> {
+    let existing = |p: &Proposer| {
+        let suits = |id| is_source(p, id) && !p.has_known_value(id) && is_steady(p, id);
+        p.value(point, ValueClass::Integer, suits)
     };
-    let computed = || {
-        p.value(point, ValueClass::Integer, |id| {
-            has_source_type(p, id)
-                && !p.has_known_value(id)
-                && p.facts.is_known_to_be_defined(p, id)
-        })
-    };
-    (p.one_in(4).then(computed).flatten())
-        .or_else(|| load(true))
-        .or_else(|| load(false))
-        .or_else(computed)
+    (p.flip().then(|| existing(p)).flatten())
+        .or_else(|| (p.may_apply(Kind::AddRunTimeSource)).then(|| add_source(p, point))?)
+        .or_else(|| existing(p))
+        .or_else(|| p.int_constant(p.between(0, 4), false))
 }
 
 fn route_by(p: &mut Proposer, route: Route, source: Id) -> Option<()> {
@@ -264,9 +198,9 @@ mod tests {
     use super::*;
     use crate::transform::fixture::{Fixture, Parts};
 
-    /// %31 loads a built-in after the use, and %43 is an array of three.
+    /// %31 is a built-in, and %43 is an array of three.
     fn parts() -> Parts {
-        Fixture::with_main("%30 = OpCopyObject %5 %11 %31 = OpLoad %6 %46 OpReturn")
+        Fixture::with_main("%31 = OpLoad %6 %46 %30 = OpCopyObject %5 %11 OpReturn")
             .interface("%46")
             .annotations("OpDecorate %46 BuiltIn LocalInvocationIndex")
             .globals(
@@ -289,18 +223,17 @@ mod tests {
     }
 
     #[test]
-    fn repeats_a_load_that_is_not_available() {
+    fn stores_and_loads_at_the_same_index() {
         parts().build().changes(
             step(31, Bound::Remainder),
-            "- %30 = OpCopyObject %5 %11
-             + %102 = OpVariable %42 Function %43
-             + %100 = OpLoad %6 %46
-             + %101 = OpUMod %6 %100 %40
-             + %103 = OpAccessChain %16 %102 %101
-             + OpStore %103 %11
-             + %104 = OpAccessChain %16 %102 %101
-             + %105 = OpLoad %5 %104
-             + %30 = OpCopyObject %5 %105",
+            "+ %101 = OpVariable %42 Function %43
+             - %30 = OpCopyObject %5 %11
+             + %100 = OpUMod %6 %31 %40
+             + %102 = OpAccessChain %16 %101 %100
+             + OpStore %102 %11
+             + %103 = OpAccessChain %16 %101 %100
+             + %104 = OpLoad %5 %103
+             + %30 = OpCopyObject %5 %104",
         );
     }
 
@@ -310,7 +243,7 @@ mod tests {
             .build()
             .refuses(step(13, Bound::LowBits), "power of two")
             .refuses(step(8, Bound::Remainder), "32-bit")
-            .refuses(step(30, Bound::Remainder), "neither available")
+            .refuses(step(30, Bound::Remainder), "not available")
             .risks(step(44, Bound::Remainder), "may be undefined");
     }
 

@@ -6,6 +6,7 @@ use super::super::route::Route;
 use super::floats::digits;
 use super::{Method, Value, is_convertible, round_trip};
 use crate::ir::spirv::GlslStd450Op as Glsl;
+use crate::transform::opaque::sources::is_steady;
 use crate::transform::prelude::*;
 use crate::transform::synonyms::subjects::{Lanes, drawn_bits, integers};
 use crate::wire::Conversion;
@@ -263,9 +264,7 @@ fn cancelling(
 }
 
 fn defined_value(p: &Proposer, point: Inst, ty: Id) -> Option<Id> {
-    p.value(point, ValueClass::OfType(ty), |id| {
-        p.facts.is_known_to_be_defined(p, id)
-    })
+    p.value(point, ValueClass::OfType(ty), |id| is_steady(p, id))
 }
 
 fn any_operand(p: &mut Proposer, point: Inst, ty: Id) -> Option<Id> {

@@ -130,8 +130,16 @@ impl Stretch {
         })
     }
 
-    pub fn needs_uniform_flow(&self, cx: &Context) -> bool {
-        (self.instructions(cx)).any(|it| !cx.is_in_dead_block(it) && cx.needs_uniform_flow(it))
+    /// Whether invocations may part ahead of it: all meet again at its end, and nothing on the way
+    /// depends on which of them run together.
+    pub fn may_diverge(&self, cx: &Context) -> bool {
+        let stays = |block| {
+            let mut targets = cx.successors(block).peekable();
+            targets.peek().is_some() && targets.all(|it| self.blocks.contains(&it))
+        };
+        (self.blocks.iter()).all(|&it| it == self.last || cx.is_dead(it) || stays(it))
+            && (self.instructions(cx))
+                .all(|it| cx.is_in_dead_block(it) || !cx.needs_uniform_flow(it))
     }
 
     /// For a stretch without exits: the values that are used after it.

@@ -84,11 +84,11 @@ impl WholeLoop {
         )
     }
 
-    /// Only as the operand of a branch does an irrelevant id keep to defined values.
+    /// For a step that passes the back edge's condition through a phi.
     pub fn back_edge_risk(&self, cx: &Context) -> Option<Risk> {
         let test = self.exit_test(cx, self.latch)?;
         (cx.is_irrelevant(test.condition) && !cx.is_dead(self.latch))
-            .then_some("an irrelevant condition may come to be undefined")
+            .then_some("an irrelevant condition may come to differ between invocations")
     }
 
     pub fn check_room_to_nest(&self, cx: &Context) -> Result<(), Inapplicable> {

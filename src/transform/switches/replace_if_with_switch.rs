@@ -66,11 +66,6 @@ impl Transformation for wire::ReplaceIfWithSwitch {
         })
     }
 
-    fn risk(&self, site: &Site, cx: &Context) -> Option<Risk> {
-        may_become_undefined(cx, site.header)
-            .then_some("an irrelevant condition may come to be undefined")
-    }
-
     fn apply(&self, site: Site, cx: &mut Context) {
         if self.selector_fresh_id != 0 {
             let select = Instruction::value(Op::Select, site.ty.id, site.selector)
@@ -96,11 +91,6 @@ impl Transformation for wire::ReplaceIfWithSwitch {
 
 fn condition(cx: &Context, header: Block) -> Id {
     cx.id_at(cx.terminator(header), 0)
-}
-
-/// Only as the operand of a branch does an irrelevant id keep to defined values.
-fn may_become_undefined(cx: &Context, header: Block) -> bool {
-    cx.is_irrelevant(condition(cx, header)) && !cx.is_dead(header)
 }
 
 /// The true and the false target, if they can be a switch's.
@@ -140,7 +130,7 @@ fn compared(cx: &Context, condition: Id) -> Option<(Id, u64, bool)> {
 }
 
 fn replace(p: &mut Proposer, header: Block) -> Option<()> {
-    (!may_become_undefined(p, header) && (!p.is_dead(header) || p.one_in(4))).then_some(())?;
+    (!p.is_dead(header) || p.one_in(4)).then_some(())?;
     targets(p, header).ok()?;
     let direct = wire::ReplaceIfWithSwitch {
         block_id: p.label(header).0,
@@ -212,12 +202,5 @@ mod tests {
         };
         leaving_for("%26").refuses(through_select(23, 10), "border");
         leaving_for("%28").applies(through_select(23, 10));
-    }
-
-    #[test]
-    fn an_irrelevant_condition_is_risky() {
-        let mut fixture = Fixture::with_main(DIAMOND).build();
-        fixture.cx.mark_irrelevant(Id(8), Trust::Trusted);
-        fixture.risks(through_select(20, 10), "undefined");
     }
 }

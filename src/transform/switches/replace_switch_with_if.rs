@@ -64,11 +64,6 @@ impl Transformation for wire::ReplaceSwitchWithIf {
         })
     }
 
-    fn risk(&self, site: &Site, cx: &Context) -> Option<Risk> {
-        may_become_undefined(cx, &site.parting.rest)
-            .then_some("an irrelevant selector may come to be undefined")
-    }
-
     fn apply(&self, site: Site, cx: &mut Context) {
         let Parting { rest, case, .. } = &site.parting;
         let condition = add_test(self, &site, cx);
@@ -83,7 +78,6 @@ impl Transformation for wire::ReplaceSwitchWithIf {
 
     fn propose(p: &mut Proposer) -> Option<()> {
         at_switch(p, |p, switch| {
-            (!may_become_undefined(p, &switch)).then_some(())?;
             let is_other = |(_, target)| target != switch.default;
             let (_, case) = p.pick_where(&switch.cases, is_other)?;
             let parting = Parting::new(p, switch, case).ok()?;
@@ -113,11 +107,6 @@ impl Transformation for wire::ReplaceSwitchWithIf {
     fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
         self.phi_to_rest_phi_id.retain(|_| !drop());
     }
-}
-
-/// Only as the operand of a branch does an irrelevant id keep to defined values.
-fn may_become_undefined(cx: &Context, switch: &Switch) -> bool {
-    cx.is_irrelevant(switch.selector) && !cx.is_dead(switch.header)
 }
 
 impl Parting {

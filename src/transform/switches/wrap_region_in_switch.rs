@@ -85,13 +85,11 @@ impl Transformation for wire::WrapRegionInSwitch {
         if cx.is_in_dead_block(stretch.start) {
             return None;
         }
-        // An irrelevant operand of a branch only gets defined values; one of a mask may get any.
-        let is_free = cx.is_irrelevant(selector) && cx.is_constant(selector) && self.mask_id == 0;
-        if !is_free && !cx.facts.is_known_to_be_defined(cx, selector) {
+        if !cx.facts.is_known_to_be_defined(cx, selector) {
             return Some("the selector may be undefined");
         }
-        ((is_free || !cx.is_constant(selector)) && stretch.needs_uniform_flow(cx))
-            .then_some("an operation that needs uniform control flow would be under a condition")
+        (!cx.is_constant(selector) && !stretch.may_diverge(cx))
+            .then_some("invocations that have to stay together may take different cases")
     }
 
     fn apply(&self, site: Site, cx: &mut Context) {
@@ -171,7 +169,7 @@ fn wrap_from(p: &mut Proposer, block: Block) -> Option<()> {
 /// A selector and perhaps a mask. A value that only exists at run time comes first: masked, it
 /// leaves literals that are never selected, which few optimisers can tell.
 fn draw_selector(p: &mut Proposer, stretch: &Stretch) -> Option<(Id, Option<Id>)> {
-    let may_diverge = !p.one_in(4) && !stretch.needs_uniform_flow(p);
+    let may_diverge = !p.one_in(4) && stretch.may_diverge(p);
     let is_unknown = |id| {
         p.scalar_bits(id).is_none()
             && SelectorType::of(p, id).is_ok()
@@ -184,11 +182,7 @@ fn draw_selector(p: &mut Proposer, stretch: &Stretch) -> Option<(Id, Option<Id>)
         return Some((value, mask.flatten()));
     }
     let ty = SelectorType::draw(p)?;
-    let constant = match may_diverge && p.one_in(8) {
-        true => p.scalar_constant(ty.id, 0, Relevance::Irrelevant),
-        false => ty.draw_constant(p, |_| true),
-    };
-    Some((constant?, None))
+    Some((ty.draw_constant(p, |_| true)?, None))
 }
 
 #[cfg(test)]
@@ -250,14 +244,13 @@ mod tests {
 
     #[test]
     fn an_undefined_selector_or_a_divergent_derivative_is_risky() {
-        let parts = Fixture::with_main(&MAIN.replace("%31 =", "%32 = OpDPdx %7 %15 %31 ="))
+        let main = format!("%33 = OpNot %5 %41 {MAIN}");
+        let parts = Fixture::with_main(&main.replace("%31 =", "%32 = OpDPdx %7 %15 %31 ="))
             .fragment()
-            .globals("%40 = OpUndef %5");
+            .globals("%40 = OpUndef %5 %41 = OpSpecConstant %5 7");
         parts.build().risks(wrap(40, &[]), "undefined");
-        parts.build().applies(wrap(11, &[]));
-        let mut fixture = parts.build();
-        fixture.cx.mark_irrelevant(Id(11), Trust::Trusted);
-        fixture.risks(wrap(11, &[]), "uniform");
+        parts.build().risks(wrap(33, &[]), "stay together");
+        parts.build().applies(wrap(41, &[]));
     }
 
     #[test]
@@ -269,10 +262,16 @@ mod tests {
         };
         let leaving_for = |label| {
             let arm = format!("%24 = OpLabel OpBranch {label}");
-            Fixture::with_main(&NEST.replace("%24 = OpLabel OpBranch %25", &arm)).build()
+            let main = NEST.replace("%24 = OpLabel OpBranch %25", &arm);
+            Fixture::with_main(&format!("%40 = OpNot %5 %10 {main}")).build()
         };
         leaving_for("%26").refuses(selection.clone(), "border");
         leaving_for("%27").applies(selection.clone());
+        let computed = wire::WrapRegionInSwitch {
+            selector_id: 40,
+            ..selection.clone()
+        };
+        leaving_for("%27").risks(computed, "stay together");
         leaving_for("%28").applies(selection);
     }
 }

@@ -190,7 +190,7 @@ mod tests {
             .holds(
                 "%100 = OpLabel %110 = OpPhi %5 %10 %20 %111 = OpSLessThan %4 %110 %11
                  OpSelectionMerge %26 None OpBranchConditional %111 %21 %26
-                 %21 = OpLabel %31 = OpPhi %4 %111 %100 %121 %25 %30 = OpPhi %5 %110 %100 %33 %25",
+                 %21 = OpLabel %31 = OpPhi %4 %111 %100 %121 %25 %30 = OpPhi %5 %110 %100 %120 %25",
             )
             .holds(
                 "%120 = OpCopyObject %5 %33 %121 = OpSLessThan %4 %120 %11

@@ -77,13 +77,17 @@ impl TopTest {
             };
             let (entering, repeating) = whole.split_pairs(cx, phi);
             add_phi_like(cx, guard, id, first.rename(id), entering);
-            // A copy, because the value may be a constant that its new users could not take.
+            // The value may be irrelevant, or a constant that its new users could not take.
             let next = Instruction::value(Op::CopyObject, ty, later.rename(id));
             cx.insert_before(back_edge, next.id(repeating));
             cx.copy_decorations(id, later.rename(id), |it| {
                 it == Some(Decoration::NonUniform)
             });
-            set_pairs(cx, phi, [(first.rename(id), label), (repeating, latch)]);
+            set_pairs(
+                cx,
+                phi,
+                [(first.rename(id), label), (later.rename(id), latch)],
+            );
         }
         self.copy_lead(cx, Position::EndOf(guard), first);
         self.copy_lead(cx, Position::Before(back_edge), later);

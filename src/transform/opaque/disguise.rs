@@ -155,12 +155,22 @@ impl wire::Disguise {
             true => p.pick(own_detours),
             false => p.pick(&[Construct, Insert, Shuffle]),
         };
+        let lane = p.below(target.lanes.len());
+        // An optimiser sees that c | 1 is an odd c, and that no shift changes a zero.
+        let blend = match (
+            Blend::try_from(p.below(blends) as i32),
+            target.lanes.get(lane),
+        ) {
+            (Ok(Blend::Or), Some(bits)) if bits % 2 == 1 => Blend::Xor,
+            (Ok(Blend::Shift), Some(0)) => Blend::Add,
+            (blend, _) => blend.unwrap_or_default(),
+        };
         Self {
             identity: p.below(IDENTITY_COUNT) as i32,
             is_mirrored: p.flip(),
-            blend: p.below(blends) as i32,
+            blend: blend.into(),
             detour: (0..detours).filter_map(detour).map(i32::from).collect(),
-            lane_index: p.below(target.lanes.len()) as u32,
+            lane_index: lane as u32,
             ..Self::default()
         }
     }

@@ -143,7 +143,9 @@ fn width(
 fn bitcast(p: &Proposer, x: Value, old_width: u32) -> Option<Conversion> {
     let bits = old_width * p.lanes(x.ty).1;
     let width = integer_width(p, |width| {
-        bits % width == 0 && bits / width <= 4 && (width <= old_width || x.is_all_or_nothing)
+        bits.is_multiple_of(width)
+            && bits / width <= 4
+            && (width <= old_width || x.is_all_or_nothing)
     })?;
     let signed = match p.lane_type(x.ty) {
         Type::Int { signed, .. } if width == old_width => u32::from(!signed),

@@ -10,6 +10,7 @@ pub use plan::{Plan, PlanStep, mix};
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
+use crate::ir::Op;
 use crate::transform::{Donors, Proposer};
 use crate::{Corpus, Kind, Profile, Sequence, Shader, Variant};
 use swarm::Swarm;
@@ -131,8 +132,12 @@ impl Generator {
             && failures < Self::FAILURES_TO_STOP
             && let Some(step) = swarm.next_step()
         {
+            let edits_before = proposer.history().len();
             if step.take(&mut proposer) {
                 swarm.note_applied(step.kind());
+                if proposer.has_constant_guard_since(edits_before) {
+                    swarm.note_constant_guard();
+                }
                 failures = 0;
             } else {
                 failures += 1;
@@ -146,6 +151,15 @@ impl Generator {
 }
 
 impl Proposer {
+    /// Whether a branch or switch on a constant was made since that point of the history.
+    fn has_constant_guard_since(&self, start: usize) -> bool {
+        self.history().iter().skip(start).any(|&inst| {
+            matches!(self.opcode(inst), Op::BranchConditional | Op::Switch)
+                && self.contains(inst)
+                && self.scalar_bits(self.id_at(inst, 0)).is_some()
+        })
+    }
+
     pub fn into_variant(self, original: &Shader) -> Variant {
         let (cx, steps) = self.finish();
         Variant::new(original, cx.to_words(), Sequence::new(steps))

@@ -18,6 +18,8 @@ pub struct Swarm {
     /// Each favoured kind, as many times as its weight.
     favoured: Vec<Kind>,
     follow_ups: Vec<Kind>,
+    /// Goes ahead of the follow-ups.
+    next_kind: Option<Kind>,
 }
 
 impl Swarm {
@@ -31,6 +33,7 @@ impl Swarm {
             allowed,
             favoured: Vec::new(),
             follow_ups: Vec::new(),
+            next_kind: None,
         };
         for kind in swarm.allowed.clone() {
             // Declarations mostly come as prerequisites; on their own they change little.
@@ -61,7 +64,8 @@ impl Swarm {
 
     /// None if no kind is allowed.
     pub fn next_step(&mut self) -> Option<PlanStep> {
-        let follow_up = (self.below(3) > 0).then(|| self.follow_ups.pop()).flatten();
+        let follow_up = (self.next_kind.take())
+            .or_else(|| (self.below(3) > 0).then(|| self.follow_ups.pop())?);
         let index = self.below(self.favoured.len());
         let kind = follow_up.or(self.favoured.get(index).copied())?;
         let (site, operands) = (self.rng.next_u32() as u16, self.rng.next_u32());
@@ -70,6 +74,14 @@ impl Swarm {
             site,
             operands,
         })
+    }
+
+    /// An optimiser's first pass removes a branch on a constant, so most are hidden at once.
+    pub fn note_constant_guard(&mut self) {
+        let kind = Kind::ReplaceConstantWithOpaqueValue;
+        if self.allowed.contains(&kind) && self.below(8) > 0 {
+            self.next_kind = Some(kind);
+        }
     }
 
     pub fn note_applied(&mut self, kind: Kind) {

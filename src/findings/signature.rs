@@ -62,6 +62,7 @@ fn only_prepares(kind: Kind) -> bool {
                 | Kind::AddLoopPreheader
                 | Kind::AddEarlyTerminatorWrapper
                 | Kind::AddFunction
+                | Kind::AddRunTimeSource
                 | Kind::ComputeDataSynonymFactClosure
                 | Kind::RecordSynonymousConstants
                 | Kind::ReplaceIdWithSynonym

@@ -238,7 +238,7 @@ fn prerequisites_cost_no_search() {
     let shader = Corpus::built_in().iter().next().unwrap().1.clone();
     // Twenty structs, each inside the next, among many more that nothing needs.
     let nested = |fresh_id: u32| {
-        let member = (fresh_id % 10 == 0 && fresh_id > 9000).then_some(fresh_id - 10);
+        let member = (fresh_id.is_multiple_of(10) && fresh_id > 9000).then_some(fresh_id - 10);
         let member_type_id = Vec::from_iter(member);
         Step::from(wire::AddTypeStruct {
             fresh_id,

@@ -136,7 +136,13 @@ impl Baseline {
     /// The runs of another module that `compare` judges.
     pub fn repeat(&self, other: &Module) -> Self {
         let ended = self.outcomes.iter().filter(|it| it.halt().is_none());
-        let repeat = |first| Some(run_like(other, counterpart(first, other)?, first));
+        let repeat = |first| {
+            Some(run_like(
+                other,
+                counterpart(first, other, self.mode)?,
+                first,
+            ))
+        };
         Self {
             mode: self.mode,
             outcomes: ended.filter_map(repeat).collect(),
@@ -144,7 +150,7 @@ impl Baseline {
     }
 
     fn compare_entry_point(&self, first: &Outcome, other: &Module) -> Verdict {
-        match (counterpart(first, other), first.halt()) {
+        match (counterpart(first, other, self.mode), first.halt()) {
             (None, _) => Verdict::Different(Difference::MissingEntryPoint(first.name.to_string())),
             (_, Some(halt)) => Verdict::Inconclusive(Inconclusive::First(halt)),
             (Some(entry), None) => {
@@ -160,9 +166,15 @@ impl Baseline {
     }
 }
 
-fn counterpart(first: &Outcome, other: &Module) -> Option<EntryPoint> {
-    let mut entries = other.entry_points();
-    entries.find(|&entry| EntryName::of(other, entry) == first.name)
+fn counterpart(first: &Outcome, other: &Module, mode: Mode) -> Option<EntryPoint> {
+    let name = |entry| EntryName::of(other, entry);
+    let same = other.entry_points().find(|&it| name(it) == first.name);
+    if same.is_some() || mode == Mode::Exact {
+        return same;
+    }
+    let entries = other.entry_points();
+    let mut renamed = entries.filter(|&it| first.name.may_become(&name(it)));
+    renamed.next().filter(|_| renamed.next().is_none())
 }
 
 /// Compares all the entry points of `original` with those of the same name and model in `other`.

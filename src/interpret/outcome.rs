@@ -25,6 +25,15 @@ impl EntryName {
             name: module.string_at(entry.inst, 2),
         }
     }
+
+    /// Whether `other` may be this name made into an identifier of a source language: with other
+    /// punctuation, or with a number added to make it unique.
+    pub fn may_become(&self, other: &Self) -> bool {
+        let letters = |it: &Self| it.name.replace(|c: char| !c.is_alphanumeric(), "");
+        let is_number = |added: &str| added.bytes().all(|it| it.is_ascii_digit());
+        let (before, after) = (letters(self), letters(other));
+        self.model == other.model && after.strip_prefix(&before).is_some_and(is_number)
+    }
 }
 
 impl fmt::Display for EntryName {

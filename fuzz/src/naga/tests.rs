@@ -39,6 +39,11 @@ fn the_originals_show_only_faults_that_are_naga_s() {
         // A row-major matrix that is not square.
         "skinning: rejection in validation",
         "skinning.ssa: rejection in validation",
+        // A case with two labels that falls through gets a back edge.
+        "stack_machine: invalid output in spv",
+        "stack_machine: invalid output in later-spv",
+        "stack_machine.ssa: invalid output in spv",
+        "stack_machine.ssa: invalid output in later-spv",
         // A loop of one block.
         "tight_loops: rejection in validation",
         // A phi takes the value of its unreachable predecessor.

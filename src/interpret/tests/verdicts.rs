@@ -49,6 +49,18 @@ fn a_compiler_may_clamp_the_depth_and_nothing_else() {
 }
 
 #[test]
+fn a_compiler_may_make_an_identifier_of_an_entry_point_s_name() {
+    let named = |name: &str| {
+        let mut source = Source::compute("OpStore %mine %id");
+        source.head = source.head.replace("\"main\"", &format!("{name:?}"));
+        source
+    };
+    assert_eq!(kinds(&named("a::b"), &named("a_b")), "different same");
+    assert_eq!(kinds(&named("main"), &named("main_1")), "different same");
+    assert_eq!(kinds(&named("a"), &named("a_b")), "different different");
+}
+
+#[test]
 fn a_store_on_one_side_counts_only_if_it_changes_the_buffer() {
     let (idle, writes) = (Source::compute(""), Source::compute("OpStore %mine 1234u"));
     let restores = Source::compute("%x = OpLoad %uint %mine; OpStore %mine %x");

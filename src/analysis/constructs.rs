@@ -31,6 +31,7 @@ pub struct Constructs {
     /// None where there are no constructs to find.
     entry: Option<Block>,
     by_number: Vec<Record>,
+    deepest: u32,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +56,7 @@ impl Constructs {
             return Self {
                 entry: None,
                 by_number: Vec::new(),
+                deepest: 0,
             };
         };
         let (blocks, graph) = block_graph(module, function, |it| structural_successors(module, it));
@@ -82,6 +84,7 @@ impl Constructs {
         }
         Self {
             entry: Some(entry),
+            deepest: (by_number.iter().map(|it| it.around.depth).max()).unwrap_or(0),
             by_number,
         }
     }
@@ -94,6 +97,11 @@ impl Constructs {
         nesting.continuing |= record.is_own_continue_target;
         nesting.on_continue_path |= record.is_own_continue_target;
         nesting
+    }
+
+    /// No block is nested more deeply, though none may be nested so deeply any more.
+    pub fn depth_bound(&self) -> u32 {
+        self.deepest
     }
 
     /// Follows the edits since a version, by deriving each block's nesting from a block that
@@ -134,6 +142,7 @@ impl Constructs {
             if std::mem::replace(record, derived) == derived {
                 continue;
             }
+            self.deepest = self.deepest.max(derived.around.depth);
             structural_successors(module, block).for_each(|next| {
                 if module.function_of(next) == function
                     && let Err(place) = pending.binary_search_by_key(&order(&next), order)

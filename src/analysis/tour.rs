@@ -113,6 +113,15 @@ impl Tour {
         (parent != ABSENT).then_some(parent as usize)
     }
 
+    /// The nodes whose parent is not the one that they had in an earlier state of the tree.
+    pub fn moved_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = usize> + 'a {
+        const RUN: usize = 64;
+        let runs = self.parents.chunks(RUN).zip((0..).step_by(RUN));
+        runs.filter(|&(run, start)| earlier.parents.get(start..start + run.len()) != Some(run))
+            .flat_map(|(run, start)| start..start + run.len())
+            .filter(|&node| self.parent(node) != earlier.parent(node))
+    }
+
     /// Of two nodes in the tree. Costs the shorter of their ways up.
     pub fn common_ancestor(&self, a: usize, b: usize) -> usize {
         let (mut over_a, mut over_b) = (a, b);

@@ -25,6 +25,11 @@ fn shapes_flow(opcode: Op) -> bool {
     is_terminator(opcode) || is_merge(opcode)
 }
 
+#[inline]
+fn is_exit(opcode: Op) -> bool {
+    is_terminator(opcode) && !matches!(opcode, Op::Branch | Op::BranchConditional | Op::Switch)
+}
+
 /// Instructions.
 impl Module {
     pub fn insert(&mut self, position: Position, instruction: Instruction) -> Inst {
@@ -92,7 +97,9 @@ impl Module {
         }
         self.release_operands(inst);
         self.undefine(inst);
+        self.forget_exit(inst);
         self.fill(inst, &instruction);
+        self.note_exit(inst);
         if renamed || old_opcode != instruction.opcode {
             self.history.push(inst);
         }
@@ -233,11 +240,13 @@ impl Module {
             }
         }
         self.insts[inst.index()].place = place;
+        self.note_exit(inst);
         self.note_edit(inst, shapes_flow(self.opcode(inst)));
     }
 
     pub(super) fn detach(&mut self, inst: Inst) {
         let place = self.data(inst).place;
+        self.forget_exit(inst);
         if !self.is_global(inst) {
             self.note_edit(inst, shapes_flow(self.opcode(inst)));
         }
@@ -248,6 +257,24 @@ impl Module {
             }
         }
         self.insts[inst.index()].place = Place::Nowhere;
+    }
+
+    #[inline]
+    fn note_exit(&mut self, inst: Inst) {
+        if is_exit(self.opcode(inst))
+            && let Some(block) = self.block_of(inst)
+        {
+            self.exits.insert((self.function_of(block), inst));
+        }
+    }
+
+    #[inline]
+    fn forget_exit(&mut self, inst: Inst) {
+        if is_exit(self.opcode(inst))
+            && let Some(block) = self.block_of(inst)
+        {
+            self.exits.remove(&(self.function_of(block), inst));
+        }
     }
 
     #[inline]
@@ -316,8 +343,10 @@ impl Module {
 
     /// Makes a block, with its instructions, the last of another function.
     pub fn move_block_into(&mut self, block: Block, function: Function) {
+        self.forget_exit(self.terminator(block));
         self.release_block(block);
         self.adopt_block(block, function);
+        self.note_exit(self.terminator(block));
         let mut cursor = self.block_data(block).body.first;
         while let Some(inst) = cursor {
             let data = &mut self.functions[function.index()];

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::handles::Handle;
 use super::module::{BlockData, FunctionData, Place};
 use super::{Block, Function, Id, Inst, Module, Op, Operand, Section, is_merge};
 
@@ -269,7 +270,9 @@ impl Module {
         for source in self.edge_sources(block) {
             sources.push(source);
         }
-        sources.sort_unstable_by_key(|&source| self.block_rank(source));
+        if sources.len() > 1 {
+            sources.sort_unstable_by_key(|&source| self.block_rank(source));
+        }
         sources
     }
 
@@ -355,6 +358,12 @@ impl Module {
     /// The bodies of all blocks, in layout order.
     pub fn instructions(&self, function: Function) -> impl Iterator<Item = Inst> + Clone + '_ {
         self.blocks(function).flat_map(|block| self.body(block))
+    }
+
+    /// The terminators that have no target, oldest first. Costs no pass over the function.
+    pub fn exits(&self, function: Function) -> impl Iterator<Item = Inst> + '_ {
+        let onward = self.exits.range((function, Inst::at(0))..);
+        onward.map_while(move |&(owner, inst)| (owner == function).then_some(inst))
     }
 
     /// None for a function that is only declared.

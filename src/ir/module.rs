@@ -1,5 +1,7 @@
 //! The module's storage, and reading single instructions.
 
+use std::collections::BTreeSet;
+
 use super::chain::{Chains, List};
 use super::declarations::Declarations;
 use super::features::Features;
@@ -107,6 +109,8 @@ pub struct Module {
     pub(super) ids: IdMap<IdEntry>,
     pub(super) declarations: Declarations,
     pub(super) history: Vec<Inst>,
+    /// The terminators that have no target.
+    pub(super) exits: BTreeSet<(Function, Inst)>,
     pub(super) flow_log: Vec<FlowEdit>,
     /// Off while the module is read, when no analysis exists yet.
     pub(super) logs_flow: bool,
@@ -133,6 +137,7 @@ impl Module {
             ids: IdMap::with_dense(words.min(header.bound as usize)),
             declarations: Declarations::with_capacity(100),
             history: Vec::with_capacity(words / 3),
+            exits: BTreeSet::new(),
             flow_log: Vec::new(),
             logs_flow: false,
             opcodes_seen: [0; 8],

@@ -121,6 +121,16 @@ impl Dominators {
         self.blocks[self.tour.parent(module.block_number(block))?]
     }
 
+    /// Whether each block that has another immediate dominator than in `earlier` is laid out
+    /// after its new one.
+    pub fn keeps_layout(&self, module: &Module, earlier: &Self) -> bool {
+        let moved = self.tour.moved_since(&earlier.tour);
+        moved.filter_map(|node| self.blocks[node]).all(|block| {
+            let above = self.immediate(module, block);
+            above.is_none_or(|above| module.laid_out_before(above, block))
+        })
+    }
+
     /// The block, its immediate dominator, and so on up. Empty if the tree lacks the block.
     pub fn ancestors(&self, module: &Module, block: Block) -> impl Iterator<Item = Block> + Clone {
         let first = Some(block).filter(|&block| self.contains(module, block));

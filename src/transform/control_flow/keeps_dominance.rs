@@ -64,12 +64,8 @@ pub fn check_removed_edge(cx: &Context, from: Block, to: Block) -> Result<(), In
         added: &[],
     };
     let new = old.amended(cx, function, amendment);
-    let follows_dominator = |block| {
-        new.immediate(cx, block)
-            .is_none_or(|dominator| cx.laid_out_before(dominator, block))
-    };
     ensure!(
-        cx.blocks(function).all(follows_dominator),
+        new.keeps_layout(cx, &old),
         "a block would come before its dominator"
     );
     if !new.contains(cx, to) && (!old.contains(cx, to) || has_way_back_past(cx, &old, to)) {

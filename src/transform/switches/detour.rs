@@ -4,7 +4,7 @@
 use smallvec::SmallVec;
 
 use super::selector::fixed_bits;
-use crate::analysis::Dominators;
+use crate::analysis::Amendment;
 use crate::transform::control_flow::dead_edge::guarded_branch;
 use crate::transform::control_flow::keeps_dominance::check_added_edge;
 use crate::transform::control_flow::phi_values::incoming_value;
@@ -113,14 +113,15 @@ fn check_replaced_edge(cx: &Context, from: Block, to: Block) -> Result<(), Inapp
         return Ok(());
     }
     let function = cx.function_of(from);
-    let after = Dominators::with_edges(cx, function, |block| {
-        (cx.successors(block)).map(move |it| if block == from { to } else { it })
-    });
+    let amendment = Amendment {
+        silenced: Some(from),
+        added: &[(from, to)],
+    };
+    let before = cx.dominators(function);
+    let after = before.amended(cx, function, amendment);
     ensure!(after.contains(cx, old), "the old target would be cut off");
-    let follows_dominator =
-        |block| (after.immediate(cx, block)).is_none_or(|above| cx.laid_out_before(above, block));
     ensure!(
-        cx.blocks(function).all(follows_dominator),
+        after.keeps_layout(cx, &before),
         "a block would come before its dominator"
     );
     Ok(())
@@ -178,5 +179,43 @@ fn remove_phi_pairs(cx: &mut Context, block: Block, parent: Id) {
                 drop(phi.operands.drain(2 * index..2 * index + 2))
             });
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::Dominators;
+    use crate::transform::fixture::grown_shaders;
+    use crate::transform::switches::switch::loop_exits;
+
+    #[test]
+    fn a_replaced_edge_is_judged_as_a_fresh_tree_would_judge_it() {
+        let mut verdicts = [0; 2];
+        for cx in grown_shaders() {
+            for from in cx.functions().flat_map(|function| cx.blocks(function)) {
+                let old = cx.branch_target(from);
+                let old = old.filter(|&it| cx.is_merge_or_continue(it));
+                let Some(old) = old.filter(|_| cx.is_reachable(from) && !cx.is_header(from)) else {
+                    continue;
+                };
+                let function = cx.function_of(from);
+                let targets = loop_exits(&cx, from).into_iter().flatten();
+                for to in targets.filter(|&to| to != old && cx.is_reachable(to)) {
+                    let new = Dominators::with_edges(&cx, function, |block| {
+                        (cx.successors(block)).map(move |it| if block == from { to } else { it })
+                    });
+                    let follows_dominator = |block| {
+                        let above = new.immediate(&cx, block);
+                        above.is_none_or(|above| cx.laid_out_before(above, block))
+                    };
+                    let expected =
+                        new.contains(&cx, old) && cx.blocks(function).all(follows_dominator);
+                    assert_eq!(check_replaced_edge(&cx, from, to).is_ok(), expected);
+                    verdicts[usize::from(expected)] += 1;
+                }
+            }
+        }
+        assert!(verdicts.iter().all(|&count| count > 0), "{verdicts:?}");
     }
 }

@@ -18,8 +18,7 @@ pub struct Call {
 
 /// The blocks that leave a function, reachable or not.
 pub fn exits(cx: &Context, function: Function) -> impl Iterator<Item = Block> {
-    cx.blocks(function)
-        .filter(|&block| cx.successors(block).next().is_none())
+    cx.exits(function).filter_map(|inst| cx.block_of(inst))
 }
 
 impl Call {

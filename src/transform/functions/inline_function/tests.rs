@@ -171,3 +171,15 @@ fn a_line_marker_takes_no_id_of_the_step() {
         .applies(inline(&[(60, 64)]))
         .holds("%64 = OpIAdd %5 %11 %11");
 }
+
+#[test]
+fn the_kept_exits_are_the_blocks_without_successors() {
+    for cx in crate::transform::fixture::grown_shaders() {
+        for function in cx.functions() {
+            let mut kept = Vec::from_iter(super::call::exits(&cx, function));
+            kept.sort_by_key(|&block| cx.block_rank(block));
+            let is_exit = |&block: &_| cx.successors(block).next().is_none();
+            assert_eq!(kept, Vec::from_iter(cx.blocks(function).filter(is_exit)));
+        }
+    }
+}

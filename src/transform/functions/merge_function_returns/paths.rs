@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::analysis::{Amendment, Dominators};
+use crate::analysis::{Amendment, Dominators, NumberSet};
 use crate::transform::prelude::*;
 
 /// SPIR-V's limit on the nesting of constructs.
@@ -27,17 +27,18 @@ impl ReturnPaths {
     pub fn of(cx: &Context, function: Function) -> Result<Self, Inapplicable> {
         let (dominators, constructs) = (cx.dominators(function), cx.constructs(function));
         let mut leavers = Vec::new();
-        let mut is_known = vec![false; cx.block_numbers(function)];
-        let may_be_deep = cx.block_numbers(function) + 1 >= MAX_NESTING as usize;
-        for start in cx.blocks(function) {
-            ensure!(
-                !may_be_deep || constructs.nesting(cx, start).depth + 1 < MAX_NESTING,
-                "constructs would nest too deeply"
-            );
-            let returns = cx.ends_in(start, Op::Return) || cx.ends_in(start, Op::ReturnValue);
-            let mut next = (returns && dominators.contains(cx, start)).then_some(start);
-            while let Some(block) = next.filter(|&it| !is_known[cx.block_number(it)]) {
-                is_known[cx.block_number(block)] = true;
+        let mut known = NumberSet::default();
+        let has_room = |depth: u32| depth + 1 < MAX_NESTING;
+        ensure!(
+            has_room(constructs.depth_bound())
+                || (cx.blocks(function)).all(|it| has_room(constructs.nesting(cx, it).depth)),
+            "constructs would nest too deeply"
+        );
+        let is_return = |&inst: &Inst| matches!(cx.opcode(inst), Op::Return | Op::ReturnValue);
+        for inst in cx.exits(function).filter(is_return) {
+            let start = cx.block_at(inst)?;
+            let mut next = dominators.contains(cx, start).then_some(start);
+            while let Some(block) = next.filter(|&it| known.insert(cx.block_number(it))) {
                 ensure!(
                     dominators.contains(cx, block),
                     "a loop is left only by returning"
@@ -56,9 +57,12 @@ impl ReturnPaths {
             }
         }
         // A merge block that returns is a merge block first, and has yet to be split.
-        let exits: Vec<Block> = leavers.iter().filter_map(|it| it.exit).collect();
+        let mut exits = NumberSet::default();
+        for exit in leavers.iter().filter_map(|it| it.exit) {
+            exits.insert(cx.block_number(exit));
+        }
         for leaver in &mut leavers {
-            leaver.returns &= !exits.contains(&leaver.block);
+            leaver.returns &= !exits.contains(cx.block_number(leaver.block));
         }
         leavers.sort_unstable_by_key(|leaver| cx.label(leaver.block));
         Ok(Self { function, leavers })

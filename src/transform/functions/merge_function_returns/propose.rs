@@ -8,7 +8,7 @@ use crate::transform::functions::wrap_early_terminator_in_function::wrap;
 use crate::transform::prelude::*;
 
 pub fn anywhere(p: &mut Proposer) -> Option<()> {
-    // An attempt costs a pass over its function, so none gets a second.
+    // An attempt is costly and would only fail again, so no function gets a second.
     let mut tried = NumberSet::default();
     let once = |p: &mut Proposer, function: Function, tried: &mut NumberSet| {
         tried.insert(function.index()).then_some(())?;
@@ -37,9 +37,8 @@ pub fn merge_returns(p: &mut Proposer, function: Function) -> Option<()> {
         return None;
     }
     let mut paths = viable_paths(p, function)?;
-    let terminators = p.blocks(function).map(|block| p.terminator(block));
-    let early = terminators.filter(|&inst| EARLY_TERMINATORS.contains(&p.opcode(inst)));
-    let early = Vec::from_iter(early);
+    let is_early = |&inst: &_| EARLY_TERMINATORS.contains(&p.opcode(inst));
+    let early = Vec::from_iter(p.exits(function).filter(is_early));
     if !early.is_empty() && p.flip() {
         for terminator in early {
             wrap(p, terminator);

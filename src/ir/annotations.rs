@@ -54,6 +54,7 @@ impl Module {
         found
     }
 
+    #[inline]
     fn stated_by(&self, inst: Inst) -> Option<Decorated> {
         let (member, position) = match self.opcode(inst) {
             Op::Decorate | Op::DecorateId | Op::DecorateString => (None, 1),
@@ -71,14 +72,20 @@ impl Module {
         })
     }
 
+    /// Most ids that are mentioned at all only have a name.
+    #[inline]
+    fn may_be_decorated(&self, id: Id) -> bool {
+        self.mentions(id).any(|at| self.opcode(at.inst) != Op::Name)
+    }
+
     #[inline]
     pub fn is_decorated(&self, id: Id) -> bool {
-        self.mentions(id).next().is_some() && !self.decorations(id).is_empty()
+        self.may_be_decorated(id) && !self.decorations(id).is_empty()
     }
 
     #[inline]
     pub fn has_decoration(&self, id: Id, decoration: Decoration) -> bool {
-        self.mentions(id).next().is_some() && self.decoration_value(id, decoration).is_some()
+        self.may_be_decorated(id) && self.decoration_value(id, decoration).is_some()
     }
 
     /// The first parameter of a decoration of the id itself, or 0 if it has none.
@@ -92,9 +99,22 @@ impl Module {
         member: Option<u32>,
         decoration: Decoration,
     ) -> Option<u32> {
-        let mut all = self.decorations(id).into_iter();
-        all.find(|it| it.member == member && it.decoration == Some(decoration))
-            .map(|it| it.value)
+        let suits = |it: &Decorated| it.member == member && it.decoration == Some(decoration);
+        for Use { inst, position } in self.mentions(id) {
+            if let (Op::GroupDecorate | Op::GroupMemberDecorate, 1..) =
+                (self.opcode(inst), position)
+            {
+                return self
+                    .decorations(id)
+                    .into_iter()
+                    .find(suits)
+                    .map(|it| it.value);
+            }
+            if let Some(found) = self.stated_by(inst).filter(|it| position == 0 && suits(it)) {
+                return Some(found.value);
+            }
+        }
+        None
     }
 
     pub fn decorate(&mut self, id: Id, decoration: Decoration) {
@@ -112,6 +132,9 @@ impl Module {
         to: Id,
         keep: impl Fn(Option<Decoration>) -> bool,
     ) {
+        if !self.may_be_decorated(from) {
+            return;
+        }
         let mut mentions: SmallVec<[Use; 4]> = self.mentions(from).collect();
         mentions.sort_unstable_by_key(|at| self.rank(at.inst));
         for Use { inst, position } in mentions {

@@ -22,7 +22,14 @@ impl Module {
     /// The bits of a scalar constant, null and boolean ones included, cut to its width.
     pub fn scalar_bits(&self, id: impl Into<Id>) -> Option<u64> {
         let inst = self.def(id)?;
-        let width = match self.ty(self.result_type(inst)?) {
+        let bits = match (self.opcode(inst), self.words(inst)) {
+            (Op::ConstantFalse | Op::ConstantNull, _) => 0,
+            (Op::ConstantTrue, _) => 1,
+            (Op::Constant, &[low]) => u64::from(low),
+            (Op::Constant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
+            _ => return None,
+        };
+        let width = match self.ty_inlined(self.result_type(inst)?) {
             Type::Bool => 1,
             Type::Int {
                 width: width @ 1..=64,
@@ -33,20 +40,13 @@ impl Module {
             } => width,
             _ => return None,
         };
-        let bits = match (self.opcode(inst), self.words(inst)) {
-            (Op::ConstantFalse | Op::ConstantNull, _) => 0,
-            (Op::ConstantTrue, _) => 1,
-            (Op::Constant, &[low]) => u64::from(low),
-            (Op::Constant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
-            _ => return None,
-        };
         Some(bits & u64::MAX >> (64 - width))
     }
 
     /// The literal that gives an integer or float type these bits. A narrow signed integer is
     /// sign-extended, as SPIR-V requires.
     pub fn literal_for(&self, ty: Id, bits: u64) -> Option<SmallVec<[u32; 2]>> {
-        let (width, signed) = match self.ty(ty) {
+        let (width, signed) = match self.ty_inlined(ty) {
             Type::Int {
                 width: width @ 1..=64,
                 signed,

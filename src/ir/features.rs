@@ -63,7 +63,7 @@ impl Module {
 
     pub fn has_extension(&self, name: &str) -> bool {
         self.section(Section::Extensions)
-            .any(|inst| self.string_at(inst, 0) == name)
+            .any(|inst| self.string_bytes(inst, 0).eq(name.bytes()))
     }
 
     /// The set that an `OpExtInstImport` names.
@@ -92,12 +92,15 @@ impl Module {
             .is_some_and(|(set, _)| set.is_debug_info())
     }
 
-    pub fn string_at(&self, inst: Inst, position: usize) -> String {
+    fn string_bytes(&self, inst: Inst, position: usize) -> impl Iterator<Item = u8> + '_ {
         let words = self.words(inst).iter().skip(position);
-        let bytes = words
+        words
             .flat_map(|word| word.to_le_bytes())
-            .take_while(|&byte| byte != 0);
-        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+            .take_while(|&byte| byte != 0)
+    }
+
+    pub fn string_at(&self, inst: Inst, position: usize) -> String {
+        String::from_utf8_lossy(&Vec::from_iter(self.string_bytes(inst, position))).into_owned()
     }
 
     pub fn note_feature(&mut self, inst: Inst) {

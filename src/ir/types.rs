@@ -133,6 +133,12 @@ impl Module {
     /// The type that an id declares.
     #[inline]
     pub fn ty(&self, id: impl Into<Id>) -> Type<'_> {
+        self.ty_inlined(id.into())
+    }
+
+    /// For a hot caller that matches few variants, so that the others are never built.
+    #[inline(always)]
+    pub(super) fn ty_inlined(&self, id: Id) -> Type<'_> {
         let Some(inst) = self.def(id) else {
             return Type::Unknown;
         };
@@ -194,7 +200,7 @@ impl Module {
     /// A vector's component type and count; for any other type, itself and 1.
     #[inline]
     pub fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.ty(ty) {
+        match self.ty_inlined(ty) {
             Type::Vector { component, count } => (component, count),
             _ => (ty, 1),
         }
@@ -208,7 +214,7 @@ impl Module {
     /// How many parts a vector, matrix, struct or array has, where that is known. It is not for
     /// an array whose length is a specialization constant or takes two words.
     pub fn part_count(&self, ty: Id) -> Option<u32> {
-        match self.ty(ty) {
+        match self.ty_inlined(ty) {
             Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
             Type::Struct { members } => Some(members.len() as u32),
             Type::Array { length, .. } => match self.constant_words(length)? {
@@ -221,7 +227,7 @@ impl Module {
 
     /// The type of one part of a composite. Only for a struct does the index matter.
     pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
-        match self.ty(ty) {
+        match self.ty_inlined(ty) {
             Type::Vector {
                 component: part, ..
             }

@@ -156,7 +156,7 @@ impl wire::AddRunTimeSource {
             let users = cx.uses(variable).map(|at| at.inst);
             let chains = users.filter(|&it| member_named_by(cx, it) == member);
             (chains.filter_map(|it| cx.function_holding(it)))
-                .any(|user| cx.with_callers(user).contains(&entry.function))
+                .any(|user| cx.is_in_call_tree(user, entry.function))
         };
         (entries.is_empty() || !entries.iter().all(reads_member))
             .then_some("the pipeline may not provide that push constant")

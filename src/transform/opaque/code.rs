@@ -64,7 +64,8 @@ impl<'c> Draft<'c> {
         let cx = self.cx;
         let may_repeat = ty.is_some() || opcode == Op::TypePointer;
         let is_fit = |id| !may_repeat || !(cx.is_irrelevant(id) || cx.is_decorated(id));
-        let words: SmallVec<[u32; 2]> = operands.iter().map(|it| it.word()).collect();
+        let mut words = SmallVec::<[u32; 2]>::new();
+        operands.iter().for_each(|it| words.push(it.word()));
         let drafted = || {
             let instructions = self.instructions.borrow();
             let is_same = |it: &&Instruction| {
@@ -128,8 +129,9 @@ impl<'c> Draft<'c> {
 
     /// An operation whose ids are followed by literals, in the draft's form.
     pub fn compute_with(&self, opcode: Op, ty: Id, ids: &[Id], literals: &[u32]) -> Id {
-        let mut operands: SmallVec<[Operand; 8]> = ids.iter().copied().map(Operand::Id).collect();
-        operands.extend(literals.iter().copied().map(Operand::Literal));
+        let mut operands = SmallVec::<[Operand; 8]>::new();
+        ids.iter().for_each(|&id| operands.push(Operand::Id(id)));
+        (literals.iter()).for_each(|&word| operands.push(Operand::Literal(word)));
         let opcode = match (self.form, opcode) {
             (Form::RunTime, _) => opcode,
             (_, Op::CompositeConstruct) => Op::SpecConstantComposite,

@@ -2,7 +2,7 @@ use super::add_run_time_source::add_source;
 use super::code::{Code, Draft, Form, withhold};
 use super::disguise::{Target, input_type};
 use super::hiding_places::at_guard_or_constant;
-use super::sources::{comes_from_outside, is_steady};
+use super::sources::is_steady;
 use crate::transform::prelude::*;
 use crate::transform::rules::Replacement;
 
@@ -108,11 +108,8 @@ fn hide(p: &mut Proposer, at: Use) -> Option<()> {
 }
 
 fn available_source(p: &Proposer, point: Inst, other_than: Id) -> Option<Id> {
-    p.value(point, ValueClass::Integer, |id| {
-        id != other_than
-            && comes_from_outside(p, id)
-            && input_type(p, id).is_ok()
-            && is_steady(p, id)
+    p.outside_integer(point, |id| {
+        id != other_than && input_type(p, id).is_ok() && is_steady(p, id)
     })
 }
 

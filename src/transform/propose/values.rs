@@ -13,6 +13,7 @@ use super::Proposer;
 use crate::analysis::{AvailabilityIndex, Survey};
 use crate::ir::{Function, Id, IdMap, Inst, Type};
 use crate::transform::Context;
+use crate::transform::opaque::sources::comes_from_outside;
 
 /// Narrows a search for a value by its type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -49,6 +50,8 @@ pub(super) struct Values {
     classes: IdMap<Option<ValueClass>>,
     globals: FxHashMap<ValueClass, Vec<Id>>,
     indexes: RefCell<FxHashMap<Function, Shared>>,
+    /// What [`Proposer::outside_integer`] found when it first looked at each id.
+    is_from_outside: RefCell<IdMap<Option<bool>>>,
 }
 
 #[derive(Debug)]
@@ -121,9 +124,32 @@ impl Proposer {
     /// A value that a new instruction before `site` may use without risk, and that `accept` takes.
     /// The function's own values are preferred, or the constants would crowd them out.
     pub fn value(&self, site: Inst, class: ValueClass, accept: impl Fn(Id) -> bool) -> Option<Id> {
+        self.sifted_value(site, class, |_| true, accept)
+    }
+
+    /// Such an integer, which [came from outside](comes_from_outside) when it was first seen.
+    /// Few do, so a search is mostly spent on the others.
+    pub fn outside_integer(&self, site: Inst, accept: impl Fn(Id) -> bool) -> Option<Id> {
+        let sieve = |id| {
+            let mut known = self.values.is_from_outside.borrow_mut();
+            *(known.entry(id)).get_or_insert_with(|| comes_from_outside(self, id))
+        };
+        self.sifted_value(site, ValueClass::Integer, sieve, accept)
+    }
+
+    /// `sieve` is asked first, and about ids of any class.
+    fn sifted_value(
+        &self,
+        site: Inst,
+        class: ValueClass,
+        sieve: impl Fn(Id) -> bool,
+        accept: impl Fn(Id) -> bool,
+    ) -> Option<Id> {
         let suits = |id| {
-            self.type_of(id)
-                .is_some_and(|ty| self.values.is_in(class, ty))
+            sieve(id)
+                && self
+                    .type_of(id)
+                    .is_some_and(|ty| self.values.is_in(class, ty))
                 && accept(id)
                 && self.value_before(id, site).is_ok()
                 && self.global_risk_at(id, site).is_none()

@@ -4,9 +4,10 @@ use crate::transform::prelude::*;
 /// The name of a new file, with the zeros that end it.
 const FILE_NAME: [[u8; 4]; 2] = [*b"vari", *b"ant\0"];
 
-/// Puts an `OpLine` or an `OpNoLine` before an instruction of a block, a global, a function, a
-/// parameter or a label. The file is an `OpString`, which may be new. Nothing may part a branch
-/// from its merge instruction, so a marker for the one goes before the other.
+/// Puts an `OpLine` or an `OpNoLine` before an instruction of a block, a global, a function or
+/// a label. The file is an `OpString`, which may be new. Nothing may part a branch
+/// from its merge instruction, so a marker for the one goes before the other. spirv-val takes a
+/// marker before a parameter, but the specification has each follow the last immediately.
 impl Transformation for wire::AddLineMarker {
     /// The instruction to mark, and the file.
     type Site = (Inst, Option<Id>);
@@ -53,9 +54,9 @@ impl Transformation for wire::AddLineMarker {
     }
 
     fn propose(p: &mut Proposer) -> Option<()> {
-        use Op::{Constant, Function, FunctionParameter, Label, TypePointer, TypeStruct, Variable};
+        use Op::{Constant, Function, Label, TypePointer, TypeStruct, Variable};
         let outside: &[Op] = match p.below(8) {
-            0 => &[Function, FunctionParameter],
+            0 => &[Function],
             1 => &[Label],
             2 => &[Constant, TypePointer, TypeStruct, Variable],
             _ => &[],
@@ -66,6 +67,10 @@ impl Transformation for wire::AddLineMarker {
 
 fn outside_blocks(cx: &Context, id: Id) -> Result<Inst, Inapplicable> {
     let inst = cx.def(id).ok_or("the id is not defined")?;
+    ensure!(
+        cx.opcode(inst) != Op::FunctionParameter,
+        "no marker may go before a parameter"
+    );
     if !cx.is_global(inst) {
         let function = cx
             .function_holding(inst)
@@ -159,6 +164,15 @@ mod tests {
         for id in [2, 11, 1, 20, 22] {
             (fixture().applies(line(None, id))).holds(&format!("OpLine %100 7 3 %{id} ="));
         }
+    }
+
+    #[test]
+    fn refuses_to_part_a_parameter_from_its_function() {
+        Fixture::with_main("OpReturn")
+            .globals("%40 = OpTypeFunction %2 %5")
+            .functions("%41 = OpFunction %2 None %40 %42 = OpFunctionParameter %5 %43 = OpLabel OpReturn OpFunctionEnd")
+            .build()
+            .refuses(line(None, 42), "before a parameter");
     }
 
     #[test]

@@ -88,7 +88,11 @@ impl Transformation for wire::CompositeConstruct {
 
     fn propose(p: &mut Proposer) -> Option<()> {
         at_live_point(p, |p, site| {
-            let (ty, parts) = match p.below(4) {
+            let (ty, parts) = match p.below(5) {
+                4 => match constant_parts(p) {
+                    Some(parts) => parts,
+                    None => parts_around_subject(p, site)?,
+                },
                 0 => parts_of_existing_value(p, site)?,
                 1 => match p.pick_type(|ty| is_small_composite(p, ty)) {
                     Some(ty) => (ty, parts_for(p, site, ty, None)?),
@@ -99,6 +103,18 @@ impl Transformation for wire::CompositeConstruct {
             construct(p, site, ty, &parts).map(drop)
         })
     }
+}
+
+/// A constant vector and one more constant, which a compiler will fold.
+fn constant_parts(p: &mut Proposer) -> Option<(Id, Parts)> {
+    let is_known = |id| p.is_constant(id) && is_subject(p, id);
+    let lanes = |id| p.lanes(p.type_of(id).unwrap_or_default());
+    let vector = p.global_value(ValueClass::Vector, |id| is_known(id) && lanes(id).1 < 4)?;
+    let (lane_type, count) = lanes(vector);
+    let scalar = p.global_value(ValueClass::OfType(lane_type), is_known)?;
+    let mut parts = Parts::from_iter([vector, scalar]);
+    parts.rotate_left(p.below(2));
+    Some((p.vector_type(lane_type, count + 1)?, parts))
 }
 
 /// Takes a composite apart. Put together again, closure finds it a synonym of the original.

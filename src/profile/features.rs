@@ -83,6 +83,18 @@ pub static ALL: &[Feature] = &[
         },
     },
     Feature {
+        name: "wide_switches",
+        opcodes: &[Op::Switch],
+        shows_at: |program, switch| {
+            let selector = program.def(program.id_at(switch, 0));
+            let ty = selector.and_then(|it| program.result_type(it));
+            matches!(
+                program.ty(ty.unwrap_or_default()),
+                Type::Int { width: 33.., .. }
+            )
+        },
+    },
+    Feature {
         name: "unsigned_negations",
         opcodes: &[Op::SNegate],
         shows_at: |program, inst| {

@@ -5,3 +5,4 @@ use spirv_morph::Variant;
 use spirv_morph_fuzz::naga::{check, install};
 
 fuzz_target!(init: install(), |variant: Variant| check(&variant));
+spirv_morph::plan_mutators!(header: 0);

@@ -130,6 +130,24 @@ pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], see
     join(front, &steps, out)
 }
 
+/// Defines a target's `fuzz_mutator!` and `fuzz_crossover!` by [`harness::mutate`](mutate) and
+/// [`harness::crossover`](crossover). The calling crate must depend on `libfuzzer-sys`.
+///
+/// `header` is the number of bytes that the target reads before its [`Variant`](crate::Variant):
+/// `spirv_morph::plan_mutators!(header: 0);`
+#[macro_export]
+macro_rules! plan_mutators {
+    (header: $header:expr) => {
+        ::libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+            let bytes = ::libfuzzer_sys::fuzzer_mutate;
+            $crate::harness::mutate($header, data, size, most, seed, bytes)
+        });
+        ::libfuzzer_sys::fuzz_crossover!(|a: &[u8], b: &[u8], out: &mut [u8], seed: u32| {
+            $crate::harness::crossover($header, a, b, out, seed)
+        });
+    };
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

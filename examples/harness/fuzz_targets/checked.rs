@@ -13,3 +13,4 @@ fuzz_target!(
         })
     }
 );
+spirv_morph::plan_mutators!(header: 0);

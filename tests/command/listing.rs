@@ -23,3 +23,13 @@ fn the_table_in_the_docs_is_current() {
         "replace its rows with `spirv-morph kinds --markdown`"
     );
 }
+
+#[test]
+fn completions_know_the_flags() {
+    assert!(
+        Folder::new()
+            .succeeds("completions bash")
+            .out
+            .contains("--unsupported")
+    );
+}

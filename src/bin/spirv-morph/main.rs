@@ -24,7 +24,7 @@ mod triage;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Makes valid variants of a SPIR-V shader that must behave the same, and shrinks the ones that
 /// break a compiler.
@@ -62,6 +62,8 @@ enum Command {
     Run(run::Arguments),
     /// Tells whether two modules do the same on inputs drawn from a seed
     Compare(compare::Arguments),
+    /// Prints a script that completes this command in a shell
+    Completions { shell: clap_complete::Shell },
     #[command(name = device::WORKER, hide = true)]
     Worker(device::WorkerArguments),
     #[command(name = finding::reduce::CALLBACK, hide = true)]
@@ -75,6 +77,13 @@ enum Status {
     Different = 1,
     BadInput = 2,
     Inconclusive = 3,
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Status, error::Error> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "spirv-morph", &mut script);
+    output::print(String::from_utf8_lossy(&script))?;
+    Ok(Status::Success)
 }
 
 fn main() -> ExitCode {
@@ -94,6 +103,7 @@ fn main() -> ExitCode {
         Command::Kinds(arguments) => kinds::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Completions { shell } => completions(shell),
         Command::Worker(arguments) => device::serve(&arguments),
     };
     let status = outcome.unwrap_or_else(|error| {

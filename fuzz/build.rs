@@ -1,5 +1,5 @@
 //! Embeds what a fuzz binary cannot look up away from the checkout: the signatures of the kept
-//! findings, and naga's version.
+//! findings and of others that have been seen, and naga's version.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -8,7 +8,9 @@ fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
     println!("cargo::rerun-if-changed=findings");
     for consumer in ["naga", "spirv-opt"] {
-        let signatures = signatures(&Path::new("findings").join(consumer))?;
+        let findings = Path::new("findings").join(consumer);
+        let others = fs::read_to_string(findings.with_extension("known"))?;
+        let signatures = signatures(&findings)? + &others;
         fs::write(out.join(consumer).with_extension("known"), signatures)?;
     }
     println!("cargo::rerun-if-changed=../Cargo.lock");
@@ -20,9 +22,6 @@ fn main() -> io::Result<()> {
 }
 
 fn signatures(findings: &Path) -> io::Result<String> {
-    if !findings.exists() {
-        return Ok(String::new());
-    }
     let mut signatures = Vec::new();
     for finding in findings.read_dir()? {
         let file = finding?.path().join("signature.txt");
@@ -31,7 +30,7 @@ fn signatures(findings: &Path) -> io::Result<String> {
         }
     }
     signatures.sort();
-    Ok(signatures.join("\n"))
+    Ok(signatures.join("\n") + "\n")
 }
 
 fn locked_version<'a>(lock: &'a str, package: &str) -> Option<&'a str> {

@@ -102,6 +102,11 @@ pub fn gist(text: &str) -> String {
     let source =
         pattern!(r"^\s*(?:$|\d*\s*[│|·]|┌─|-->|[\^~]+\s*$|%\S+ = Op|\sOp[A-Z]\w*(?: %|$))");
     let mut lines = Vec::from_iter(without_warnings(text).filter(|line| !source.is_match(line)));
+    // A log's entries come before the message that they lead to.
+    let is_logged = |line: &&str| pattern!(r"^\[[^\]]*\bERROR [\w:]+\]").is_match(line);
+    if !lines.iter().all(is_logged) {
+        lines.retain(|line| !is_logged(line));
+    }
     // Before the first error stand banners and progress, and later ones follow from it.
     if let Some(first) = lines.iter().position(|line| error.is_match(line)) {
         lines.drain(..first);
@@ -222,6 +227,7 @@ mod tests {
                 "Bad call:\n\tof type Vector { size: Tri, of: Scalar { kind: Float } }\nNo output was written",
                 "Bad call: of type _",
             ),
+            ("[ERROR a::b] component 1\nBad vector", "Bad vector"),
             ("warning: only this", ""),
         ];
         for (text, expected) in gists {

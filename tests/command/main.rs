@@ -10,6 +10,7 @@ mod listing;
 mod replay;
 mod shrink;
 mod spirv_fuzz;
+mod triage;
 mod vulkan;
 
 use std::fs;

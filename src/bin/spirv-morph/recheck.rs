@@ -68,9 +68,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
             .unwrap_or_default();
         print(format_args!("{word:15}{}\n{detail}", folder.display()))?;
     }
-    let rest = (unchecked > 0)
-        .then(|| format!(", {unchecked} not checked"))
-        .unwrap_or_default();
+    let rest = match unchecked {
+        0 => String::new(),
+        _ => format!(", {unchecked} not checked"),
+    };
     print(format_args!(
         "{fixed} fixed, {failing} still failing, {changed} changed{rest}\n"
     ))?;

@@ -23,6 +23,9 @@ const STATE: &str = "campaign.json";
 const PENDING: &str = "pending-";
 const STAGING: &str = ".staging-";
 
+/// A finding with no more steps is not replaced, which would mean reducing a module again.
+const SHORT_ENOUGH: usize = 6;
+
 /// Of two findings with one signature, the lower is kept.
 type Rank = (Standing, usize, u64);
 
@@ -78,7 +81,7 @@ impl Finding {
     fn rank(&self) -> Rank {
         (
             self.record.standing,
-            self.case.sequence.len(),
+            self.case.sequence.len().max(SHORT_ENOUGH),
             self.record.number,
         )
     }

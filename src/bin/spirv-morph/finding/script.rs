@@ -106,7 +106,11 @@ impl Finding {
         let lines = self.commands_in(Path::new(HERE), VARIANT);
         let mut script =
             String::from("#!/bin/sh\nset -e\nhere=$(cd \"$(dirname \"$0\")\" && pwd)\n");
-        if let Some(directory) = &self.record.subject.directory {
+        let subject = &self.record.subject;
+        // The command that a fuzz target names is not the one that ran there.
+        let is_its_own =
+            matches!(subject.consumer, Consumer::Command(_)) || self.command().is_none();
+        if let Some(directory) = subject.directory.as_ref().filter(|_| is_its_own) {
             script += &format!("cd {}\n", shell_line(&[directory]));
         }
         for line in &lines {

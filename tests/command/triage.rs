@@ -1,0 +1,117 @@
+//! `triage`, with a shell script in the place of a fuzz binary, and the findings that are kept.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use spirv_morph::{Case, Corpus, Generator, Kind, Replayer, Validator};
+
+use crate::Folder;
+
+/// With `target`, for which an artifact names the folder of its case, and fails if `test` says so.
+fn folder_with_target(test: &str) -> Folder {
+    let (folder, corpus) = (Folder::new(), Corpus::built_in());
+    let (name, shader) = corpus.iter().next().unwrap();
+    fs::create_dir(folder.path("artifacts")).unwrap();
+    for (artifact, steps) in [("a", 12), ("b", 16), ("c", 0)] {
+        let variant = Generator::new()
+            .only([Kind::SplitBlock])
+            .steps(steps)
+            .generate(shader, 1);
+        fs::create_dir(folder.path(artifact)).unwrap();
+        let case = Case::new(name, shader.clone(), variant.sequence().clone());
+        case.write(&folder.path(artifact)).unwrap();
+        folder.write(&format!("artifacts/{artifact}"), artifact);
+    }
+    let script = format!(
+        r#"#!/bin/sh
+        case=${{SPIRV_MORPH_IMPORT:-$(cat "$2")}}
+        cp "$case"/* "$SPIRV_MORPH_EXPORT"
+        {test} || exit 0
+        echo "INFO: Seed: $$" >&2
+        echo "thread 'main' panicked at src/lib.rs:3:1:" >&2
+        exit 77"#
+    );
+    folder.write("target", script);
+    fs::set_permissions(folder.path("target"), fs::Permissions::from_mode(0o755)).unwrap();
+    folder
+}
+
+#[test]
+fn artifacts_become_one_shrunk_finding_and_are_counted_once() {
+    // The target looks at the sequence, so no module alone shows the fault.
+    let folder = folder_with_target(r#"test -s "$case/variant.transformations""#);
+    for _ in 0..2 {
+        let ran = folder.run("triage --target target artifacts --out out --no-reduce");
+        assert_eq!(ran.status, Some(1), "{}", ran.err);
+        assert!(
+            ran.err.contains("artifacts/c: it does not fail"),
+            "{}",
+            ran.err
+        );
+        assert!(
+            ran.out
+                .contains("crash: src/lib.rs:3\n  seen 2 times, 1 step: out/"),
+            "{}",
+            ran.out
+        );
+    }
+    assert!(folder.run("recheck out").out.starts_with("still failing"));
+    folder.write("fixed", "#!/bin/sh");
+    fs::set_permissions(folder.path("fixed"), fs::Permissions::from_mode(0o755)).unwrap();
+    folder.succeeds("recheck out --target fixed");
+}
+
+#[test]
+fn an_artifact_that_gives_no_case_is_named() {
+    let folder = folder_with_target(r#"rm "$SPIRV_MORPH_EXPORT/case.json""#);
+    let ran = folder.run("triage --target target artifacts/a --out out");
+    assert_eq!(ran.status, Some(3), "{}", ran.err);
+    assert!(
+        ran.err
+            .contains("artifacts/a: it fails before the binary makes a variant")
+    );
+    folder.fails(2, "triage --target target gone --out out", "gone: ");
+}
+
+/// This is what holds the stored formats to their promise.
+#[test]
+fn every_kept_finding_opens_replays_and_is_listed() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let table = fs::read_to_string(root.join("docs/findings.md")).unwrap();
+    let list = |folder: &Path| {
+        folder
+            .read_dir()
+            .unwrap()
+            .map(|it| it.unwrap().path())
+            .collect::<Vec<_>>()
+    };
+    let mut consumers = list(&root.join("fuzz/findings"));
+    consumers.retain(|it| it.is_dir());
+    let findings = Vec::from_iter(consumers.iter().flat_map(|it| list(it)));
+    assert!(findings.len() >= 10);
+    for finding in findings {
+        let name = finding.strip_prefix(root).unwrap().display();
+        assert!(table.contains(&format!("(../{name}/report.md)")), "{name}");
+        let case = Case::read(&finding).unwrap();
+        let replay = Replayer::new()
+            .strict(true)
+            .replay(&case.original, &case.sequence);
+        assert!(
+            replay.variant.to_bytes() == fs::read(finding.join("variant.spv")).unwrap(),
+            "{name}"
+        );
+        Validator::built_in()
+            .validate(replay.variant.words(), case.original.environment())
+            .unwrap();
+        let shown = Folder::new()
+            .command("show")
+            .arg(&finding)
+            .output()
+            .unwrap();
+        assert!(
+            shown.status.success() && shown.stdout.starts_with(b"# `"),
+            "{name}"
+        );
+    }
+}

@@ -85,6 +85,10 @@ impl Guard {
         let new = self.new_instructions(program);
         let capabilities = new.filter(|&inst| program.opcode(inst) == Op::Capability);
         let capabilities = capabilities.map(|inst| Item::Capability(program.word_at(inst, 0)));
+        // Writing a module ends a line's reach with `OpNoLine` wherever an edit calls for that.
+        let mut new = self.new_instructions(program);
+        let no_line = new.any(|inst| program.opcode(inst) == Op::Line);
+        let no_line = no_line.then_some(Item::Opcode(Op::NoLine));
         let opcodes = self.new_instructions(program);
         let opcodes = opcodes.map(|inst| instruction(program, inst));
         let watched = self.watched.iter().filter(|it| program.contains(it.0));
@@ -94,7 +98,7 @@ impl Guard {
                 && (features::ALL[index].shows_at)(program, inst))
             .then_some(Item::Feature(index)),
         });
-        let all = capabilities.chain(opcodes).chain(watched);
+        let all = capabilities.chain(opcodes).chain(no_line).chain(watched);
         all.filter(|&item| !self.profile.allows(item))
     }
 }

@@ -229,7 +229,10 @@ fn a_late_step_of_a_long_run_keeps_few_others() {
             .unwrap();
         let (left, tests) = (shrunk.variant.sequence(), shrunk.tests);
         println!("seed {seed}: {} steps after {tests} tests", left.len());
-        assert!(left.len() <= 15, "seed {seed}:\n{left}");
+        // One add_bit_instruction_synonym cannot do without a constant for each of 32 bits.
+        let count = |kind| left.steps().iter().filter(|it| it.kind() == kind).count();
+        let forced = 32 * count(crate::Kind::AddBitInstructionSynonym).min(1);
+        assert!(left.len() <= 15 + forced, "seed {seed}:\n{left}");
     }
 }
 

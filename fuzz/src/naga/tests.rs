@@ -36,6 +36,14 @@ fn the_originals_show_only_faults_that_are_naga_s() {
         }
     }
     let expected = [
+        // A subgroup operation on a boolean.
+        "ballots.ssa: rejection in validation",
+        // It indexes past the end of a coordinate.
+        "depth_images.ssa: rejection in validation",
+        // An element of an array of descriptors is taken for a bad global.
+        "descriptors: rejection in validation",
+        // It loses track of an integer's signedness.
+        "packing.ssa: rejection in validation",
         // A row-major matrix that is not square.
         "skinning: rejection in validation",
         "skinning.ssa: rejection in validation",
@@ -44,6 +52,8 @@ fn the_originals_show_only_faults_that_are_naga_s() {
         "stack_machine: invalid output in later-spv",
         "stack_machine.ssa: invalid output in spv",
         "stack_machine.ssa: invalid output in later-spv",
+        // A bitcast that its own validator refuses.
+        "storage_images: rejection in validation",
         // A loop of one block.
         "tight_loops: rejection in validation",
         // A phi takes the value of its unreachable predecessor.

@@ -59,7 +59,9 @@ mod wire;
 pub use corpus::{Corpus, CorpusError};
 pub use environment::{Environment, UnknownEnvironment};
 pub use facts::{Facts, FactsError};
-pub use findings::{Case, CaseError, Fault, FaultClass, Known, KnownError, Oracle, Signature};
+pub use findings::{
+    Case, CaseError, Fault, FaultClass, FaultDetails, Known, KnownError, Oracle, Signature,
+};
 pub use generate::Generator;
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
 pub use profile::{Profile, ProfileError, Unsupported};

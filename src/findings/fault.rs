@@ -1,6 +1,7 @@
 //! One thing that a consumer did wrong with one module.
 
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,10 +40,30 @@ impl fmt::Display for FaultClass {
     }
 }
 
-/// What a consumer did wrong with a module. Its serialised form is kept in findings.
+/// What a consumer did wrong with a module. It has the fields of [`FaultDetails`], boxed so that a
+/// `Result` stays small.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Fault(Box<FaultDetails>);
+
+impl Deref for Fault {
+    type Target = FaultDetails;
+
+    fn deref(&self) -> &FaultDetails {
+        &self.0
+    }
+}
+
+impl DerefMut for Fault {
+    fn deref_mut(&mut self) -> &mut FaultDetails {
+        &mut self.0
+    }
+}
+
+/// The fields of a [`Fault`]. Their serialised form is kept in findings.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Fault {
+pub struct FaultDetails {
     /// The way in which it failed.
     pub class: FaultClass,
     /// What the consumer, the validator or the interpreter said.
@@ -73,7 +94,7 @@ pub struct Fault {
 impl Fault {
     /// A fault, with what the consumer said of it.
     pub fn new(class: FaultClass, message: impl fmt::Display) -> Self {
-        Self {
+        Self(Box::new(FaultDetails {
             class,
             message: message::tidied(&message.to_string()),
             stage: None,
@@ -83,7 +104,7 @@ impl Fault {
             output: Vec::new(),
             command: Vec::new(),
             tools: Vec::new(),
-        }
+        }))
     }
 
     /// A crash, if a program's output tells of a panic, a failed assertion or a sanitizer's report.

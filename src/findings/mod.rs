@@ -10,7 +10,7 @@ mod oracle;
 mod signature;
 
 pub use case::{Case, CaseError};
-pub use fault::{Fault, FaultClass};
+pub use fault::{Fault, FaultClass, FaultDetails};
 pub use known::{Known, KnownError};
 pub use oracle::Oracle;
 pub use signature::Signature;

@@ -125,7 +125,7 @@ fn recheck(folder: &Path, arguments: &Arguments) -> Result<Fate, Error> {
             Trial::Unsupported(reason) => {
                 return Ok(Fate::Changed(format!("unsupported: {}", one_line(&reason))));
             }
-            Trial::Failed(fault) => *fault,
+            Trial::Failed(fault) => fault,
         };
         // The newer program may go by another name.
         fault.stage.clone_from(&record.fault.stage);

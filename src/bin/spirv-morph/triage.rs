@@ -123,7 +123,7 @@ fn decode(subject: &Subject) -> Result<Decoded, Error> {
                 return Ok(Decoded::Fails(Box::new(Finding::new(
                     subject,
                     case,
-                    *fault,
+                    fault,
                     0,
                     &[],
                 ))));

@@ -90,7 +90,7 @@ impl Hunt<'_> {
     fn take_turn(&self, position: u64, queue: &Queue) -> Result<(), Error> {
         let (case, words) = self.case_at(position);
         let fault = match self.subject.try_module(&case, &words)? {
-            Trial::Failed(fault) if self.is_valid(&case, &words, position)? => *fault,
+            Trial::Failed(fault) if self.is_valid(&case, &words, position)? => fault,
             trial => {
                 let mut passed = queue.passed.lock().unwrap_or_else(PoisonError::into_inner);
                 passed.insert(position, matches!(trial, Trial::Accepted(_)));

@@ -54,19 +54,19 @@ pub enum Trial {
     Accepted(String),
     /// With the reason.
     Unsupported(String),
-    Failed(Box<Fault>),
+    Failed(Fault),
 }
 
 impl From<Fault> for Trial {
     fn from(fault: Fault) -> Self {
-        Self::Failed(Box::new(fault))
+        Self::Failed(fault)
     }
 }
 
 impl Trial {
     pub fn fault(self) -> Option<Fault> {
         match self {
-            Self::Failed(fault) => Some(*fault),
+            Self::Failed(fault) => Some(fault),
             _ => None,
         }
     }

@@ -16,6 +16,20 @@ const ABOUT: &str = "case.json";
 const FORMAT: u32 = 1;
 
 /// All that it takes to make a variant again, in any later release.
+///
+/// ```
+/// use spirv_morph::{Case, Corpus, Generator, Replayer};
+///
+/// let corpus = Corpus::built_in();
+/// let (name, shader) = corpus.iter().next().unwrap();
+/// let variant = Generator::new().generate(shader, 1);
+/// let folder = tempfile::tempdir()?;
+/// Case::new(name, shader.clone(), variant.sequence().clone()).write(folder.path())?;
+///
+/// let case = Case::read(folder.path())?;
+/// assert_eq!(Replayer::new().replay(&case.original, &case.sequence).variant, variant);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Case {
@@ -72,6 +86,7 @@ impl Case {
     }
 
     /// The same case without some of its steps. The range may reach past the last.
+    #[doc(hidden)]
     #[must_use]
     pub fn without_steps(&self, range: Range<usize>) -> Self {
         let steps = self.sequence.steps().iter().enumerate();

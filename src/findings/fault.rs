@@ -42,6 +42,16 @@ impl fmt::Display for FaultClass {
 
 /// What a consumer did wrong with a module. It has the fields of [`FaultDetails`], boxed so that a
 /// `Result` stays small.
+///
+/// ```
+/// use spirv_morph::{Fault, FaultClass, Sequence};
+///
+/// let refusal = |id| Fault::new(FaultClass::Rejection, format!("error: %{id} is not a type"));
+/// let mut fault = refusal(17);
+/// fault.stage = Some("parser".into());
+/// assert!(fault.resembles(&refusal(230)));
+/// assert!(fault.signature(&Sequence::default()).to_string().starts_with("rejection: "));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Fault(Box<FaultDetails>);
@@ -108,12 +118,14 @@ impl Fault {
     }
 
     /// A crash, if a program's output tells of a panic, a failed assertion or a sanitizer's report.
+    #[doc(hidden)]
     pub fn crash_in(output: &str) -> Option<Self> {
         let fault = Self::new(FaultClass::Crash, output);
         message::crash_site(&fault.message).map(|_| fault)
     }
 
     /// The message without its warnings and notes: the text to match patterns against.
+    #[doc(hidden)]
     pub fn without_warnings(&self) -> String {
         Vec::from_iter(message::without_warnings(&self.message)).join("\n")
     }
@@ -135,6 +147,7 @@ impl Fault {
 
     /// Whether a fault of another version of the consumer is this one. A crash may have moved
     /// within its file.
+    #[doc(hidden)]
     pub fn recurs_as(&self, later: &Self) -> bool {
         let moved = || {
             let gist = |it: &Self| message::crash_gist(&it.message);

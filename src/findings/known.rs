@@ -7,6 +7,13 @@ use std::{fs, io};
 use super::Signature;
 
 /// A set of signatures of faults that are already known.
+///
+/// ```
+/// use spirv_morph::{FaultClass, Known, Signature};
+///
+/// let known = Known::from_text("# Reported.\ncrash: src/lower.rs:88\n");
+/// assert!(known.contains(&Signature::new(FaultClass::Crash, "src/lower.rs:88")));
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Known(BTreeSet<Signature>);
 

@@ -41,6 +41,7 @@ impl Oracle {
     }
 
     /// Each seed, with the original's run on it.
+    #[doc(hidden)]
     pub fn runs(&self) -> impl Iterator<Item = (u64, &Run)> {
         self.runs.iter().map(|(seed, run)| (*seed, run))
     }

@@ -9,6 +9,20 @@ use crate::wire::Step;
 use crate::{Kind, Sequence, Shader, ValidationError, Validator, Variant};
 
 /// Replays sequences.
+///
+/// ```
+/// use spirv_morph::{Corpus, Generator, Outcome, Replayer};
+///
+/// let corpus = Corpus::built_in();
+/// let (_, shader) = corpus.iter().next().unwrap();
+/// let variant = Generator::new().generate(shader, 1);
+/// assert_eq!(Replayer::new().replay(shader, variant.sequence()).variant, variant);
+///
+/// // On another shader most steps name nothing, and are skipped.
+/// let (_, other) = corpus.iter().last().unwrap();
+/// let replay = Replayer::new().strict(true).replay(other, variant.sequence());
+/// assert!(replay.notes.iter().any(|note| note.outcome == Outcome::Inapplicable));
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Replayer {
     strict: bool,

@@ -26,8 +26,8 @@ else
 fi
 
 export CARGO_TARGET_DIR=$WORK/target
-# Debug assertions and overflow checks are oracles too.
-cargo fuzz build --release --debug-assertions --sanitizer "$sanitizer"
+# Debug assertions and overflow checks are oracles too. Comparisons say nothing of a plan's bytes.
+cargo fuzz build --release --debug-assertions --no-trace-compares --sanitizer "$sanitizer"
 
 for source in fuzz/fuzz_targets/*.rs; do
   target=$(basename "$source" .rs)

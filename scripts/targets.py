@@ -1,0 +1,94 @@
+"""What the fuzzing scripts share: the targets, their options, and how to build them."""
+
+from __future__ import annotations
+
+import argparse
+import configparser
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FUZZ = ROOT / "fuzz"
+ALL = sorted(path.stem for path in (FUZZ / "fuzz_targets").glob("*.rs"))
+COMPILERS = ["naga", "spirv_opt"]
+ENGINE = [target for target in ALL if target not in COMPILERS]
+
+
+def named(names: Sequence[str], parser: argparse.ArgumentParser) -> list[str]:
+    """The targets that a command line names, each once."""
+    groups = {"all": ALL, "engine": ENGINE, **{target: [target] for target in ALL}}
+    for name in names:
+        if name not in groups:
+            parser.error(f"there is no target called {name}; choose from {', '.join(groups)}")
+    return list(dict.fromkeys(target for name in names for target in groups[name]))
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def seeds(target: str) -> Path:
+    return FUZZ / "seeds" / target
+
+
+def grown_corpus(target: str) -> Path:
+    return FUZZ / "corpus" / target
+
+
+def flags(target: str) -> list[str]:
+    """libFuzzer's flags, from the file that continuous fuzzing reads too."""
+    own = FUZZ / "options" / f"{target}.options"
+    options = configparser.ConfigParser()
+    options.read(own if own.exists() else FUZZ / "options" / "default.options")
+    return [f"-{name}={value}" for name, value in options["libfuzzer"].items()]
+
+
+def build_folder() -> Path:
+    return Path(os.environ.get("CARGO_TARGET_DIR", ROOT / "target")).resolve()
+
+
+def output_of(command: Sequence[str | Path], **variables: str) -> str:
+    """Runs a tool in the repository's root, and ends the script if that fails."""
+    environment = {**os.environ, **variables}
+    if shutil.which("ccache"):
+        environment.setdefault("CXX", "ccache c++")
+    try:
+        done = subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.PIPE, text=True)
+    except OSError as error:
+        sys.exit(f"error: cannot run {command[0]}: {error.strerror}")
+    if done.returncode != 0:
+        sys.exit(f"error: {' '.join(map(str, command[:3]))} failed")
+    return done.stdout
+
+
+def host() -> str:
+    return output_of(["rustc", "--print", "host-tuple"]).strip()
+
+
+def build(targets: Sequence[str], folder: Path, options: Sequence[str], **variables: str) -> Path:
+    """Builds with cargo-fuzz, and gives the folder of the binaries."""
+    if subprocess.run(["cargo", "fuzz", "--version"], capture_output=True).returncode != 0:
+        print("Installing cargo-fuzz.", flush=True)
+        output_of(["cargo", "install", "cargo-fuzz", "--locked"])
+    # Tracing comparisons takes two fifths of the time, and they say nothing of a plan's bytes.
+    command = ["cargo", "fuzz", "build", "--no-trace-compares", "--target-dir", str(folder), *options]
+    for selection in [[]] if set(targets) == set(ALL) else [[target] for target in targets]:
+        output_of([*command, *selection], **variables)
+    return folder / host() / "release"
+
+
+def spirv_morph() -> str:
+    """The command: the one that SPIRV_MORPH_COMMAND names, or else this tree's."""
+    if given := os.environ.get("SPIRV_MORPH_COMMAND"):
+        return given
+    print("Building spirv-morph for triage.", flush=True)
+    command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics"]
+    messages = map(json.loads, output_of(command).splitlines())
+    return next(str(it["executable"]) for it in messages if it.get("executable"))

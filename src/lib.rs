@@ -36,10 +36,12 @@ mod corpus;
 mod environment;
 mod facts;
 mod findings;
+mod form;
 mod generate;
 pub mod harness;
 mod interpret;
 mod ir;
+mod limits;
 mod profile;
 #[cfg(test)]
 mod reference;
@@ -49,6 +51,7 @@ mod run;
 mod sequence;
 mod shader;
 mod shrink;
+mod text;
 mod transform;
 mod validate;
 mod variant;
@@ -64,6 +67,7 @@ pub use findings::{
 };
 pub use generate::Generator;
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
+pub use limits::read_bounded;
 pub use profile::{Profile, ProfileError, Unsupported};
 pub use render_red::RenderRedError;
 pub use replay::{Outcome, Replay, Replayer, StepNote};

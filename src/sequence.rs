@@ -4,6 +4,7 @@ use std::fmt;
 
 use prost::Message;
 
+use crate::limits;
 use crate::wire::{Step, Transformation, TransformationSequence, json};
 
 /// The protobuf key that opens each step of a binary file. It is also a newline.
@@ -51,9 +52,15 @@ pub enum SequenceError {
         /// The first such step.
         step: usize,
     },
+    /// There are more than [`Sequence::MAX_STEPS`].
+    #[error("it has more steps than the limit of {}", Sequence::MAX_STEPS)]
+    TooLong,
 }
 
 impl Sequence {
+    /// The most steps that are read from a file. A later release may raise it.
+    pub const MAX_STEPS: usize = limits::ENTRIES;
+
     pub(crate) fn new(steps: Vec<Step>) -> Self {
         Self { steps }
     }
@@ -94,6 +101,9 @@ impl Sequence {
         let mut steps = Vec::new();
         while let Some((&key, rest)) = bytes.split_first() {
             let step = steps.len() + 1;
+            if step > Self::MAX_STEPS {
+                return Err(SequenceError::TooLong);
+            }
             let corrupt = |cause| SequenceError::Binary { step, cause };
             match key {
                 STEP_KEY => bytes = rest,
@@ -108,6 +118,9 @@ impl Sequence {
     }
 
     fn from_json(text: &[u8]) -> Result<Self, SequenceError> {
+        if json::is_too_long(text) {
+            return Err(SequenceError::TooLong);
+        }
         let message: TransformationSequence = json::read(text).map_err(
             |json::Malformed {
                  line,

@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use crate::facts::FactStore;
 use crate::interpret::{Inputs, KnownUniform};
-use crate::ir::{Capability, Module, words_from_bytes};
+use crate::ir::{Capability, Module};
 use crate::transform::Context;
-use crate::{Environment, Facts, FactsError, ModuleError, ValidationError, Validator};
+use crate::{
+    Environment, Facts, FactsError, ModuleError, ValidationError, Validator, form, limits,
+};
 
 /// A module to make variants of. Cloning one is cheap.
 #[derive(Clone)]
@@ -42,7 +44,7 @@ pub struct LoadError {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum LoadCause {
+pub(crate) enum LoadCause {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(transparent)]
@@ -51,6 +53,8 @@ enum LoadCause {
     Validation(#[from] ValidationError),
     #[error(transparent)]
     Facts(#[from] FactsError),
+    #[error("{0}")]
+    Stray(&'static str),
 }
 
 impl LoadError {
@@ -59,11 +63,15 @@ impl LoadError {
         &self.path
     }
 
-    fn in_file<T>(path: &Path, load: impl FnOnce() -> Result<T, LoadCause>) -> Result<T, Self> {
-        load().map_err(|cause| Self {
+    pub(crate) fn new(path: &Path, cause: LoadCause) -> Self {
+        Self {
             path: path.to_owned(),
             cause: Box::new(cause),
-        })
+        }
+    }
+
+    fn in_file<T>(path: &Path, load: impl FnOnce() -> Result<T, LoadCause>) -> Result<T, Self> {
+        load().map_err(|cause| Self::new(path, cause))
     }
 }
 
@@ -73,7 +81,7 @@ impl Shader {
     /// A module with the Shader capability is held to Vulkan's rules, which only ever rule steps
     /// out; any other, to the universal ones.
     pub fn from_words(words: &[u32]) -> Result<Self, ModuleError> {
-        let module = Module::from_words(words)?;
+        let module = limits::read_module(words)?;
         let environment = match module.has_capability(Capability::Shader) {
             true => Environment::vulkan_for(module.version()),
             false => Environment::universal_for(module.version()),
@@ -85,12 +93,17 @@ impl Shader {
         })
     }
 
-    /// Reads the contents of a `.spv` file of either byte order, as [`Self::from_words`] does.
+    /// Reads the contents of a module's file, as [`Self::from_words`] does: a binary of either byte
+    /// order or, with the `validator` feature, assembly text.
+    ///
+    /// Numeric ids in assembly keep their numbers. Its version is that of its `; Version: 1.3`
+    /// comment, or else the lowest in which it is valid.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ModuleError> {
-        Self::from_words(&words_from_bytes(bytes)?)
+        Self::from_words(&form::words_of(bytes)?)
     }
 
-    /// Reads and validates a file, and reads the `.facts` file beside it if there is one.
+    /// Reads a file as [`Self::from_bytes`] does and validates it, and reads the `.facts` file
+    /// beside it if there is one.
     ///
     /// The environment is the one that [`Validator::environment_of`] finds.
     pub fn load(path: &Path, validator: &Validator) -> Result<Self, LoadError> {
@@ -98,8 +111,18 @@ impl Shader {
     }
 
     pub(crate) fn load_with(path: &Path, validator: Option<&Validator>) -> Result<Self, LoadError> {
+        let bytes = LoadError::in_file(path, || Ok(limits::read_file(path)?))?;
+        Self::of_file(path, &bytes, validator)
+    }
+
+    /// As [`Self::load`], for a file that has been read.
+    pub(crate) fn of_file(
+        path: &Path,
+        bytes: &[u8],
+        validator: Option<&Validator>,
+    ) -> Result<Self, LoadError> {
         let shader = LoadError::in_file(path, || {
-            let words = words_from_bytes(&fs::read(path)?)?;
+            let words = form::words_of(bytes)?;
             let shader = Self::from_words(&words)?;
             Ok(match validator {
                 Some(validator) => shader.with_environment(validator.environment_of(&words)?),
@@ -107,7 +130,7 @@ impl Shader {
             })
         })?;
         let path = path.with_extension("facts");
-        LoadError::in_file(&path, || match fs::read(&path) {
+        LoadError::in_file(&path, || match limits::read_file(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(shader),
             text => Ok(shader.with_facts(Facts::from_json(&text?)?)),
         })

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::case::Case;
 use crate::generate::Plan;
-use crate::{Facts, Generator, Replayer, Sequence, Shader, words_from_bytes};
+use crate::{Facts, Generator, Replayer, Sequence, Shader, form};
 
 const STEPS: usize = 24;
 
@@ -127,10 +127,7 @@ pub fn check(input: &Input) -> Result<(), Failure> {
         )),
     };
     if let Ok(shader) = Shader::from_bytes(&file) {
-        require(
-            words_from_bytes(&file) == Ok(shader.to_words()),
-            "the module",
-        )?;
+        require(form::words_of(&file) == Ok(shader.to_words()), "the module")?;
         generate(&shader.with_facts(case.shader.facts().clone()));
     }
     if let Ok(sequence) = Sequence::from_bytes(&file) {

@@ -1,5 +1,6 @@
 //! The `.facts` file.
 
+use crate::limits;
 use crate::wire::{Fact, FactSequence, json};
 
 /// Claims about a module, such as the values of its uniforms: the contents of a `.facts` file.
@@ -32,6 +33,9 @@ pub enum FactsError {
         /// The first such entry, numbered from 1.
         fact: usize,
     },
+    /// There are more facts than the limit.
+    #[error("it has more facts than the limit of {}", limits::ENTRIES)]
+    TooLong,
 }
 
 impl Facts {
@@ -56,6 +60,9 @@ impl Facts {
 
     /// Reads a `.facts` file. Field names may be in snake_case or lowerCamelCase.
     pub fn from_json(text: &[u8]) -> Result<Self, FactsError> {
+        if json::is_too_long(text) {
+            return Err(FactsError::TooLong);
+        }
         let FactSequence { fact: entries } = json::read(text).map_err(
             |json::Malformed {
                  line,

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Facts, Sequence, Shader, bytes_from_words};
+use crate::{Facts, Sequence, Shader, bytes_from_words, limits, text};
 
 const ORIGINAL: &str = "original.spv";
 const FACTS: &str = "original.facts";
@@ -68,7 +68,7 @@ fn read<T>(
     parse: impl FnOnce(&[u8]) -> Result<T, Cause>,
 ) -> Result<T, CaseError> {
     let path = folder.join(name);
-    let bytes = fs::read(&path).map_err(Cause::from);
+    let bytes = limits::read_file(&path).map_err(Cause::from);
     bytes
         .and_then(|bytes| parse(&bytes))
         .map_err(|cause| CaseError { path, cause })
@@ -101,8 +101,8 @@ impl Case {
 
     /// Reads the case of a finding, or one that a fuzz binary exported. It validates nothing.
     pub fn read(folder: &Path) -> Result<Self, CaseError> {
-        let (about, environment) = read(folder, ABOUT, |text| {
-            let about: About = serde_json::from_slice(text)?;
+        let (about, environment) = read(folder, ABOUT, |bytes| {
+            let about: About = serde_json::from_str(&text::decode(bytes))?;
             if about.format > FORMAT {
                 return Err("a later release of spirv-morph wrote it".into());
             }

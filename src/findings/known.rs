@@ -1,10 +1,11 @@
 //! The signatures that a run should go on past.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use super::Signature;
+use crate::{limits, text};
 
 /// A set of signatures of faults that are already known.
 ///
@@ -33,8 +34,10 @@ impl Known {
 
     /// A signature on each line. Blank lines and those that start with `#` are left out.
     pub fn from_text(text: &str) -> Self {
-        let lines = text.trim_start_matches('\u{FEFF}').lines().map(str::trim);
-        let lines = lines.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let lines = text.trim_start_matches('\u{FEFF}').split(['\r', '\n']);
+        let lines = lines
+            .map(str::trim)
+            .filter(|line| !line.is_empty() && !line.starts_with('#'));
         lines.map(Signature::from_line).collect()
     }
 
@@ -51,8 +54,8 @@ impl Known {
             cause,
         };
         if !path.is_dir() {
-            let text = fs::read_to_string(path).map_err(blame)?;
-            self.0.extend(Self::from_text(&text).0);
+            let bytes = limits::read_file(path).map_err(blame)?;
+            self.0.extend(Self::from_text(&text::decode(&bytes)).0);
             return Ok(());
         }
         for entry in path.read_dir().map_err(blame)? {
@@ -84,6 +87,8 @@ impl FromIterator<Signature> for Known {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
     use crate::FaultClass;
 

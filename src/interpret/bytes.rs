@@ -12,6 +12,7 @@ use super::inputs::{Draw, key};
 use super::races::{Access, Conflict, History};
 use super::stop::Stop;
 use super::value::{Cell, Scalar, Taint};
+use crate::limits;
 
 /// In an array of buffers, the high half of an address picks the descriptor.
 pub const DESCRIPTOR_STRIDE: u64 = 1 << 32;
@@ -72,7 +73,6 @@ struct Byte {
 }
 
 const CHUNK: u64 = 4;
-const MAX_CHUNKS: usize = 1 << 19;
 
 #[derive(Clone, Debug, Default)]
 pub struct Bytes {
@@ -103,7 +103,7 @@ impl Bytes {
         let mut chunk = 0;
         for (address, shift) in place.addresses().zip((0..).step_by(8)) {
             if shift == 0 || address % CHUNK == 0 {
-                if self.chunks.len() >= MAX_CHUNKS {
+                if self.chunks.len() >= limits::interpreter::BUFFER_WORDS {
                     return Err(Stop::TooLarge);
                 }
                 chunk = *self

@@ -67,9 +67,6 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// Beyond SPIR-V's limit of 255 for structs, and shallow enough to recurse on.
-    pub const MAX_DEPTH: u32 = 300;
-
     pub fn scalar(scalar: Scalar) -> Self {
         Self {
             shape: Shape::Scalar,

@@ -24,6 +24,24 @@ pub enum ModuleError {
     /// An instruction is malformed or out of place.
     #[error("the module is malformed: {0}")]
     Malformed(String),
+    /// There are no bytes at all.
+    #[error("it is empty")]
+    Empty,
+    /// The text is SPIR-V assembly, but cannot be assembled.
+    #[error("{0}")]
+    Assembly(String),
+    /// The text is a shader that has yet to be compiled.
+    #[error("it is {language} source, not SPIR-V; compile it first: {command}")]
+    #[non_exhaustive]
+    SourceCode {
+        /// The language that it looks like.
+        language: &'static str,
+        /// How that is compiled.
+        command: &'static str,
+    },
+    /// The module passes one of the limits on input.
+    #[error("the module is too large: {0}")]
+    TooLarge(String),
 }
 
 /// The words of a SPIR-V binary of either byte order.

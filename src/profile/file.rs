@@ -11,6 +11,7 @@ use toml::de::{DeTable, DeValue};
 use super::{Item, Rules, Selection};
 use crate::Kind;
 use crate::ir::Capability;
+use crate::text::snake_case;
 
 /// Why a profile could not be read.
 #[derive(Debug)]
@@ -78,7 +79,7 @@ fn rules(text: &str) -> Result<Rules, Mistake> {
     })?;
     let mut rules = Rules::default();
     for (key, value) in table.get_ref() {
-        match key.get_ref().as_ref() {
+        match snake_case(key.get_ref()).as_str() {
             "kinds" => rules.kinds = selection(value, "kind or family", kinds(), snake_case)?,
             "opcodes" => rules.opcodes = selection(value, "opcode", Item::opcodes(), without_op)?,
             "capabilities" => {
@@ -89,7 +90,7 @@ fn rules(text: &str) -> Result<Rules, Mistake> {
                 rules.features = selection(value, "feature", Item::features(), snake_case)?
             }
             "unsupported_messages" => rules.unsupported_messages = patterns(value)?,
-            other => return Err((key.span().start, unknown("key", other, other, KEYS))),
+            other => return Err((key.span().start, unknown("key", key.get_ref(), other, KEYS))),
         }
     }
     Ok(rules)
@@ -98,10 +99,6 @@ fn rules(text: &str) -> Result<Rules, Mistake> {
 fn kinds() -> Vec<(String, Kind)> {
     let named = |&kind: &Kind| [kind.name(), kind.family()].map(|name| (name.to_owned(), kind));
     Kind::ALL.iter().flat_map(named).collect()
-}
-
-fn snake_case(name: &str) -> String {
-    name.replace('-', "_")
 }
 
 fn without_op(name: &str) -> String {
@@ -123,7 +120,7 @@ fn selection<T: Copy + Eq + Hash>(
     let list = |value| {
         let mut listed = FxHashSet::default();
         for (offset, written) in strings(value)? {
-            let name = canonical(written);
+            let name = canonical(written.trim());
             let mut meant = named.iter().filter(|it| it.0 == name).peekable();
             if meant.peek().is_none() {
                 let names = named.iter().map(|it| it.0.as_str());
@@ -137,7 +134,7 @@ fn selection<T: Copy + Eq + Hash>(
     let table = value.get_ref().as_table();
     let mut selection = Selection::default();
     for (key, value) in table.ok_or((value.span().start, expected.to_owned()))? {
-        let problem = match key.get_ref().as_ref() {
+        let problem = match snake_case(key.get_ref()).as_str() {
             "only" => {
                 selection.only = Some(list(value)?);
                 continue;
@@ -147,7 +144,7 @@ fn selection<T: Copy + Eq + Hash>(
                 continue;
             }
             "unsupported_messages" => "`unsupported_messages` goes above the first table".into(),
-            other => unknown("key", other, other, ["only", "except"]),
+            other => unknown("key", key.get_ref(), other, ["only", "except"]),
         };
         return Err((key.span().start, problem));
     }

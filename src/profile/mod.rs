@@ -8,10 +8,10 @@ mod item;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::fmt;
 use std::hash::Hash;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
-use std::{fmt, fs};
 
 use rustc_hash::FxHashSet;
 
@@ -20,7 +20,7 @@ pub use guard::Guard;
 
 use crate::analysis::Program;
 use crate::ir::{Module, Op};
-use crate::{Corpus, Kind, Shader};
+use crate::{Corpus, Kind, Shader, limits, text};
 use item::Item;
 
 static NAGA: LazyLock<Profile> = LazyLock::new(|| {
@@ -104,8 +104,9 @@ impl Profile {
         if path.as_os_str() == "naga" && !path.is_file() {
             return Ok(Self::naga());
         }
-        let text = fs::read_to_string(path).map_err(ProfileError::from);
-        text.and_then(|text| Self::from_toml(&text))
+        let bytes = limits::read_file(path).map_err(ProfileError::from);
+        bytes
+            .and_then(|bytes| Self::from_toml(&text::decode(&bytes)))
             .map_err(|error| error.in_file(path))
     }
 

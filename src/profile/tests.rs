@@ -160,7 +160,7 @@ fn a_mistake_is_named_with_its_file_its_line_and_a_near_match() {
     ];
     for (text, expected) in mistakes {
         for (start, end) in [("", "\n"), ("\u{FEFF}", "\r\n")] {
-            fs::write(&path, format!("{start}# mine{end}{end}{text}{end}")).unwrap();
+            std::fs::write(&path, format!("{start}# mine{end}{end}{text}{end}")).unwrap();
             let error = Profile::load(&path).unwrap_err().to_string();
             assert!(error.contains("my.toml: line 3: "), "{error}");
             assert!(error.contains(expected), "{error}");
@@ -170,4 +170,21 @@ fn a_mistake_is_named_with_its_file_its_line_and_a_near_match() {
     assert!(missing.to_string().contains("naga: "));
     let built_in = Profile::load(Path::new("naga")).unwrap();
     assert!(!built_in.unsupported_messages().is_empty());
+}
+
+#[test]
+fn names_may_have_any_usual_spelling() {
+    let read = |text| {
+        let profile = Profile::from_toml(text).unwrap();
+        let excluded = Vec::from_iter(profile.excluded_kinds());
+        (excluded, profile.unsupported_messages().to_vec())
+    };
+    let clean = read("unsupported_messages = ['a']\nkinds.except = ['split_block']");
+    assert_eq!(clean, (vec![Kind::SplitBlock], vec!["a".to_owned()]));
+    for text in [
+        "unsupportedMessages = ['a']\nkinds.except = [' splitBlock ']",
+        "unsupported-messages = ['a']\nKinds.Except = ['split-block']",
+    ] {
+        assert_eq!(read(text), clean);
+    }
 }

@@ -1,9 +1,15 @@
 //! Between SPIR-V assembly and words, keeping the numbers of ids.
 
+use std::borrow::Cow;
+
 use spirv_tools::assembler::{self, Assembler, AssemblerOptions};
 
 use super::ffi::target;
-use crate::Environment;
+use crate::{Environment, ModuleError, Validator, limits};
+
+const VERSION_WORD: usize = 1;
+const BOUND_WORD: usize = 3;
+const NEWEST_MINOR: u8 = 6;
 
 /// Why a text cannot be assembled, or words disassembled.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -47,6 +53,59 @@ pub(crate) fn assemble(text: &str, version: (u8, u8)) -> Result<Vec<u32>, Assemb
     }
 }
 
+/// Assembles a user's file, going by the comments that spirv-dis puts at its top.
+pub(crate) fn assemble_file(text: &str) -> Result<Vec<u32>, ModuleError> {
+    let text = &match text.contains('\n') {
+        true => Cow::from(text),
+        false => text.replace('\r', "\n").into(),
+    };
+    let stated = |name: &str| {
+        let lines = text.lines().map(str::trim).filter(|it| !it.is_empty());
+        let mut comments = lines.map_while(|line| line.strip_prefix(';'));
+        comments.find_map(|it| Some(it.trim().strip_prefix(name)?.trim()))
+    };
+    let version = stated("Version:").and_then(|it| {
+        let (major, minor) = it.split_once('.')?;
+        Some((major.parse().ok()?, minor.parse().ok()?))
+    });
+    // The assembler would take it for the end of the text.
+    if let Some(index) = text.lines().position(|line| line.contains('\0')) {
+        let problem = format!("line {}: it holds a zero byte", index + 1);
+        return Err(ModuleError::Assembly(problem));
+    }
+    let mut words = assemble(text, version.unwrap_or((1, NEWEST_MINOR)))
+        .map_err(|AssemblyError(problem)| ModuleError::Assembly(problem))?;
+    // Fresh ids start at the bound, so this gives the binary's variants.
+    if let Some(bound) = stated("Bound:").and_then(|it| it.parse().ok()) {
+        words[BOUND_WORD] = words[BOUND_WORD].max(bound);
+    }
+    if version.is_none() {
+        limits::read_module(&words)?;
+        lower_version(&mut words);
+    }
+    Ok(words)
+}
+
+/// Sets the lowest version in which a module is valid. If there is none, it is the lowest in which
+/// the complaint is of something else, so that the user hears of that.
+fn lower_version(words: &mut [u32]) {
+    let word = |minor| u32::from_be_bytes([0, 1, minor, 0]);
+    let mut fitting = None;
+    for minor in 0..=NEWEST_MINOR {
+        words[VERSION_WORD] = word(minor);
+        let environment = Environment::universal_for((1, minor));
+        let Err(error) = Validator::built_in().validate(words, environment) else {
+            return;
+        };
+        let complaint = error.to_string();
+        let signs = ["SPIR-V version", "SPIR-V 1.", "extension"];
+        if !signs.iter().any(|it| complaint.contains(it)) {
+            fitting.get_or_insert(minor);
+        }
+    }
+    words[VERSION_WORD] = word(fitting.unwrap_or(NEWEST_MINOR));
+}
+
 /// A module as text: an instruction a line, with numeric ids and no header, indentation or comments.
 pub fn disassemble(words: &[u32]) -> Result<String, AssemblyError> {
     let options = assembler::DisassembleOptions {
@@ -78,6 +137,24 @@ mod tests {
             assert_eq!(version_of(&words), Some((1, minor)));
             assert_eq!(disassemble(&words).unwrap(), text);
         }
+    }
+
+    #[test]
+    fn a_file_has_the_version_that_it_states_or_else_the_lowest_that_fits() {
+        let version = |header: &str, capability: &str, rest: &str| {
+            let text = format!(
+                "{header}OpCapability Linkage\nOpCapability Shader\nOpCapability {capability}\n\
+                 OpMemoryModel Logical GLSL450\n{rest}"
+            );
+            version_of(&assemble_file(&text).unwrap()).unwrap().1
+        };
+        assert_eq!(
+            version("\n; SPIR-V\r\n ;Version: 1.5 \r\n", "Matrix", ""),
+            5
+        );
+        assert_eq!(version("", "Matrix", "; Version: 1.5"), 0);
+        assert_eq!(version("", "GroupNonUniform", ""), 3);
+        assert_eq!(version("", "GroupNonUniform", "%1 = OpTypeInt 7 0"), 3);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use rspirv::spirv::{MAGIC_NUMBER, Op};
 use super::assembly::assemble;
 use super::ffi::{self, Ids};
 use super::{Relaxation, ValidationError, version_of};
-use crate::Environment;
+use crate::{Environment, limits};
 
 const NEWEST_VERSION: (u8, u8) = (1, 6);
 const DEBUG_INFO_PREFIX: &str = "NonSemantic.Shader.DebugInfo.";
@@ -18,6 +18,10 @@ pub(super) fn validate(
     environment: Environment,
     relaxations: &BTreeSet<Relaxation>,
 ) -> Result<(), ValidationError> {
+    // A short sequence can declare a type that would overflow its stack, or keep it for ever.
+    limits::check_types(words).map_err(|excess| ValidationError::TooLarge {
+        cause: excess.to_string(),
+    })?;
     if ffi::validate(words, environment, relaxations, Ids::Numbered).is_valid {
         return Ok(());
     }

@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitStatus;
+use std::time::Duration;
 
 use crate::Environment;
 
@@ -54,6 +55,26 @@ pub enum ValidationError {
         status: ExitStatus,
         /// What it printed.
         output: String,
+    },
+    /// The validator passed its [time limit](crate::Validator::timeout), and was killed.
+    #[error(
+        "the validator {} gave no verdict within {} s; see --validator-timeout",
+        .program.display(),
+        .limit.as_secs_f64()
+    )]
+    #[non_exhaustive]
+    TimedOut {
+        /// The validator's path.
+        program: PathBuf,
+        /// The limit.
+        limit: Duration,
+    },
+    /// The module passes a limit that keeps the built-in validator safe.
+    #[error("the module is too large to validate: {cause}")]
+    #[non_exhaustive]
+    TooLarge {
+        /// Which limit, and where.
+        cause: String,
     },
 }
 

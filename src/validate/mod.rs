@@ -14,11 +14,14 @@ mod tests;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rspirv::spirv::MAGIC_NUMBER;
 
 #[cfg(test)]
 pub(crate) use assembly::assemble;
+#[cfg(any(test, feature = "validator"))]
+pub(crate) use assembly::assemble_file;
 #[cfg(any(test, feature = "validator"))]
 pub use assembly::{AssemblyError, disassemble};
 pub use error::ValidationError;
@@ -33,6 +36,7 @@ use crate::Environment;
 pub struct Validator {
     backend: Backend,
     relaxations: BTreeSet<Relaxation>,
+    timeout: Duration,
 }
 
 #[derive(Clone, Debug)]
@@ -59,6 +63,7 @@ impl Validator {
         Self {
             backend,
             relaxations,
+            timeout: Duration::from_secs(60),
         }
     }
 
@@ -69,13 +74,20 @@ impl Validator {
         self
     }
 
+    /// How long an installed spirv-val may take over one module before it is killed: a minute,
+    /// unless this is called. The built-in one cannot be stopped.
+    #[must_use]
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
     /// Checks a module against the rules of an environment.
     pub fn validate(&self, words: &[u32], environment: Environment) -> Result<(), ValidationError> {
         match &self.backend {
             #[cfg(any(test, feature = "validator"))]
             Backend::BuiltIn => built_in::validate(words, environment, &self.relaxations),
             Backend::Program(path) => {
-                program::validate(path, words, environment, &self.relaxations)
+                program::validate(path, words, environment, &self.relaxations, self.timeout)
             }
         }
     }

@@ -1,27 +1,39 @@
 //! Validation by an installed spirv-val.
 
 use std::collections::BTreeSet;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
 use std::path::Path;
-use std::process::{Command, Output};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::time::{Duration, Instant};
 
 use super::{Relaxation, ValidationError};
 use crate::Environment;
+
+/// So much is read of what it prints.
+const KEPT_BYTES: u64 = 1 << 20;
 
 pub(super) fn validate(
     program: &Path,
     words: &[u32],
     environment: Environment,
     relaxations: &BTreeSet<Relaxation>,
+    limit: Duration,
 ) -> Result<(), ValidationError> {
+    let mut command = Command::new(program);
+    command
+        .args(["--target-env", environment.name()])
+        .args(relaxations.iter().map(|flag| format!("--{}", flag.name())));
+    let program = program.to_owned();
     let Output {
         status,
         stdout,
         stderr,
-    } = run(program, words, environment, relaxations).map_err(|cause| {
-        let program = program.to_owned();
-        ValidationError::CannotRun { program, cause }
-    })?;
+    } = match run(command, words, limit) {
+        Ok(Some(output)) => output,
+        Ok(None) => return Err(ValidationError::TimedOut { program, limit }),
+        Err(cause) => return Err(ValidationError::CannotRun { program, cause }),
+    };
     if status.success() {
         return Ok(());
     }
@@ -33,30 +45,60 @@ pub(super) fn validate(
             ValidationError::invalid(environment, diagnostic)
         }
         _ => ValidationError::NoVerdict {
-            program: program.to_owned(),
+            program,
             status,
             output: output.trim().to_owned(),
         },
     })
 }
 
-fn run(
-    program: &Path,
-    words: &[u32],
-    environment: Environment,
-    relaxations: &BTreeSet<Relaxation>,
-) -> io::Result<Output> {
-    let module = write_temporary(words).map_err(|error| {
+/// None if the time runs out. It prints to files, as a child of its own could keep a pipe open.
+fn run(mut command: Command, words: &[u32], limit: Duration) -> io::Result<Option<Output>> {
+    let files = || -> io::Result<_> {
+        let (out, err) = (tempfile::tempfile()?, tempfile::tempfile()?);
+        Ok((write_temporary(words)?, out, err))
+    };
+    let (module, out, err) = files().map_err(|error| {
         io::Error::new(
             error.kind(),
             format!("cannot write a temporary file: {error}"),
         )
     })?;
-    Command::new(program)
-        .args(["--target-env", environment.name()])
-        .args(relaxations.iter().map(|flag| format!("--{}", flag.name())))
-        .arg(&module)
-        .output()
+    command.arg(&module).stdin(Stdio::null());
+    command.stdout(out.try_clone()?).stderr(err.try_clone()?);
+    let mut child = command.spawn()?;
+    let ending = wait(&mut child, limit);
+    // It fails harmlessly if the program has ended.
+    let _ = child.kill();
+    child.wait()?;
+    let Some(status) = ending? else {
+        return Ok(None);
+    };
+    Ok(Some(Output {
+        status,
+        stdout: printed(out)?,
+        stderr: printed(err)?,
+    }))
+}
+
+/// Polls, since a library must not take over the signal that tells of a child's end.
+fn wait(child: &mut Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    loop {
+        let status = child.try_wait()?;
+        if status.is_some() || start.elapsed() > limit {
+            return Ok(status);
+        }
+        let pause = start.elapsed() / 16;
+        std::thread::sleep(pause.clamp(Duration::from_micros(100), Duration::from_millis(20)));
+    }
+}
+
+fn printed(mut file: File) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    file.rewind()?;
+    file.take(KEPT_BYTES).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn write_temporary(words: &[u32]) -> io::Result<tempfile::TempPath> {
@@ -64,7 +106,8 @@ fn write_temporary(words: &[u32]) -> io::Result<tempfile::TempPath> {
         .prefix("spirv-morph-")
         .suffix(".spv")
         .tempfile()?;
-    file.write_all(&crate::ir::bytes_from_words(words))?;
+    file.as_file_mut()
+        .write_all(&crate::ir::bytes_from_words(words))?;
     Ok(file.into_temp_path())
 }
 
@@ -144,6 +187,15 @@ mod tests {
         assert!(
             matches!(error, ValidationError::Invalid { instruction: Some(text), .. } if text == "OpNop")
         );
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_program_that_hangs_is_killed() {
+        let (_folder, validator) = script("exec sleep 600");
+        let validator = validator.timeout(Duration::from_millis(50));
+        let error = validator.environment_of(&[]).unwrap_err();
+        assert!(matches!(error, ValidationError::TimedOut { .. }), "{error}");
     }
 
     #[cfg(unix)]

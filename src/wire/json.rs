@@ -1,8 +1,12 @@
 //! The standard protobuf mapping of messages to JSON.
 
+use std::collections::BTreeMap;
+
 use prost_reflect::DynamicMessage;
+use serde::de::IgnoredAny;
 
 use super::reflect::Reflect;
+use crate::{limits, text};
 
 /// Why a text is not the JSON form of a message.
 pub(crate) struct Malformed {
@@ -26,11 +30,19 @@ impl From<serde_json::Error> for Malformed {
 }
 
 /// Field names may be in snake_case or lowerCamelCase. An unknown one is an error.
-pub(crate) fn read<M: Reflect>(text: &[u8]) -> Result<M, Malformed> {
-    let mut reader = serde_json::Deserializer::from_slice(without_byte_order_mark(text));
+pub(crate) fn read<M: Reflect>(bytes: &[u8]) -> Result<M, Malformed> {
+    let text = text::decode(bytes);
+    let mut reader = serde_json::Deserializer::from_str(&text);
     let message = DynamicMessage::deserialize(M::descriptor(), &mut reader)?;
     reader.end()?;
     Ok(M::from_dynamic(&message))
+}
+
+/// Whether a list passes the limit. Counting its entries takes no memory, where reading them does.
+pub(crate) fn is_too_long(bytes: &[u8]) -> bool {
+    let lists = || serde_json::from_str::<BTreeMap<String, Vec<IgnoredAny>>>(&text::decode(bytes));
+    bytes.len() > limits::ENTRIES
+        && lists().is_ok_and(|lists| lists.values().any(|it| it.len() > limits::ENTRIES))
 }
 
 /// Indented, with lowerCamelCase names, enums by name and defaults left out.
@@ -41,10 +53,5 @@ pub(crate) fn write(message: &impl Reflect) -> String {
 
 /// Whether the first thing after any white space is a brace.
 pub(crate) fn opens_an_object(bytes: &[u8]) -> bool {
-    let text = without_byte_order_mark(bytes);
-    text.trim_ascii_start().starts_with(b"{")
-}
-
-fn without_byte_order_mark(text: &[u8]) -> &[u8] {
-    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text)
+    text::unmarked(bytes).trim_ascii_start().starts_with(b"{")
 }

@@ -66,7 +66,7 @@ fn donors_are_a_module_a_folder_or_a_list() {
 fn a_bad_file_gets_one_line_that_names_it() {
     let folder = Folder::new();
     let module = folder.read("in.spv");
-    folder.write("text.spv", "#version 450");
+    folder.write("text.spv", "hello");
     folder.write("short.spv", &module[..module.len() - 6]);
     // Without its first instruction, which is a capability.
     folder.write("invalid.spv", [&module[..20], &module[28..]].concat());

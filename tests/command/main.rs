@@ -4,8 +4,10 @@
 
 mod agreement;
 mod compare;
+mod failures;
 mod generate;
 mod hunt;
+mod input;
 mod listing;
 mod replay;
 mod shrink;
@@ -27,6 +29,25 @@ struct Ran {
     status: Option<i32>,
     out: String,
     err: String,
+}
+
+impl Ran {
+    fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+        Self {
+            status: output.status.code(),
+            out: text(&output.stdout),
+            err: text(&output.stderr),
+        }
+    }
+
+    #[track_caller]
+    fn ends(self, status: i32, message: &str) -> Self {
+        assert_eq!(self.status, Some(status), "{}", self.err);
+        assert!(self.err.contains(message), "{}", self.err);
+        self
+    }
 }
 
 impl Folder {
@@ -70,13 +91,21 @@ impl Folder {
     }
 
     fn run(&self, words: &str) -> Ran {
-        let output = self.command(words).output().unwrap();
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Ran {
-            status: output.status.code(),
-            out: text(&output.stdout),
-            err: text(&output.stderr),
-        }
+        Ran::of(&mut self.command(words))
+    }
+
+    /// Runs a line of shell, in which `morph` is the command.
+    fn shell(&self, line: &str) -> Ran {
+        Ran::of(&mut self.shell_command(line))
+    }
+
+    fn shell_command(&self, line: &str) -> Command {
+        let mut shell = Command::new("sh");
+        shell
+            .args(["-c", &format!("morph() {{ \"$0\" \"$@\"; }}; {line}")])
+            .arg(env!("CARGO_BIN_EXE_spirv-morph"));
+        shell.current_dir(self.0.path());
+        shell
     }
 
     #[track_caller]

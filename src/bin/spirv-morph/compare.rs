@@ -1,14 +1,13 @@
 //! `spirv-morph compare`
 
-use std::fs;
 use std::path::PathBuf;
 
 use spirv_morph::{Agreement, Run};
 
 use crate::Status;
 use crate::device::{Device, DeviceOptions, print_device, status_of};
-use crate::error::{Error, InFile};
-use crate::input::ModuleOptions;
+use crate::error::Error;
+use crate::input::{ModuleOptions, read};
 use crate::output::print;
 
 #[derive(clap::Args)]
@@ -38,7 +37,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         module,
     } = arguments;
     let original = module.load(first)?;
-    let other = module.validated(second, &fs::read(second).in_file(second)?)?;
+    let other = module.validated(second, &read(second)?)?;
     let agreement = if *exact {
         Agreement::Exact
     } else {

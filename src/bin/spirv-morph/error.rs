@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use spirv_morph::{CorpusError, ShrinkError, ValidationError};
 
+use crate::supervisor;
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{}: {cause}", path.display())]
@@ -46,7 +48,21 @@ impl Error {
     }
 
     pub fn report(&self) {
-        eprintln!("error: {}", one_line(self));
+        match self {
+            _ if supervisor::is_doomed() => {}
+            _ if self.is_interruption() => eprintln!("error: {}", Self::Interrupted),
+            _ => eprintln!("error: {}", one_line(self)),
+        }
+    }
+
+    /// Ctrl-C also ends an installed validator, which then gives no verdict.
+    pub fn is_interruption(&self) -> bool {
+        match self {
+            Self::Validator(_) | Self::Shrink(ShrinkError::Invalid(_)) => {
+                supervisor::is_signalled()
+            }
+            _ => matches!(self, Self::Interrupted),
+        }
     }
 }
 
@@ -69,7 +85,7 @@ pub trait InFile<T> {
 impl<T, E: Into<Box<dyn Cause + Send + Sync>>> InFile<T> for Result<T, E> {
     fn in_file(self, path: impl AsRef<Path>) -> Result<T, Error> {
         self.map_err(|cause| Error::File {
-            path: path.as_ref().to_owned(),
+            path: crate::input::name_of(path.as_ref()).to_owned(),
             cause: cause.into(),
         })
     }

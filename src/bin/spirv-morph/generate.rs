@@ -3,7 +3,8 @@
 use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 
-use spirv_morph::{Generator, Kind, Profile};
+use clap::builder::RangedU64ValueParser;
+use spirv_morph::{Generator, Kind, Profile, Sequence};
 
 use crate::error::Error;
 use crate::input::ModuleOptions;
@@ -12,7 +13,7 @@ use crate::{Status, donors};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The original module
+    /// The original module, as binary or assembly, or - for standard input
     #[arg(value_name = "IN.spv")]
     input: PathBuf,
     #[command(flatten)]
@@ -21,7 +22,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// How many transformations to apply, prerequisites included
-    #[arg(long, value_name = "N", default_value_t = 200)]
+    #[arg(long, value_name = "N", default_value_t = 200, value_parser = step_count())]
     steps: usize,
     /// Where added functions come from: a module, a folder of them, or a file that lists them
     /// [default: the built-in corpus]
@@ -45,16 +46,22 @@ pub struct Arguments {
 struct Kinds(Vec<Kind>);
 
 fn kinds_named(name: &str) -> Result<Kinds, &'static str> {
-    let name = name.trim().replace('-', "_");
+    let letters = |name: &str| name.trim().replace(['-', '_'], "").to_ascii_lowercase();
+    let name = letters(name);
     let named = Kind::ALL
         .iter()
-        .filter(|kind| kind.name() == name || kind.family() == name);
+        .filter(|kind| letters(kind.name()) == name || letters(kind.family()) == name);
     let kinds: Vec<Kind> = named.copied().collect();
     if kinds.is_empty() {
         Err("no such kind or family; `spirv-morph kinds` lists them")
     } else {
         Ok(Kinds(kinds))
     }
+}
+
+/// No more than can be read again.
+pub fn step_count() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(..=Sequence::MAX_STEPS as u64)
 }
 
 /// Small enough to type again.
@@ -73,6 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         ..
     } = arguments;
     output.check_spares(&[input])?;
+    output.check_sequence_spares(input)?;
     let (shader, validator) = (module.load(input)?, module.validator());
     let all_of = |names: &[Kinds]| Vec::from_iter(names.iter().flat_map(|it| it.0.clone()));
     let mut generator = Generator::new().steps(*steps).except(all_of(except));

@@ -1,12 +1,15 @@
 //! Reading a module, with the flags that every subcommand takes for it.
 
-use std::fs;
+use std::fs::File;
+use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches};
-use spirv_morph::{Environment, Facts, Relaxation, Sequence, Shader, Validator, words_from_bytes};
+use clap::Args;
+use spirv_morph::{Environment, Facts, Sequence, Shader, Validator, read_bounded};
 
 use crate::error::{Error, InFile};
+use crate::validator::ValidatorOptions;
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Reading the module")]
@@ -18,83 +21,34 @@ pub struct ModuleOptions {
     /// fits the module if it is valid there, else the universal one]
     #[arg(long, value_name = "ENV")]
     pub target_env: Option<Environment>,
-    /// An installed spirv-val, to use in place of the built-in one
-    #[arg(long, value_name = "PROGRAM")]
-    pub validator: Option<PathBuf>,
     #[command(flatten)]
-    pub relaxations: Relaxations,
-}
-
-/// One flag for each of spirv-val's.
-#[derive(Default)]
-pub struct Relaxations(pub Vec<Relaxation>);
-
-impl Args for Relaxations {
-    fn augment_args(command: clap::Command) -> clap::Command {
-        let flag = |name| {
-            Arg::new(name)
-                .long(name)
-                .action(ArgAction::SetTrue)
-                .help("As in spirv-val")
-        };
-        command.args(
-            Relaxation::ALL
-                .iter()
-                .map(|relaxation| flag(relaxation.name())),
-        )
-    }
-
-    fn augment_args_for_update(command: clap::Command) -> clap::Command {
-        Self::augment_args(command)
-    }
-}
-
-impl FromArgMatches for Relaxations {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Self(
-            Relaxation::ALL
-                .iter()
-                .copied()
-                .filter(|it| matches.get_flag(it.name()))
-                .collect(),
-        ))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
-    }
+    pub validation: ValidatorOptions,
 }
 
 impl ModuleOptions {
     pub fn validator(&self) -> Validator {
-        let validator = self
-            .validator
-            .as_ref()
-            .map_or_else(Validator::built_in, Validator::program);
-        self.relaxations
-            .0
-            .iter()
-            .fold(validator, |validator, &it| validator.relaxed(it))
+        self.validation.validator()
     }
 
     /// Reads and validates a module, and adds its facts. Warns of those that do not fit.
     pub fn load(&self, path: &Path) -> Result<Shader, Error> {
-        let shader = self.validated(path, &fs::read(path).in_file(path)?)?;
-        let beside = || Some(path.with_extension("facts")).filter(|it| it.exists());
+        let shader = self.validated(path, &read(path)?)?;
+        let beside =
+            || Some(path.with_extension("facts")).filter(|it| !is_dash(path) && it.exists());
         let Some(facts) = self.facts.clone().or_else(beside) else {
             return Ok(shader);
         };
         let shader = shader.with_facts(read_facts(&facts)?);
         for refused in shader.refused_facts() {
-            eprintln!("warning: {}: {refused}", facts.display());
+            eprintln!("warning: {}: {refused}", name_of(&facts).display());
         }
         Ok(shader)
     }
 
     /// The module in `bytes`, without facts.
     pub fn validated(&self, path: &Path, bytes: &[u8]) -> Result<Shader, Error> {
-        let words = words_from_bytes(bytes).in_file(path)?;
-        let shader = Shader::from_words(&words).in_file(path)?;
+        let shader = Shader::from_bytes(bytes).in_file(path)?;
+        let words = shader.to_words();
         let environment = match self.target_env {
             Some(environment) => self
                 .validator()
@@ -106,10 +60,35 @@ impl ModuleOptions {
     }
 }
 
+/// Whether the path stands for standard input or output.
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// What to call an input in a message.
+pub fn name_of(path: &Path) -> &Path {
+    match is_dash(path) {
+        true => Path::new("standard input"),
+        false => path,
+    }
+}
+
+/// A whole file, or standard input for `-`.
+pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    static IS_STANDARD_INPUT_SPENT: AtomicBool = AtomicBool::new(false);
+    if !is_dash(path) {
+        return File::open(path).and_then(read_bounded).in_file(path);
+    }
+    if IS_STANDARD_INPUT_SPENT.swap(true, Ordering::Relaxed) {
+        return Err("only one input can be given as -").in_file(path);
+    }
+    read_bounded(io::stdin()).in_file(path)
+}
+
 pub fn read_facts(path: &Path) -> Result<Facts, Error> {
-    Facts::from_json(&fs::read(path).in_file(path)?).in_file(path)
+    Facts::from_json(&read(path)?).in_file(path)
 }
 
 pub fn read_sequence(path: &Path) -> Result<Sequence, Error> {
-    Sequence::from_bytes(&fs::read(path).in_file(path)?).in_file(path)
+    Sequence::from_bytes(&read(path)?).in_file(path)
 }

@@ -1,6 +1,20 @@
 //! The `spirv-morph` command.
 
+/// In place of the standard one, which panics if standard error is closed or full.
+macro_rules! eprint {
+    ($($text:tt)*) => {{
+        let _ = std::io::Write::write_all(&mut std::io::stderr(), format!($($text)*).as_bytes());
+    }};
+}
+
+macro_rules! eprintln {
+    ($($text:tt)*) => {
+        eprint!("{}\n", format_args!($($text)*))
+    };
+}
+
 mod compare;
+mod descendants;
 mod device;
 mod donors;
 mod error;
@@ -10,6 +24,7 @@ mod hunt;
 mod input;
 mod jobs;
 mod kinds;
+mod os_text;
 mod output;
 mod process;
 mod recheck;
@@ -19,7 +34,9 @@ mod show;
 mod shrink;
 mod spirv_fuzz;
 mod subject;
+mod supervisor;
 mod triage;
+mod validator;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -87,6 +104,10 @@ fn completions(shell: clap_complete::Shell) -> Result<Status, error::Error> {
 }
 
 fn main() -> ExitCode {
+    supervisor::supervise(run)
+}
+
+fn run() -> ExitCode {
     let words: Vec<OsString> = std::env::args_os().collect();
     if spirv_fuzz::is_meant(&words) {
         return spirv_fuzz::main(&words);

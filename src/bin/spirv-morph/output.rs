@@ -4,32 +4,50 @@ use std::fmt::Display;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use clap::Args;
 use spirv_morph::Variant;
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::error::{Error, InFile};
+use crate::input::is_dash;
+
+const STANDARD_OUTPUT: &str = "standard output";
 
 #[derive(Args)]
 pub struct Output {
-    /// Where the variant goes, or - for standard output. Its sequence goes beside a file, as
-    /// OUT.transformations
+    /// Where the variant goes, or - for standard output
     #[arg(short = 'o', long = "output", value_name = "OUT.spv")]
     pub module: PathBuf,
+    /// Where its sequence goes [default: OUT.transformations, or nowhere if OUT is not a file]
+    #[arg(long, value_name = "FILE")]
+    sequence_output: Option<PathBuf>,
 }
 
 impl Output {
-    /// None if the module goes to a stream or a device.
-    pub fn sequence(&self) -> Option<PathBuf> {
-        is_file_like(&self.module).then(|| self.module.with_extension("transformations"))
+    fn sequence(&self) -> Option<PathBuf> {
+        let beside =
+            is_file_like(&self.module).then(|| self.module.with_extension("transformations"));
+        self.sequence_output.clone().or(beside)
+    }
+
+    /// Whether nothing goes to a stream or a device.
+    pub fn is_files(&self) -> bool {
+        is_file_like(&self.module) && self.sequence_output.as_deref().is_none_or(is_file_like)
     }
 
     /// Refuses to write the module over an input, or over its own sequence.
     pub fn check_spares(&self, inputs: &[&Path]) -> Result<(), Error> {
-        if self.sequence().as_ref() == Some(&self.module) {
-            return Err("that is the name of the sequence; name the module, as OUT.spv")
-                .in_file(&self.module);
+        let absolute = |path: &Path| std::path::absolute(path).ok();
+        if self
+            .sequence()
+            .is_some_and(|it| absolute(&it) == absolute(&self.module))
+        {
+            return Err(Error::Usage(format!(
+                "{}: the module and its sequence cannot both go there",
+                self.module.display()
+            )));
         }
         inputs
             .iter()
@@ -54,7 +72,7 @@ impl Output {
 
     /// Prints a line of the result, clear of the module.
     pub fn say(&self, line: impl Display) -> Result<(), Error> {
-        if is_file_like(&self.module) {
+        if self.is_files() {
             return print(format_args!("{line}\n"));
         }
         eprintln!("{line}");
@@ -65,52 +83,95 @@ impl Output {
 fn spare(output: &Path, input: &Path) -> Result<(), Error> {
     match (output.canonicalize(), input.canonicalize()) {
         (Ok(a), Ok(b)) if a == b => {
-            Err("writing it would overwrite an input; choose another -o").in_file(output)
+            Err("writing it would overwrite an input; choose another output").in_file(output)
         }
         _ => Ok(()),
     }
 }
 
-fn is_standard_output(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
 fn is_file_like(path: &Path) -> bool {
-    !is_standard_output(path) && fs::metadata(path).map_or(true, |it| it.is_file())
+    !is_dash(path) && fs::metadata(path).map_or(true, |it| it.is_file())
 }
 
-/// Writes every file under a temporary name before any takes its place.
+/// No file is half-way to its place while this is held.
+pub fn between_writes() -> MutexGuard<'static, ()> {
+    static WRITING: Mutex<()> = Mutex::new(());
+    WRITING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Replaces all of the files, or none. Streams come first, as they may block and cannot be undone.
 pub fn write_files(files: impl IntoIterator<Item = (PathBuf, Vec<u8>)>) -> Result<(), Error> {
-    let mut staged = Vec::new();
-    for (path, bytes) in files {
-        if is_standard_output(&path) {
-            write_standard_output(&bytes)?;
-        } else if is_file_like(&path) {
-            // Renaming onto a link would replace the link.
-            let target = path.canonicalize().unwrap_or_else(|_| path.clone());
-            staged.push((stage(&target, &bytes).in_file(&path)?, target));
-        } else {
-            fs::write(&path, bytes).in_file(&path)?;
+    let (files, streams): (Vec<_>, Vec<_>) = files.into_iter().partition(|it| is_file_like(&it.0));
+    for (path, bytes) in streams {
+        match is_dash(&path) {
+            true => write_standard_output(&bytes).in_file(STANDARD_OUTPUT)?,
+            false => fs::write(&path, bytes).in_file(&path)?,
         }
     }
-    staged.into_iter().try_for_each(|(file, path)| {
-        file.persist(&path)
-            .map(drop)
-            .map_err(|it| it.error)
-            .in_file(path)
-    })
+    let _writing = between_writes();
+    let mut staged = Vec::new();
+    for (path, bytes) in files {
+        // Renaming onto a link would replace the link.
+        let target = path.canonicalize().unwrap_or_else(|_| path.clone());
+        staged.push((stage(&target, &bytes).in_file(&path)?, target));
+    }
+    let mut replaced = Vec::new();
+    for (file, path) in staged {
+        let before = Before::keep(&path);
+        if let Err(failure) = file.persist(&path) {
+            for (before, path) in replaced {
+                Before::restore(before, path);
+            }
+            return Err(failure.error).in_file(path);
+        }
+        replaced.push((before, path));
+    }
+    Ok(())
 }
 
-fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+/// What a path held before it was replaced.
+enum Before {
+    Nothing,
+    Linked(TempPath),
+    /// The file system has no hard links.
+    Lost,
+}
+
+impl Before {
+    fn keep(path: &Path) -> Self {
+        match make_beside(path, |link| fs::hard_link(path, link)) {
+            Ok(link) => Self::Linked(link.into_temp_path()),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Self::Nothing,
+            Err(_) => Self::Lost,
+        }
+    }
+
+    /// If this fails too, the first error is the one to report.
+    fn restore(self, path: PathBuf) {
+        match self {
+            Self::Nothing => drop(fs::remove_file(path)),
+            Self::Linked(link) => drop(link.persist(path)),
+            Self::Lost => {}
+        }
+    }
+}
+
+/// Made by hand, so that it gets ordinary permissions and errors do not name it.
+fn make_beside<T>(
+    path: &Path,
+    make: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<NamedTempFile<T>> {
     let folder = path
         .parent()
         .filter(|it| !it.as_os_str().is_empty())
         .unwrap_or(Path::new("."));
-    // Opened by hand, so that it gets ordinary permissions and errors do not name it.
-    let create = |path: &Path| fs::File::create_new(path);
-    let mut file = tempfile::Builder::new()
+    tempfile::Builder::new()
         .prefix(".spirv-morph-")
-        .make_in(folder, create)?;
+        .make_in(folder, make)
+}
+
+fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
+    let mut file = make_beside(path, |path| fs::File::create_new(path))?;
     file.as_file_mut().write_all(bytes)?;
     Ok(file)
 }
@@ -125,17 +186,17 @@ pub fn scratch_folder() -> Result<tempfile::TempDir, Error> {
         .in_file(temporary)
 }
 
+/// A reader that has seen enough of a text, such as `head`, is no error.
 pub fn print(text: impl Display) -> Result<(), Error> {
-    write_standard_output(text.to_string().as_bytes())
+    match write_standard_output(text.to_string().as_bytes()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.in_file(STANDARD_OUTPUT),
+    }
 }
 
-/// A reader that has seen enough, such as `head`, is no error.
-fn write_standard_output(bytes: &[u8]) -> Result<(), Error> {
+fn write_standard_output(bytes: &[u8]) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    match out.write_all(bytes).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        outcome => outcome.in_file("standard output"),
-    }
+    out.write_all(bytes).and_then(|()| out.flush())
 }
 
 pub fn counted(count: usize, noun: &str) -> String {

@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
+use crate::{descendants, supervisor};
+
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// How soon an interruption, or a passed limit, is noticed.
@@ -46,8 +48,7 @@ impl From<Duration> for Limits<'_> {
 
 /// From now on Ctrl-C and termination only end the running program, so that the caller can tidy up.
 pub fn catch_interruptions() {
-    // Without a handler they end us at once, which outputs are written to survive.
-    let _ = ctrlc::set_handler(interrupt);
+    supervisor::allow_winding_down();
 }
 
 /// Ends every running program, and each one that is started later.
@@ -56,7 +57,7 @@ pub fn interrupt() {
 }
 
 pub fn is_interrupted() -> bool {
-    INTERRUPTED.load(Ordering::Relaxed)
+    INTERRUPTED.load(Ordering::Relaxed) || supervisor::is_signalled()
 }
 
 pub fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -77,7 +78,12 @@ pub fn run<'a>(command: &mut Command, limits: impl Into<Limits<'a>>) -> io::Resu
     #[cfg(target_os = "linux")]
     confine(&child, limits.time);
     let ending = wait(&mut child, limits);
-    kill_with_descendants(&mut child);
+    if !matches!(ending, Ok(Ending::Exited(_))) {
+        // Some, such as `timeout`, have a group of their own.
+        let family = descendants::family(child.id());
+        family.into_iter().for_each(descendants::kill);
+    }
+    kill_with_group(&mut child);
     child.wait()?;
     ending
 }
@@ -105,8 +111,11 @@ fn wait(child: &mut Child, limits: Limits) -> io::Result<Ending> {
     let start = Instant::now();
     while !is_interrupted() {
         let left = limits.time.saturating_sub(start.elapsed());
-        if let Some(status) = child.wait_timeout(left.min(POLL))? {
-            return Ok(Ending::Exited(status));
+        match child.wait_timeout(left.min(POLL))? {
+            // The signal may be what ended it.
+            Some(_) if supervisor::is_signalled() => break,
+            Some(status) => return Ok(Ending::Exited(status)),
+            None => {}
         }
         let is_flooded = |log: &&Path| log.metadata().is_ok_and(|it| it.len() > MAX_LOG_BYTES);
         if left.is_zero() || limits.logs.iter().any(is_flooded) {
@@ -124,24 +133,19 @@ fn wait(child: &mut Child, limits: Limits) -> io::Result<Ending> {
 
 /// The peaks of a process and its living descendants, added up. 0 without Linux's `/proc`.
 fn resident_bytes(process: u32) -> u64 {
-    let folder = Path::new("/proc").join(process.to_string());
-    let status = std::fs::read_to_string(folder.join("status")).unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    let kilobytes = peak.and_then(|it| it.split_whitespace().next()?.parse::<u64>().ok());
-    let threads = folder
-        .join("task")
-        .read_dir()
-        .into_iter()
-        .flatten()
-        .flatten();
-    let lists = threads.filter_map(|it| std::fs::read_to_string(it.path().join("children")).ok());
-    let children = String::from_iter(lists);
-    let children = children.split_whitespace().filter_map(|it| it.parse().ok());
-    kilobytes.unwrap_or(0) * 1024 + children.map(resident_bytes).sum::<u64>()
+    let kilobytes = |process: u32| {
+        let status = std::fs::read_to_string(format!("/proc/{process}/status")).ok()?;
+        let peak = status
+            .lines()
+            .find_map(|line| line.strip_prefix("VmHWM:"))?;
+        peak.split_whitespace().next()?.parse::<u64>().ok()
+    };
+    let family = descendants::family(process);
+    family.into_iter().filter_map(kilobytes).sum::<u64>() * 1024
 }
 
 /// Either call fails harmlessly if there is nothing left to kill.
-fn kill_with_descendants(child: &mut Child) {
+fn kill_with_group(child: &mut Child) {
     #[cfg(unix)]
     {
         use rustix::process::{Pid, Signal, kill_process_group};

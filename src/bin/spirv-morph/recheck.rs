@@ -8,7 +8,7 @@ use crate::error::{Error, InFile, one_line};
 use crate::finding::{Finding, Standing};
 use crate::output::print;
 use crate::subject::{Consumer, Subject, Target, Trial};
-use crate::{Status, jobs, process};
+use crate::{Status, jobs, os_text, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub struct Arguments {
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// The program to try them on, as for hunt [default: the command that each finding holds]
-    #[arg(last = true, value_name = "COMMAND")]
+    #[arg(last = true, value_name = "COMMAND", value_parser = os_text::argument())]
     command: Vec<String>,
 }
 
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let jobs = arguments.jobs.unwrap_or_else(jobs::one_per_core);
     // One that cannot be checked does not keep the others from it.
     let fates = jobs::map(&folders, jobs, |folder| match recheck(folder, arguments) {
-        Err(Error::Interrupted) => Err(Error::Interrupted),
+        Err(error) if error.is_interruption() => Err(Error::Interrupted),
         fate => Ok(fate),
     })?;
     let (mut fixed, mut failing, mut changed, mut unchecked) = (0, 0, 0, 0);
@@ -97,7 +97,7 @@ fn subject_for(finding: &Finding, arguments: &Arguments) -> Result<Subject, Erro
         Some(Consumer::Command(arguments.command.clone().try_into()?))
     } else {
         let directory = stored.directory.clone().unwrap_or_default();
-        let is_gone = target.is_some_and(|it| !directory.join(&it.binary).exists());
+        let is_gone = target.is_some_and(|it| !directory.join(&*it.binary).exists());
         finding.command().filter(|_| is_gone).map(Consumer::Command)
     };
     let timeout = arguments.timeout.unwrap_or(stored.timeout());
@@ -107,6 +107,12 @@ fn subject_for(finding: &Finding, arguments: &Arguments) -> Result<Subject, Erro
 
 fn recheck(folder: &Path, arguments: &Arguments) -> Result<Fate, Error> {
     let finding = Finding::read(folder)?;
+    for refused in finding.case.original.refused_facts() {
+        eprintln!(
+            "warning: {}: {refused}",
+            folder.join("original.facts").display()
+        );
+    }
     let subject = subject_for(&finding, arguments)?;
     let Finding {
         case,

@@ -11,7 +11,7 @@ use crate::output::{Output, counted};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The original module
+    /// The original module, as binary or assembly, or - for standard input
     #[arg(value_name = "IN.spv")]
     input: PathBuf,
     /// The steps, as binary protobuf or JSON
@@ -33,6 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         ..
     } = arguments;
     output.check_spares(&[input, &arguments.sequence])?;
+    output.check_sequence_spares(input)?;
     let (shader, sequence) = (module.load(input)?, read_sequence(&arguments.sequence)?);
     let replayer = Replayer::new().strict(arguments.strict);
     let replay = replayer

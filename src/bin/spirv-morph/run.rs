@@ -12,7 +12,7 @@ use crate::output::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The module to run
+    /// The module to run, as binary or assembly, or - for standard input
     #[arg(value_name = "IN.spv")]
     input: PathBuf,
     #[command(flatten)]

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 
 use crate::Status;
 use crate::error::Error;
-use crate::finding::Finding;
+use crate::finding::{Evidence, Finding};
 use crate::input::read_sequence;
 use crate::output::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file of steps, as binary protobuf or JSON, or the folder of a finding
+    /// A file of steps, as binary protobuf or JSON; - for standard input; or the folder of a finding
     #[arg(value_name = "SEQUENCE | FINDING")]
     sequence: PathBuf,
     /// Print the JSON form, which can be edited and replayed
@@ -21,7 +21,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let path = &arguments.sequence;
     let text = match (path.is_dir(), arguments.json) {
-        (true, false) => Finding::read(path)?.report(),
+        (true, false) => Finding::read(path).map(|it| it.report(&Evidence::of(&it)))?,
         (true, true) => Finding::read(path)?.case.sequence.to_json(),
         (false, false) => read_sequence(path)?.to_string(),
         (false, true) => read_sequence(path)?.to_json(),

@@ -14,11 +14,11 @@ use crate::input::{ModuleOptions, read_sequence};
 use crate::output::{Output, counted};
 use crate::replay::describe_notes;
 use crate::subject::{Consumer, Pattern, Subject, SubjectOptions, Trial};
-use crate::{Status, jobs, process};
+use crate::{Status, jobs, os_text, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The original module
+    /// The original module, as binary or assembly, or - for standard input
     #[arg(value_name = "IN.spv")]
     input: PathBuf,
     /// The steps, as binary protobuf or JSON
@@ -41,7 +41,7 @@ pub struct Arguments {
     jobs: NonZeroUsize,
     /// A program that exits with 0 for an interesting module. {} stands for the module's path,
     /// which otherwise comes last. No shell is involved
-    #[arg(last = true, required = true, value_name = "TEST")]
+    #[arg(last = true, required = true, value_name = "TEST", value_parser = os_text::argument())]
     test: Vec<String>,
     #[command(flatten)]
     module: ModuleOptions,
@@ -55,6 +55,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         ..
     } = arguments;
     output.check_spares(&[input, &arguments.sequence])?;
+    output.check_sequence_spares(input)?;
     output.check_sequence_spares(&arguments.sequence)?;
     let case = Case::new("", module.load(input)?, read_sequence(&arguments.sequence)?);
     let options = SubjectOptions {
@@ -244,7 +245,7 @@ impl ShrinkTest for Test<'_> {
     fn improved(&mut self, best: &Variant) {
         let output = &self.arguments.output;
         // A stream can only take the final result.
-        if output.sequence().is_some() && self.error.is_none() {
+        if output.is_files() && self.error.is_none() {
             self.error = output
                 .write(best)
                 .inspect_err(|_| process::interrupt())

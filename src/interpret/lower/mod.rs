@@ -22,9 +22,8 @@ use super::types::TypeId;
 use super::value::{Cell, Register, Registers, Span};
 use crate::ir::spirv::ExecutionMode;
 use crate::ir::{EntryPoint, ExecutionModel, Function, Id, IdMap, Module, Op, Section};
+use crate::limits;
 
-const MAX_REGISTERS: usize = 1 << 20;
-const MAX_STEPS: usize = 1 << 21;
 const MALFORMED: Stop = Stop::Unsupported("an instruction of this form");
 
 type Lowered<T = ()> = Result<T, Stop>;
@@ -211,7 +210,7 @@ impl Lowering<'_> {
     fn allocate_cells(&mut self, cells: u32) -> Lowered<Span> {
         let registers = &mut self.program.registers.0;
         let start = registers.len();
-        if cells as usize > MAX_REGISTERS - start {
+        if cells as usize > limits::interpreter::SCALARS - start {
             return Err(Stop::TooLarge);
         }
         registers.resize(start + cells as usize, Cell::UNDEFINED);

@@ -5,6 +5,7 @@ use crate::interpret::bytes::DESCRIPTOR_STRIDE;
 use crate::interpret::types::{Layout, Member, Placement, Shape, TypeId};
 use crate::interpret::value::{MatrixLayout, Scalar};
 use crate::ir::{Decoration, Id, Ids, Op, Type};
+use crate::limits;
 
 const MAX_LANES: u32 = 16;
 
@@ -73,7 +74,7 @@ impl Lowering<'_> {
             ) => return Some(TypeId::HANDLE),
             _ => return None,
         };
-        (layout.depth <= Layout::MAX_DEPTH).then(|| self.program.declared.types.add(layout))
+        (layout.depth <= limits::TYPE_DEPTH).then(|| self.program.declared.types.add(layout))
     }
 
     fn repeated(&self, part: TypeId, count: u32, shape: Shape) -> Layout {

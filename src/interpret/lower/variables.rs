@@ -1,6 +1,6 @@
 //! Gives each variable its memory, and connects the inputs and outputs.
 
-use super::{Lowered, Lowering, MALFORMED, MAX_REGISTERS};
+use super::{Lowered, Lowering, MALFORMED};
 use crate::interpret::bytes::Space;
 use crate::interpret::compute::Computation;
 use crate::interpret::interface::{Slot, Varying};
@@ -10,6 +10,7 @@ use crate::interpret::types::{Placement, Shape, TypeId};
 use crate::interpret::value::{Cell, RegionId, Register, Scalar, Taint};
 use crate::ir::spirv::BuiltIn;
 use crate::ir::{Decoration, ExecutionModel, Id, Inst, Op, StorageClass, Type};
+use crate::limits;
 
 impl Lowering<'_> {
     /// The storage class of a pointer, and the id of the type that it points at.
@@ -144,7 +145,7 @@ impl Lowering<'_> {
         output: Option<(Id, StorageClass)>,
     ) -> Lowered<Cell> {
         let (start, cells) = (self.program.shared.len(), self.layout(ty).cells);
-        if cells as usize > MAX_REGISTERS - start {
+        if cells as usize > limits::interpreter::SCALARS - start {
             return Err(Stop::TooLarge);
         }
         let registers = &self.program.registers;

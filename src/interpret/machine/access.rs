@@ -13,8 +13,7 @@ use crate::interpret::stop::Stop;
 use crate::interpret::stop::UndefinedBehaviour::{DataRace, OutOfBounds, UndefinedAddress};
 use crate::interpret::types::Part;
 use crate::interpret::value::{Cell, RegionId, Register, Registers, Scalar, Span, Taint};
-
-const MAX_TEXELS: usize = 1 << 18;
+use crate::limits;
 
 /// Gives each buffer a size unless an earlier run has, and returns that of each region.
 pub fn size_buffers(program: &Program, draw: Draw, memory: &mut Bytes) -> Vec<u64> {
@@ -360,7 +359,7 @@ impl Machine<'_> {
             let cell = registers.get(register);
             (*axis, taint) = (cell.bits as i32, taint | cell.taint);
         }
-        if self.texels.len() >= MAX_TEXELS {
+        if self.texels.len() >= limits::interpreter::TEXELS {
             return Err(Stop::TooLarge);
         }
         self.texels.insert(texel.address(), texel);

@@ -8,8 +8,8 @@ use crate::interpret::program::{Answer, Label, Operand, Step, Unmodelled};
 use crate::interpret::stop::{Stop, UndefinedBehaviour};
 use crate::interpret::value::{Cell, Register, Registers, Taint, Value};
 use crate::ir::Op;
+use crate::limits;
 
-const MAX_EVENT_VALUES: usize = 1 << 20;
 /// A step costs one unit of fuel, and another for each so many cells or cases.
 const CELLS_PER_UNIT: usize = 4;
 
@@ -93,12 +93,12 @@ impl Machine<'_> {
                     invocation.next = self.address_of(case.map_or(default, |&(_, target)| target));
                     cells = cases.len();
                 }
-                Step::Call(function) => {
-                    self.call(invocation, function)?;
-                    cells = invocation.calls.len();
-                }
+                Step::Call(function) => self.call(invocation, function)?,
                 Step::Return => match invocation.calls.pop() {
-                    Some(frame) => invocation.next = frame.return_to,
+                    Some(frame) => {
+                        invocation.running.remove(&frame.function.0);
+                        invocation.next = frame.return_to;
+                    }
                     None => return Ok(Pause::Ended),
                 },
                 Step::Barrier => {
@@ -183,9 +183,7 @@ impl Machine<'_> {
     }
 
     fn call(&mut self, invocation: &mut Invocation, function: Label) -> Result<(), Stop> {
-        if function == self.program.entry
-            || invocation.calls.iter().any(|it| it.function == function)
-        {
+        if function == self.program.entry || !invocation.running.insert(function.0) {
             return Err(Stop::Unsupported("recursion"));
         }
         invocation.calls.push(Frame {
@@ -247,7 +245,7 @@ impl Machine<'_> {
         let cells = operands.iter().map(|it| it.cells as usize);
         let cells = cells.fold(outputs.len() + 1, usize::saturating_add);
         self.event_values = self.event_values.saturating_add(cells);
-        if self.event_values > MAX_EVENT_VALUES {
+        if self.event_values > limits::interpreter::OUTPUT_VALUES {
             return Err(Stop::TooLarge);
         }
         let registers = &invocation.registers;

@@ -5,6 +5,8 @@ mod execute;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
+
 use super::bytes::{Bytes, Place, Space};
 use super::compare::{Mode, Verdict, judge};
 use super::inputs::{Draw, Inputs, KnownUniform, Spread};
@@ -18,13 +20,12 @@ use super::types::{Part, Shape};
 use super::value::{Cell, Registers, Taint, Value};
 
 use crate::ir::{EntryPoint, Module, Op};
+use crate::limits;
 
 /// About one unit a step, for all the invocations together.
 const FUEL: u64 = 4_000_000;
 /// A second module gets `FUEL`, and this much for each unit that the first one used.
 const SECOND_FUEL_FACTOR: u64 = 100;
-/// For the registers of the invocations that wait at a barrier.
-const MAX_WAITING_CELLS: usize = 1 << 23;
 
 /// Runs an entry point. Where it is undefined or out of fuel, tries narrower inputs.
 ///
@@ -156,6 +157,8 @@ struct Invocation {
     registers: Registers,
     next: u32,
     calls: Vec<Frame>,
+    /// The labels of the functions in `calls`.
+    running: FxHashSet<u32>,
     events: u64,
     demoted: bool,
 }
@@ -283,7 +286,8 @@ impl<'p> Machine<'p> {
             .map_err(|stop| self.halt(&invocation, stop))?
         {
             Pause::AtBarrier
-                if waiting.len() * invocation.registers.0.len() > MAX_WAITING_CELLS =>
+                if waiting.len() * invocation.registers.0.len()
+                    > limits::interpreter::WAITING_SCALARS =>
             {
                 return Err(Stop::TooLarge.into());
             }
@@ -309,6 +313,7 @@ impl<'p> Machine<'p> {
             registers,
             next,
             calls: Vec::new(),
+            running: FxHashSet::default(),
             events: 0,
             demoted: false,
         })

@@ -2,6 +2,7 @@
 
 mod campaign;
 mod difference;
+mod evidence;
 mod page;
 pub mod reduce;
 mod refine;
@@ -15,8 +16,10 @@ use serde::{Deserialize, Serialize};
 use spirv_morph::{Case, Fault, Signature, bytes_from_words, words_from_bytes};
 
 pub use self::campaign::{Campaign, CampaignOptions, short_hash};
+pub use self::evidence::Evidence;
 pub use self::script::shell_line;
 use crate::error::{Error, InFile};
+use crate::input::read;
 use crate::subject::{Consumer, Subject};
 
 const FORMAT: u32 = 1;
@@ -113,12 +116,12 @@ impl Finding {
         let mut record: Record = read_versioned(&folder.join(RECORD), FORMAT)?;
         let module = |name| {
             let path = folder.join(name);
-            words_from_bytes(&fs::read(&path).in_file(&path)?).in_file(&path)
+            words_from_bytes(&read(&path)?).in_file(&path)
         };
         let optional = |name| folder.join(name).exists().then(|| module(name)).transpose();
         record.fault.output = optional(OUTPUT)?.unwrap_or_default();
         if let Consumer::Target(target) = &mut record.subject.consumer {
-            target.artifact = fs::read(folder.join(ARTIFACT)).unwrap_or_default();
+            target.artifact = read(&folder.join(ARTIFACT)).unwrap_or_default();
         }
         Ok(Self {
             case: Case::read(folder)?,
@@ -133,13 +136,14 @@ impl Finding {
         self.case.write(folder)?;
         let mut record = self.record.clone();
         let output = std::mem::take(&mut record.fault.output);
+        let evidence = Evidence::of(self);
         let mut files = vec![
             (VARIANT, bytes_from_words(&self.variant)),
             (
                 "signature.txt",
                 format!("{}\n", record.signature).into_bytes(),
             ),
-            ("report.md", self.report().into_bytes()),
+            ("report.md", self.report(&evidence).into_bytes()),
         ];
         files.extend(
             self.reduced
@@ -147,12 +151,8 @@ impl Finding {
                 .map(|it| (REDUCED, bytes_from_words(it))),
         );
         files.extend((!output.is_empty()).then(|| (OUTPUT, bytes_from_words(&output))));
-        files.extend(self.script().map(|it| ("reproduce.sh", it.into_bytes())));
-        files.extend(
-            self.evidence()
-                .into_iter()
-                .map(|(name, it)| (name, it.into_bytes())),
-        );
+        files.extend(self.script(&evidence).map(|it| ("reproduce.sh", it)));
+        files.extend(evidence.into_files());
         if let Consumer::Target(target) = &record.subject.consumer {
             files.push((ARTIFACT, target.artifact.clone()));
         }
@@ -163,30 +163,11 @@ impl Finding {
             fs::write(&path, bytes).in_file(path)
         })
     }
-
-    /// For a wrong result: the inputs, both sets of values, and a script for Amber.
-    fn evidence(&self) -> Vec<(&'static str, String)> {
-        let fault = &self.record.fault;
-        let shader = |words| crate::subject::stand_in(&self.case.original, words).ok();
-        let (Some(seed), Some(variant)) = (fault.seed, shader(&self.variant)) else {
-            return Vec::new();
-        };
-        let run = spirv_morph::Run::new(&variant, seed, spirv_morph::Agreement::Refinement);
-        // A compiler's output fails on any device. Without one, the device itself is at fault.
-        let at_fault = shader(&fault.output).unwrap_or(variant);
-        let mut files = vec![
-            ("inputs.txt", run.inputs()),
-            ("expected.txt", run.to_string()),
-        ];
-        files.extend(fault.actual.clone().map(|it| ("actual.txt", it)));
-        files.extend(run.to_amber(&at_fault).map(|it| ("test.amber", it)));
-        files
-    }
 }
 
 /// Reads a JSON file whose `format` field is at most `newest`.
 fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, newest: u32) -> Result<T, Error> {
-    let text = fs::read_to_string(path).in_file(path)?;
+    let text = String::from_utf8(read(path)?).in_file(path)?;
     let value: serde_json::Value =
         serde_json::from_str(text.trim_start_matches('\u{FEFF}')).in_file(path)?;
     if value["format"]

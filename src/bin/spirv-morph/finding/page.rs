@@ -71,7 +71,10 @@ fn row(row: &Row) -> String {
 /// The part of a finding's section that does not change as a campaign goes on.
 pub fn details(finding: &Finding) -> String {
     let mut html = listing("Message", &finding.record.fault.message);
-    html += &listing("To reproduce", &finding.commands().join("\n"));
+    html += &listing(
+        "To reproduce",
+        &finding.commands(&super::Evidence::of(finding)).join("\n"),
+    );
     html += &listing("Steps", &finding.case.sequence.to_string());
     let difference = finding.difference();
     let gap = "<tr class=\"gap\"><td colspan=\"4\">⋯</td></tr>\n";

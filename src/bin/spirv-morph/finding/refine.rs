@@ -45,6 +45,7 @@ impl Search<'_> {
         let outcome = harness::catch(|| shrinker.shrink(&case.original, &case.sequence, self));
         let outcome = outcome.unwrap_or(Err(ShrinkError::NotInteresting));
         match (self.error.take(), outcome) {
+            (None, _) if crate::process::is_interrupted() => Err(Error::Interrupted),
             (Some(error), _) => Err(error),
             (_, Err(ShrinkError::NotInteresting | ShrinkError::Invalid(_))) => Ok(None),
             (_, outcome) => {

@@ -3,7 +3,7 @@
 use spirv_morph::FaultClass;
 
 use super::difference::disassembly;
-use super::{Finding, Standing, VARIANT};
+use super::{Evidence, Finding, Standing, VARIANT};
 use crate::output::counted;
 
 /// Of any one listing. A tracker refuses a report that is much longer.
@@ -39,7 +39,7 @@ fn block(language: &str, text: &str) -> String {
 }
 
 impl Finding {
-    pub fn report(&self) -> String {
+    pub fn report(&self, evidence: &Evidence) -> String {
         let mut parts = vec![
             format!("# {}", inline(&self.record.signature.to_string())),
             self.summary(),
@@ -52,8 +52,8 @@ impl Finding {
             .map(|it| format!("- {}", inline(it)));
         parts.extend(["## Versions".into(), Vec::from_iter(tools).join("\n")]);
         parts.push("## To reproduce".into());
-        parts.extend(self.reproduction());
-        parts.extend(self.values());
+        parts.extend(self.reproduction(evidence));
+        parts.extend(self.values(evidence));
         if !self.case.sequence.is_empty() {
             parts.extend([
                 "## Difference from the original".into(),
@@ -97,13 +97,13 @@ impl Finding {
         format!("{who} {what} a module that is {validity} for `{environment}`.{caveat}")
     }
 
-    fn reproduction(&self) -> Vec<String> {
+    fn reproduction(&self, evidence: &Evidence) -> Vec<String> {
         let (name, words) = self.smallest();
         let (major, minor) = self.case.original.version();
         let mut commands = vec![format!(
             "spirv-as --preserve-numeric-ids --target-env spv{major}.{minor} {name}asm -o {name}"
         )];
-        commands.extend(self.commands());
+        commands.extend(self.commands(evidence));
         let mut parts = vec![
             format!("Use `{name}`, or save this as `{name}asm`:"),
             block("text", &disassembly(words)),
@@ -116,15 +116,8 @@ impl Finding {
     }
 
     /// For a wrong result, the lines in which the two sets of values differ.
-    fn values(&self) -> Vec<String> {
-        let evidence = self.evidence();
-        let file = |name| {
-            evidence
-                .iter()
-                .find(|it| it.0 == name)
-                .map(|it| it.1.as_str())
-        };
-        let (Some(expected), Some(actual)) = (file("expected.txt"), file("actual.txt")) else {
+    fn values(&self, evidence: &Evidence) -> Vec<String> {
+        let (Some(expected), Some(actual)) = (&evidence.expected, &evidence.actual) else {
             return Vec::new();
         };
         let lines = similar::TextDiff::from_lines(expected, actual);
@@ -134,7 +127,10 @@ impl Finding {
             .header("expected.txt", "actual.txt")
             .to_string();
         let device = self.record.fault.device.as_deref().map(inline);
-        let amber = file("test.amber").map_or("", |_| " `test.amber` runs the same for Amber.");
+        let amber = evidence
+            .amber
+            .as_ref()
+            .map_or("", |_| " `test.amber` runs the same for Amber.");
         vec![
             "## Values".into(),
             format!(

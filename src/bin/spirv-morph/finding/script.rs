@@ -5,7 +5,8 @@ use std::path::Path;
 
 use spirv_morph::FaultClass;
 
-use super::{ARTIFACT, Finding, REDUCED, Record, VARIANT};
+use super::{ARTIFACT, Evidence, Finding, REDUCED, Record, VARIANT};
+use crate::os_text::{escape, unescape};
 use crate::subject::{Consumer, Pipeline, Stage};
 
 /// One word for a POSIX shell, whatever it holds.
@@ -18,9 +19,7 @@ fn quoted(word: &str) -> String {
 }
 
 pub fn shell_line(words: &[impl AsRef<OsStr>]) -> String {
-    let words = words
-        .iter()
-        .map(|it| quoted(&it.as_ref().to_string_lossy()));
+    let words = words.iter().map(|it| quoted(&escape(it)));
     Vec::from_iter(words).join(" ")
 }
 
@@ -50,16 +49,16 @@ impl Finding {
     }
 
     /// The commands for one of the finding's modules, with its files in `folder`.
-    fn commands_in(&self, folder: &Path, module: &str) -> Vec<String> {
+    fn commands_in(&self, folder: &Path, module: &str, evidence: &Evidence) -> Vec<String> {
         let Record { fault, subject, .. } = &self.record;
         let Some(pipeline) = self.command() else {
             return match &subject.consumer {
                 Consumer::Target(target) => {
                     let case = quoted(&folder.join(".").to_string_lossy());
-                    let run = shell_line(&[&target.binary, &folder.join(ARTIFACT)]);
+                    let run = shell_line(&[&*target.binary, &folder.join(ARTIFACT)]);
                     vec![format!("SPIRV_MORPH_IMPORT={case} {run}")]
                 }
-                _ if self.evidence().iter().any(|it| it.0 == "test.amber") => {
+                _ if evidence.amber.is_some() => {
                     vec![shell_line(&[
                         Path::new("amber"),
                         &folder.join("test.amber"),
@@ -97,13 +96,13 @@ impl Finding {
     }
 
     /// The commands for the smallest module, to be run in the finding's folder.
-    pub fn commands(&self) -> Vec<String> {
-        self.commands_in(Path::new(""), self.smallest().0)
+    pub fn commands(&self, evidence: &Evidence) -> Vec<String> {
+        self.commands_in(Path::new(""), self.smallest().0, evidence)
     }
 
     /// A script that runs the variant from any directory. It holds nothing that a tool printed.
-    pub fn script(&self) -> Option<String> {
-        let lines = self.commands_in(Path::new(HERE), VARIANT);
+    pub fn script(&self, evidence: &Evidence) -> Option<Vec<u8>> {
+        let lines = self.commands_in(Path::new(HERE), VARIANT, evidence);
         let mut script =
             String::from("#!/bin/sh\nset -e\nhere=$(cd \"$(dirname \"$0\")\" && pwd)\n");
         let subject = &self.record.subject;
@@ -111,7 +110,7 @@ impl Finding {
         let is_its_own =
             matches!(subject.consumer, Consumer::Command(_)) || self.command().is_none();
         if let Some(directory) = subject.directory.as_ref().filter(|_| is_its_own) {
-            script += &format!("cd {}\n", shell_line(&[directory]));
+            script += &format!("cd {}\n", shell_line(&[&**directory]));
         }
         for line in &lines {
             // A word with the mark in it is always in single quotes.
@@ -120,7 +119,7 @@ impl Finding {
                 .replace(HERE, "'\"$here\"'");
             script.push('\n');
         }
-        (!lines.is_empty()).then_some(script)
+        (!lines.is_empty()).then(|| unescape(&script).into_encoded_bytes())
     }
 }
 

@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::finding::{Campaign, CampaignOptions};
 use crate::input::ModuleOptions;
 use crate::subject::{Consumer, Subject, SubjectOptions};
-use crate::{Status, donors, generate, jobs, process};
+use crate::{Status, donors, generate, jobs, os_text, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -38,7 +38,7 @@ pub struct Arguments {
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// The steps in each variant [default: from 10 to 320]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = generate::step_count())]
     steps: Option<usize>,
     /// What the consumer supports: a file, or `naga`
     #[arg(long, value_name = "FILE")]
@@ -55,7 +55,8 @@ pub struct Arguments {
     #[arg(
         last = true,
         required_unless_present = "device",
-        value_name = "COMMAND"
+        value_name = "COMMAND",
+        value_parser = os_text::argument()
     )]
     command: Vec<String>,
     #[command(flatten)]
@@ -102,8 +103,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         hunt.run(pending, jobs, arguments.variants, deadline)
     })();
     match outcome {
-        Ok(()) | Err(Error::Interrupted) => campaign.finish(),
-        Err(error) => campaign.save().and(Err(error)),
+        Err(error) if !error.is_interruption() => campaign.save().and(Err(error)),
+        _ => campaign.finish(),
     }
 }
 

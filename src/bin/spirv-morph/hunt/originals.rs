@@ -7,7 +7,7 @@ use spirv_morph::{Case, Corpus, Profile, Sequence};
 
 use crate::error::{Error, InFile, one_line};
 use crate::finding::Campaign;
-use crate::input::ModuleOptions;
+use crate::input::{ModuleOptions, is_dash, name_of};
 use crate::output::counted;
 use crate::subject::{Subject, Trial};
 use crate::{donors, jobs};
@@ -15,9 +15,17 @@ use crate::{donors, jobs};
 const MOST_REASON_CHARACTERS: usize = 300;
 
 pub fn load(path: Option<&Path>, options: &ModuleOptions) -> Result<Corpus, Error> {
-    let is_module = |path: &&Path| path.is_file() && path.extension().is_some_and(|it| it == "spv");
-    if let Some(path) = path.filter(is_module) {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_one_module = |path: &&Path| {
+        let is_named_so = path
+            .extension()
+            .is_some_and(|it| it == "spv" || it == "spvasm");
+        is_dash(path) || !path.is_dir() && (is_named_so || options.facts.is_some())
+    };
+    if let Some(path) = path.filter(is_one_module) {
+        let name = name_of(path)
+            .file_stem()
+            .unwrap_or_default()
+            .to_string_lossy();
         return Ok([(name.into_owned(), options.load(path)?)]
             .into_iter()
             .collect());
@@ -28,23 +36,18 @@ pub fn load(path: Option<&Path>, options: &ModuleOptions) -> Result<Corpus, Erro
         ));
     }
     let validator = options.validator();
-    let leave_out =
-        |error: &dyn std::fmt::Display| eprintln!("warning: leaving out {}", one_line(error));
+    let warn = |text: &str| eprintln!("warning: {text}");
     let corpus = match path {
-        Some(path) => donors::load_modules(path, &validator, &|error| leave_out(error))?,
+        Some(path) => donors::load(path, &validator, &warn)?,
         None => Corpus::built_in(),
     };
     let kept = corpus.iter().filter_map(|(name, shader)| {
-        shader
-            .refused_facts()
-            .iter()
-            .for_each(|it| eprintln!("warning: {name}: {it}"));
         let mut shader = shader.clone();
         if let Some(environment) = options.target_env {
             let verdict = validator.validate(&shader.to_words(), environment);
             verdict
                 .in_file(name)
-                .inspect_err(|error| leave_out(error))
+                .inspect_err(|error| warn(&format!("leaving out {}", one_line(error))))
                 .ok()?;
             shader = shader.with_environment(environment);
         }

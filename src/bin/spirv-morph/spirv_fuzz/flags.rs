@@ -8,6 +8,7 @@ use spirv_morph::Relaxation;
 
 use crate::error::Error;
 use crate::input::ModuleOptions;
+use crate::os_text::{escape, unescape};
 
 pub const USAGE: &str = "\
 With spirv-fuzz's flags:
@@ -89,15 +90,15 @@ fn number<T: FromStr>(flag: &str, text: &str) -> Result<T, Error> {
 pub fn parse(words: &[OsString]) -> Result<Request, Error> {
     let (mut flags, mut words) = (Flags::default(), words.iter());
     while let Some(word) = words.next() {
-        match word.to_str() {
-            Some("-h" | "--help") => return Ok(Request::Help),
-            Some("--version") => return Ok(Request::Version),
-            Some("--") => flags.positional.extend(words.by_ref().cloned()),
-            Some("-o") => match (words.next(), &flags.output) {
+        match escape(word).as_str() {
+            "-h" | "--help" => return Ok(Request::Help),
+            "--version" => return Ok(Request::Version),
+            "--" => flags.positional.extend(words.by_ref().cloned()),
+            "-o" => match (words.next(), &flags.output) {
                 (Some(path), None) => flags.output = Some(path.into()),
                 _ => return usage("-o takes one file, once"),
             },
-            Some(flag) if flag.starts_with('-') => flags.set(flag)?,
+            flag if flag.starts_with('-') && flag != "-" => flags.set(flag)?,
             _ => flags.positional.push(word.clone()),
         }
     }
@@ -110,10 +111,12 @@ impl Flags {
             .split_once('=')
             .map_or((word, None), |(flag, value)| (flag, Some(value)))
         {
-            ("--donors", Some(path)) => self.donors = Some(path.into()),
-            ("--replay", Some(path)) => self.replay = Some(path.into()),
-            ("--shrink", Some(path)) => self.shrink = Some(path.into()),
-            ("--validator", Some(path)) => self.module.validator = Some(path.into()),
+            ("--donors", Some(path)) => self.donors = Some(unescape(path).into()),
+            ("--replay", Some(path)) => self.replay = Some(unescape(path).into()),
+            ("--shrink", Some(path)) => self.shrink = Some(unescape(path).into()),
+            ("--validator", Some(path)) => {
+                self.module.validation.validator = Some(path.to_owned().into())
+            }
             (flag @ "--seed", Some(text)) => self.seed = Some(number(flag, text)?),
             (flag @ "--replay-range", Some(text)) => self.range = number(flag, text)?,
             (flag @ "--shrinker-step-limit", Some(text)) => {
@@ -133,7 +136,7 @@ impl Flags {
                 .iter()
                 .find(|it| word.strip_prefix("--") == Some(it.name()))
             {
-                Some(&relaxation) => self.module.relaxations.0.push(relaxation),
+                Some(it) => self.module.validation.relaxations.0.push(it.name().into()),
                 None => return usage(format!("unknown flag or value: {word}")),
             },
         }

@@ -5,13 +5,14 @@ pub fn decode(text: &[u8]) -> Option<Vec<u8>> {
     let is_separator = |it: char| it.is_whitespace() || it == ',';
     let tokens = str::from_utf8(text)
         .ok()?
+        .trim_start_matches('\u{FEFF}')
         .split(is_separator)
         .filter(|it| !it.is_empty());
-    let tokens: Vec<&str> = tokens
+    let mut tokens = tokens
         .map(|it| it.rsplit_once(['x', 'X']).map_or(it, |(_, digits)| digits))
-        .collect();
+        .peekable();
     let mut bytes = Vec::new();
-    match tokens.first()?.len() {
+    match tokens.peek()?.len() {
         1 | 2 => {
             for token in tokens {
                 bytes.push(u8::from_str_radix(token, 16).ok()?);
@@ -23,7 +24,7 @@ pub fn decode(text: &[u8]) -> Option<Vec<u8>> {
             }
         }
         _ => {
-            for pair in tokens.concat().as_bytes().chunks(2) {
+            for pair in String::from_iter(tokens).as_bytes().chunks(2) {
                 bytes.push(u8::from_str_radix(str::from_utf8(pair).ok()?, 16).ok()?);
             }
         }

@@ -4,7 +4,6 @@ mod flags;
 mod hex;
 
 use std::ffi::{OsStr, OsString};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -16,7 +15,8 @@ use spirv_morph::{
 use crate::donors;
 use crate::error::{Error, InFile};
 use crate::generate::random_seed;
-use crate::input::{read_facts, read_sequence};
+use crate::input::{is_dash, read, read_facts, read_sequence};
+use crate::os_text::{escape, unescape};
 use crate::output::{print, write_files};
 use crate::replay::describe_notes;
 use flags::{Job, Mode, Request};
@@ -66,36 +66,31 @@ pub fn main(words: &[OsString]) -> ExitCode {
 
 /// All before the last dot, even one in the name of a folder.
 fn beside(path: &Path, extension: &str) -> PathBuf {
-    let path = path.to_string_lossy();
-    format!(
-        "{}.{extension}",
-        path.rsplit_once('.').map_or(&*path, |(stem, _)| stem)
-    )
-    .into()
+    let path = escape(path);
+    let stem = path.rsplit_once('.').map_or(&*path, |(stem, _)| stem);
+    unescape(&format!("{stem}.{extension}")).into()
 }
 
 /// Warnings go to standard output, unless the module does.
 fn note(job: &Job, line: &str) {
-    if job.output == Path::new("-") || print(format_args!("{line}\n")).is_err() {
+    if is_dash(&job.output) || print(format_args!("{line}\n")).is_err() {
         eprintln!("{line}");
     }
 }
 
 fn load(job: &mut Job) -> Result<Shader, Error> {
-    let bytes = fs::read(&job.input).in_file(&job.input)?;
+    let bytes = read(&job.input)?;
     let bytes = hex::decode(&bytes).unwrap_or(bytes);
     let version = Shader::from_bytes(&bytes).in_file(&job.input)?.version();
     job.module.target_env = Some(Environment::universal_for(version.max((1, 3))));
     let shader = job.module.validated(&job.input, &bytes)?;
     let facts = beside(&job.input, "facts");
-    if !facts.is_file() {
+    if is_dash(&job.input) || !facts.is_file() {
         return Ok(shader);
     }
     let shader = shader.with_facts(read_facts(&facts)?);
-    if !matches!(job.mode, Mode::RenderRed) {
-        for refused in shader.refused_facts() {
-            note(job, &format!("warning: {}: {refused}", facts.display()));
-        }
+    for refused in shader.refused_facts() {
+        note(job, &format!("warning: {}: {refused}", facts.display()));
     }
     Ok(shader)
 }
@@ -209,11 +204,11 @@ struct Test<'a> {
 impl Test<'_> {
     fn run(&self, module: &[u32]) -> Result<bool, Error> {
         // The opening check and the first attempt share number 0.
-        let path = PathBuf::from(format!(
+        let path = PathBuf::from(unescape(&format!(
             "{}{:04}.spv",
             self.prefix,
             self.runs.saturating_sub(1)
-        ));
+        )));
         write_files([(path.clone(), bytes_from_words(module))])?;
         let (program, arguments) = self
             .words

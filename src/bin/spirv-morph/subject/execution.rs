@@ -1,7 +1,7 @@
 //! One run of a consumer's program, and what its ending says.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
@@ -37,7 +37,7 @@ pub fn execute(
     command.stdout(File::create(&out).in_file(&out)?);
     command.stderr(File::create(&err).in_file(&err)?);
     if let Some(directory) = subject.directory.as_ref().filter(|it| it.is_dir()) {
-        command.current_dir(directory);
+        command.current_dir(&**directory);
     }
     let limits = Limits {
         time: subject.timeout(),
@@ -52,11 +52,25 @@ pub fn execute(
     }
     let prefix = scratch.join("").display().to_string();
     let read = |path: &Path| Ok::<_, Error>(read_ends(path).in_file(path)?.replace(&prefix, ""));
-    Ok(Execution {
+    let execution = Execution {
         ending,
         out: read(&out)?,
         err: read(&err)?,
-    })
+    };
+    check_room(&execution, scratch).in_file(scratch.parent().unwrap_or(scratch))?;
+    Ok(execution)
+}
+
+/// A program that had no room to write is not at fault, and its result means nothing.
+fn check_room(execution: &Execution, scratch: &Path) -> io::Result<()> {
+    const FULL: &str = "No space left on device";
+    if execution.err.contains(FULL)
+        && !matches!(execution.ending, Ending::Exited(it) if it.success())
+    {
+        let problem = format!("the program under test said: {FULL}");
+        return Err(io::Error::new(io::ErrorKind::StorageFull, problem));
+    }
+    tempfile::tempfile_in(scratch)?.write_all(&[0; 4096])
 }
 
 fn read_ends(path: &Path) -> io::Result<String> {

@@ -5,20 +5,21 @@ mod execution;
 mod pipeline;
 mod target;
 
-use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
 use regex_lite::Regex;
 use serde::{Deserialize, Serialize};
-use spirv_morph::{Case, Fault, FaultClass, Relaxation, Sequence, Shader, Signature, Validator};
+use spirv_morph::{Case, Fault, FaultClass, Sequence, Shader, Signature, Validator};
 
 pub use self::execution::execute;
 pub use self::pipeline::{Pipeline, Stage};
 pub use self::target::Target;
 use crate::error::Error;
 use crate::input::ModuleOptions;
+use crate::os_text::StoredPath;
 use crate::process;
+use crate::validator::ValidatorOptions;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -34,17 +35,15 @@ pub struct Subject {
     pub consumer: Consumer,
     /// Where it runs, if it names a file by a relative path.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub directory: Option<PathBuf>,
+    pub directory: Option<StoredPath>,
     timeout_seconds: f64,
     memory_megabytes: u64,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     unsupported: Vec<Pattern>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     signature: Option<Pattern>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    validator: Option<PathBuf>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    relaxations: Vec<String>,
+    #[serde(flatten)]
+    validation: ValidatorOptions,
 }
 
 /// What became of a module.
@@ -123,7 +122,6 @@ impl SubjectOptions {
 
 impl Subject {
     pub fn new(consumer: Consumer, options: &SubjectOptions, module: &ModuleOptions) -> Self {
-        let relaxations = module.relaxations.0.iter();
         Self {
             directory: directory_for(&consumer),
             consumer,
@@ -131,8 +129,7 @@ impl Subject {
             memory_megabytes: options.memory,
             unsupported: options.unsupported.clone(),
             signature: options.signature.clone(),
-            validator: module.validator.clone(),
-            relaxations: relaxations.map(|it| it.name().to_owned()).collect(),
+            validation: module.validation.clone(),
         }
     }
 
@@ -167,15 +164,11 @@ impl Subject {
 
     /// The names of spirv-val's flags, without dashes.
     pub fn relaxations(&self) -> &[String] {
-        &self.relaxations
+        &self.validation.relaxations.0
     }
 
     pub fn validator(&self) -> Validator {
-        let validator =
-            (self.validator.as_ref()).map_or_else(Validator::built_in, Validator::program);
-        let all = Relaxation::ALL.iter();
-        all.filter(|it| self.relaxations.iter().any(|name| name == it.name()))
-            .fold(validator, |validator, &it| validator.relaxed(it))
+        self.validation.validator()
     }
 
     /// Tries a module that stands in for the original of `case`: a variant, or a reduction of one.
@@ -258,11 +251,11 @@ pub fn stand_in(original: &Shader, words: &[u32]) -> Result<Shader, Error> {
     Ok(shader.with_facts(original.facts().clone()))
 }
 
-fn directory_for(consumer: &Consumer) -> Option<PathBuf> {
+fn directory_for(consumer: &Consumer) -> Option<StoredPath> {
     let is_needed = match consumer {
         Consumer::Command(pipeline) => pipeline.names_a_relative_path(),
         Consumer::Vulkan => false,
         Consumer::Target(target) => target.binary.is_relative(),
     };
-    is_needed.then(std::env::current_dir)?.ok()
+    is_needed.then(std::env::current_dir)?.ok().map(StoredPath)
 }

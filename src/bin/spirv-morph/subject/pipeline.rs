@@ -1,20 +1,24 @@
 //! A command, or several that hand a file on from each to the next.
 
 use std::ffi::OsString;
-use std::fs;
+use std::fs::{self, File};
+use std::io;
 use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
-use spirv_morph::{Fault, FaultClass, Oracle, Shader, bytes_from_words, words_from_bytes};
+use spirv_morph::{
+    Fault, FaultClass, Oracle, Shader, bytes_from_words, read_bounded, words_from_bytes,
+};
 
 use super::{Subject, Trial, execute};
 use crate::error::{Error, InFile};
+use crate::os_text::unescape;
 
 const SEPARATOR: &str = "--then";
 const MODULE_EXTENSION: &str = "spv";
 
-/// The words as they were typed. No stage of them is empty.
+/// The words as they were typed, [escaped](crate::os_text). No stage of them is empty.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
 pub struct Pipeline(Vec<String>);
@@ -91,7 +95,7 @@ impl Stage<'_> {
             for piece in pieces(word) {
                 names_input |= matches!(piece, Piece::Input);
                 match piece {
-                    Piece::Text(text) => filled.push(text),
+                    Piece::Text(text) => filled.push(unescape(text)),
                     Piece::Input => filled.push(folder.join(&self.input)),
                     Piece::Output { .. } => {
                         filled.push(folder.join(self.output.as_deref().unwrap_or("")))
@@ -165,8 +169,8 @@ impl Pipeline {
             .iter()
             .map(|word| word.rsplit('=').next().unwrap_or(word));
         values
-            .map(Path::new)
-            .any(|path| path.is_relative() && path.exists())
+            .map(unescape)
+            .any(|path| Path::new(&path).is_relative() && Path::new(&path).exists())
     }
 
     pub fn try_shader(&self, subject: &Subject, shader: &Shader) -> Result<Trial, Error> {
@@ -182,18 +186,23 @@ impl Pipeline {
             let execution = execute(subject, command, scratch.path())?;
             printed += &execution.printed();
             let fault = match (execution.fault(subject), &stage.output) {
-                (None, Some(output)) => match fs::read(scratch.path().join(output)) {
-                    Err(_) => Some(Fault::new(
-                        FaultClass::InvalidOutput,
-                        "it reported success, and wrote nothing",
-                    )),
-                    Ok(bytes) if stage.module().is_some() => judge(
-                        subject,
-                        oracle.get_or_insert_with(|| Oracle::new(shader)),
-                        &bytes,
-                    )?,
-                    Ok(_) => None,
-                },
+                (None, Some(output)) => {
+                    match File::open(scratch.path().join(output)).and_then(read_bounded) {
+                        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+                            Some(Fault::new(FaultClass::InvalidOutput, error))
+                        }
+                        Err(_) => Some(Fault::new(
+                            FaultClass::InvalidOutput,
+                            "it reported success, and wrote nothing",
+                        )),
+                        Ok(bytes) if stage.module().is_some() => judge(
+                            subject,
+                            oracle.get_or_insert_with(|| Oracle::new(shader)),
+                            &bytes,
+                        )?,
+                        Ok(_) => None,
+                    }
+                }
                 (fault, _) => fault,
             };
             if let Some(mut fault) = fault {
@@ -208,7 +217,7 @@ impl Pipeline {
     pub fn versions(&self, subject: &Subject) -> Vec<String> {
         let version = |stage: &Stage| {
             let scratch = crate::output::scratch_folder().ok()?;
-            let mut command = Command::new(&stage.words[0]);
+            let mut command = Command::new(unescape(&stage.words[0]));
             command.arg("--version");
             let hasty = subject
                 .clone()

@@ -1,7 +1,7 @@
 //! A fuzz binary as the consumer. It decodes its own inputs, and runs a given case in their place.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +9,7 @@ use spirv_morph::{Case, Fault, FaultClass};
 
 use super::{Subject, Trial, execute};
 use crate::error::{Error, InFile};
+use crate::os_text::StoredPath;
 use crate::output::scratch_folder;
 
 const EXPORT: &str = "SPIRV_MORPH_EXPORT";
@@ -28,7 +29,7 @@ const CHATTER: &[&str] = &[
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
-    pub binary: PathBuf,
+    pub binary: StoredPath,
     /// The fuzzer's input. A target may draw more from it than the variant.
     #[serde(skip)]
     pub artifact: Vec<u8>,
@@ -39,7 +40,7 @@ impl Target {
         // A bare name means the file here, not one in PATH.
         let is_bare = binary.components().count() == 1 && binary.exists();
         Self {
-            binary: Path::new(if is_bare { "." } else { "" }).join(binary),
+            binary: StoredPath(Path::new(if is_bare { "." } else { "" }).join(binary)),
             artifact,
         }
     }
@@ -65,7 +66,7 @@ impl Target {
     ) -> Result<Trial, Error> {
         let artifact = scratch.join("artifact");
         fs::write(&artifact, &self.artifact).in_file(&artifact)?;
-        let mut command = Command::new(&self.binary);
+        let mut command = Command::new(&*self.binary);
         command.arg(format!("-rss_limit_mb={}", subject.memory_megabytes));
         command
             .arg(&artifact)

@@ -1,11 +1,14 @@
 //! Sets of shaders: what the fuzz targets transform, and what functions are donated from.
 
+mod files;
+
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use crate::form::Form;
 use crate::transform::Donors;
-use crate::{Facts, LoadError, Shader, Validator};
+use crate::{Facts, LoadError, Shader, Validator, limits};
 
 type Embedded = (&'static str, &'static [u8], Option<&'static [u8]>);
 
@@ -31,16 +34,19 @@ pub struct Corpus {
     donors: Donors,
 }
 
-/// Why a folder could not be read as a corpus.
+/// Why a path could not be read as a corpus.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum CorpusError {
-    /// The folder could not be listed.
+    /// The folder could not be listed, or the file not be read.
     #[error("{path}: {1}", path = .0.display())]
     Unreadable(PathBuf, io::Error),
-    /// It holds no module that could be loaded. Each that could not is listed.
-    #[error("{}: no valid .spv file is there{}", .0.display(), first_of(.1))]
+    /// The folder holds no module that could be loaded. Each file that could not is listed.
+    #[error("{}: no valid module is there{}", .0.display(), first_of(.1))]
     Empty(PathBuf, Vec<LoadError>),
+    /// The path names one module, which could not be loaded.
+    #[error(transparent)]
+    Module(LoadError),
 }
 
 fn first_of(errors: &[LoadError]) -> String {
@@ -56,53 +62,53 @@ impl Corpus {
         BUILT_IN.clone()
     }
 
-    /// Loads the `.spv` files of a folder by order of name, as [`Shader::load`] does.
+    /// Loads the `.spv` and `.spvasm` files of a folder by order of name, the modules that a file
+    /// lists line by line, or one module, each as [`Shader::load`] does.
     ///
-    /// Those that fail to load are left out, and their errors returned beside the corpus.
-    pub fn load(
-        folder: &Path,
-        validator: &Validator,
-    ) -> Result<(Self, Vec<LoadError>), CorpusError> {
-        Self::load_with(folder, Some(validator))
+    /// Those that fail to load, and stray files in a folder, are left out, with an error for each
+    /// beside the corpus. See [`Shader::refused_facts`] for facts that do not fit.
+    pub fn load(path: &Path, validator: &Validator) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        Self::load_with(path, Some(validator))
     }
 
     /// As [`Self::load`], for a build with no validator. The modules must be valid for their
     /// variants to be, and have the environment that [`Shader::from_words`] gives.
-    pub fn load_unvalidated(folder: &Path) -> Result<(Self, Vec<LoadError>), CorpusError> {
-        Self::load_with(folder, None)
+    pub fn load_unvalidated(path: &Path) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        Self::load_with(path, None)
     }
 
     fn load_with(
-        folder: &Path,
+        path: &Path,
         validator: Option<&Validator>,
     ) -> Result<(Self, Vec<LoadError>), CorpusError> {
-        let list = || {
-            folder
-                .read_dir()?
-                .map(|entry| Ok(entry?.path()))
-                .collect::<io::Result<_>>()
+        let unreadable = |error| CorpusError::Unreadable(path.to_owned(), error);
+        let named = |path: &Path, shader| {
+            let name = path.file_stem().unwrap_or_default().to_string_lossy();
+            (name.into_owned(), shader)
         };
-        let mut paths: Vec<PathBuf> =
-            list().map_err(|error| CorpusError::Unreadable(folder.to_owned(), error))?;
-        paths.retain(|path| {
-            path.extension()
-                .is_some_and(|it| it.eq_ignore_ascii_case("spv"))
-        });
-        paths.sort();
+        let is_folder = path.is_dir();
+        let (modules, strays) = if is_folder {
+            files::in_folder(path).map_err(unreadable)?
+        } else {
+            let bytes = limits::read_file(path).map_err(unreadable)?;
+            if Form::of(&bytes) != Form::OtherText {
+                let shader = Shader::of_file(path, &bytes, validator);
+                let shader = named(path, shader.map_err(CorpusError::Module)?);
+                return Ok((Self::from_iter([shader]), Vec::new()));
+            }
+            (files::in_list(path, &bytes), Vec::new())
+        };
         let (mut shaders, mut errors) = (Vec::new(), Vec::new());
-        for path in paths {
-            let name = path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned();
-            match Shader::load_with(&path, validator) {
-                Ok(shader) => shaders.push((name, shader)),
+        for module in modules {
+            match Shader::load_with(&module, validator) {
+                Ok(shader) => shaders.push(named(&module, shader)),
                 Err(error) => errors.push(error),
             }
         }
-        if shaders.is_empty() {
-            return Err(CorpusError::Empty(folder.to_owned(), errors));
+        errors.extend(strays);
+        // An empty list is how spirv-fuzz is given no donors.
+        if is_folder && shaders.is_empty() {
+            return Err(CorpusError::Empty(path.to_owned(), errors));
         }
         Ok((shaders.into_iter().collect(), errors))
     }
@@ -149,7 +155,7 @@ mod tests {
     fn a_folder_loads_past_a_bad_file_and_names_it() {
         let folder = tempfile::tempdir().unwrap();
         let load = || Corpus::load(folder.path(), &Validator::built_in());
-        std::fs::write(folder.path().join("bad.spv"), b"#version 450").unwrap();
+        std::fs::write(folder.path().join("bad.spv"), b"hello").unwrap();
         assert!(
             load()
                 .unwrap_err()

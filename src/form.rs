@@ -35,6 +35,10 @@ impl Form {
         if text.contains('\0') {
             return Self::Other;
         }
+        // Markdown may quote a shader.
+        if lines().any(|line| line.starts_with("```")) {
+            return Self::OtherText;
+        }
         [Language::Wgsl, Language::Hlsl, Language::Glsl]
             .into_iter()
             .find(|language| lines().any(|line| language.shows_in(line)))
@@ -118,6 +122,7 @@ mod tests {
             ("[numthreads(1, 1, 1)]\nvoid main() {}", Form::Source(Hlsl)),
             ("float4 f() : SV_Target {}", Form::Source(Hlsl)),
             ("OpPhi 1.spv\nSV_Target.spv\n%a.spv", Form::OtherText),
+            ("# Notes\n```\n#version 450\n```", Form::OtherText),
             ("\x7FELF\0", Form::Other),
         ] {
             assert_eq!(Form::of(text.as_bytes()), form, "{text}");

@@ -34,7 +34,7 @@ pub enum SequenceError {
         /// What is wrong with it.
         cause: String,
     },
-    /// The JSON form is malformed, or has an unknown field.
+    /// The JSON form is malformed or too long, or has an unknown field.
     #[error("line {line}, column {column}: {cause}")]
     #[non_exhaustive]
     Json {
@@ -52,7 +52,7 @@ pub enum SequenceError {
         /// The first such step.
         step: usize,
     },
-    /// There are more than [`Sequence::MAX_STEPS`].
+    /// The binary form has more than [`Sequence::MAX_STEPS`].
     #[error("it has more steps than the limit of {}", Sequence::MAX_STEPS)]
     TooLong,
 }
@@ -118,10 +118,7 @@ impl Sequence {
     }
 
     fn from_json(text: &[u8]) -> Result<Self, SequenceError> {
-        if json::is_too_long(text) {
-            return Err(SequenceError::TooLong);
-        }
-        let message: TransformationSequence = json::read(text).map_err(
+        let entries = json::read_list(text, "transformation").map_err(
             |json::Malformed {
                  line,
                  column,
@@ -132,7 +129,7 @@ impl Sequence {
                 cause,
             },
         )?;
-        let entries = message.transformation.into_iter().zip(1..);
+        let entries = entries.into_iter().zip(1..);
         let steps = entries.map(|(entry, step)| known_step(entry, step));
         steps.collect::<Result<_, _>>().map(Self::new)
     }

@@ -1,6 +1,5 @@
 //! The `.facts` file.
 
-use crate::limits;
 use crate::wire::{Fact, FactSequence, json};
 
 /// Claims about a module, such as the values of its uniforms: the contents of a `.facts` file.
@@ -15,7 +14,7 @@ pub struct Facts {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FactsError {
-    /// The JSON is malformed, or has an unknown field.
+    /// The JSON is malformed or too long, or has an unknown field.
     #[error("line {line}, column {column}: {cause}")]
     #[non_exhaustive]
     Json {
@@ -33,9 +32,6 @@ pub enum FactsError {
         /// The first such entry, numbered from 1.
         fact: usize,
     },
-    /// There are more facts than the limit.
-    #[error("it has more facts than the limit of {}", limits::ENTRIES)]
-    TooLong,
 }
 
 impl Facts {
@@ -60,10 +56,7 @@ impl Facts {
 
     /// Reads a `.facts` file. Field names may be in snake_case or lowerCamelCase.
     pub fn from_json(text: &[u8]) -> Result<Self, FactsError> {
-        if json::is_too_long(text) {
-            return Err(FactsError::TooLong);
-        }
-        let FactSequence { fact: entries } = json::read(text).map_err(
+        let entries = json::read_list::<Fact>(text, "fact").map_err(
             |json::Malformed {
                  line,
                  column,

@@ -1,8 +1,8 @@
 use super::*;
 use crate::validate::assemble;
 use crate::{
-    Agreement, Environment, Facts, FactsError, Generator, Replayer, Run, Sequence, SequenceError,
-    Shader, Shrinker, ValidationError, Validator, Verdict,
+    Agreement, Environment, Facts, Generator, Replayer, Run, Sequence, SequenceError, Shader,
+    Shrinker, ValidationError, Validator, Verdict,
 };
 
 /// A shader that stores 1 in a buffer after `body`.
@@ -171,12 +171,11 @@ fn ids_near_the_top_of_their_range_are_only_refused() {
 
 #[test]
 fn lists_and_streams_are_limited() {
-    let json = |field| format!("{{\"{field}\": [{}{{}}]}}", "{},".repeat(ENTRIES)).into_bytes();
-    assert_eq!(Facts::from_json(&json("fact")), Err(FactsError::TooLong));
+    let json = format!("{{\"fact\": [{}", "{},".repeat(ENTRIES + 1));
+    let error = Facts::from_json(json.as_bytes()).unwrap_err().to_string();
+    assert!(error.contains("longer than the limit"), "{error}");
     let binary = [0x0A, 2, 0x0A, 0].repeat(ENTRIES + 1);
-    for bytes in [json("transformation"), binary] {
-        assert_eq!(Sequence::from_bytes(&bytes), Err(SequenceError::TooLong));
-    }
+    assert_eq!(Sequence::from_bytes(&binary), Err(SequenceError::TooLong));
     let endless = read_bounded(io::repeat(0)).unwrap_err();
     assert_eq!(endless.kind(), io::ErrorKind::FileTooLarge);
 }

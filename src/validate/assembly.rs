@@ -37,7 +37,7 @@ pub(crate) fn assemble(text: &str, version: (u8, u8)) -> Result<Vec<u32>, Assemb
         )));
     }
     let options = AssemblerOptions {
-        preserve_numeric_ids: true,
+        preserve_numeric_ids: !text.lines().any(defines_id_zero),
     };
     match assembler::create(Some(environment)).assemble(text, options) {
         Ok(binary) => Ok(binary.as_words().to_vec()),
@@ -51,6 +51,12 @@ pub(crate) fn assemble(text: &str, version: (u8, u8)) -> Result<Vec<u32>, Assemb
         ))),
         Err(error) => Err(error.into()),
     }
+}
+
+/// No module has that id, so the numbers of such a text are mere names.
+fn defines_id_zero(line: &str) -> bool {
+    let rest = line.trim_start().strip_prefix("%0");
+    rest.is_some_and(|rest| rest.trim_start().starts_with('='))
 }
 
 /// Assembles a user's file, going by the comments that spirv-dis puts at its top.
@@ -73,8 +79,20 @@ pub(crate) fn assemble_file(text: &str) -> Result<Vec<u32>, ModuleError> {
         let problem = format!("line {}: it holds a zero byte", index + 1);
         return Err(ModuleError::Assembly(problem));
     }
-    let mut words = assemble(text, version.unwrap_or((1, NEWEST_MINOR)))
-        .map_err(|AssemblyError(problem)| ModuleError::Assembly(problem))?;
+    let mut words = assemble(text, version.unwrap_or((1, NEWEST_MINOR))).map_err(
+        |AssemblyError(problem)| {
+            let is_unknown_name = [": Invalid ", " unknown "]
+                .iter()
+                .any(|it| problem.contains(it));
+            ModuleError::Assembly(match is_unknown_name {
+                true => format!(
+                    "{}; if it is too new for the built-in assembler, use spirv-as",
+                    problem.trim_end_matches('.')
+                ),
+                false => problem,
+            })
+        },
+    )?;
     // Fresh ids start at the bound, so this gives the binary's variants.
     if let Some(bound) = stated("Bound:").and_then(|it| it.parse().ok()) {
         words[BOUND_WORD] = words[BOUND_WORD].max(bound);
@@ -163,6 +181,15 @@ mod tests {
         assert_eq!(
             disassemble(&words).unwrap(),
             "%2 = OpTypeBool\n%1 = OpConstantTrue %2\n"
+        );
+    }
+
+    #[test]
+    fn ids_that_count_from_zero_are_numbered_afresh() {
+        let words = assemble("%0 = OpTypeBool\n%1 = OpConstantTrue %0", (1, 0)).unwrap();
+        assert_eq!(
+            disassemble(&words).unwrap(),
+            "%1 = OpTypeBool\n%2 = OpConstantTrue %1\n"
         );
     }
 

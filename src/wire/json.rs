@@ -1,9 +1,8 @@
 //! The standard protobuf mapping of messages to JSON.
 
-use std::collections::BTreeMap;
+use std::fmt;
 
-use prost_reflect::DynamicMessage;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeSeed, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 
 use super::reflect::Reflect;
 use crate::{limits, text};
@@ -29,20 +28,79 @@ impl From<serde_json::Error> for Malformed {
     }
 }
 
-/// Field names may be in snake_case or lowerCamelCase. An unknown one is an error.
-pub(crate) fn read<M: Reflect>(bytes: &[u8]) -> Result<M, Malformed> {
-    let text = text::decode(bytes);
+/// Reads a message whose only field is a list. Field names may be in snake_case or
+/// lowerCamelCase, and an unknown one is an error.
+///
+/// It goes entry by entry, since one takes far more memory in reflection than as itself.
+pub(crate) fn read_list<M: Reflect>(bytes: &[u8], field: &str) -> Result<Vec<M>, Malformed> {
+    let (text, mut entries) = (text::decode(bytes), Vec::new());
     let mut reader = serde_json::Deserializer::from_str(&text);
-    let message = DynamicMessage::deserialize(M::descriptor(), &mut reader)?;
+    reader.deserialize_map(Holder {
+        field,
+        entries: &mut entries,
+    })?;
     reader.end()?;
-    Ok(M::from_dynamic(&message))
+    Ok(entries)
 }
 
-/// Whether a list passes the limit. Counting its entries takes no memory, where reading them does.
-pub(crate) fn is_too_long(bytes: &[u8]) -> bool {
-    let lists = || serde_json::from_str::<BTreeMap<String, Vec<IgnoredAny>>>(&text::decode(bytes));
-    bytes.len() > limits::ENTRIES
-        && lists().is_ok_and(|lists| lists.values().any(|it| it.len() > limits::ENTRIES))
+struct Holder<'a, M> {
+    field: &'a str,
+    entries: &'a mut Vec<M>,
+}
+
+impl<'de, M: Reflect> Visitor<'de> for Holder<'_, M> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "an object with a list named '{}'", self.field)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        while let Some(key) = map.next_key::<String>()? {
+            if key != self.field {
+                return Err(Error::custom(format!("unrecognized field name '{key}'")));
+            }
+            map.next_value_seed(List(self.entries))?;
+        }
+        Ok(())
+    }
+}
+
+struct List<'a, M>(&'a mut Vec<M>);
+
+impl<'de, M: Reflect> DeserializeSeed<'de> for List<'_, M> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, reader: D) -> Result<(), D::Error> {
+        reader.deserialize_any(self)
+    }
+}
+
+impl<'de, M: Reflect> Visitor<'de> for List<'_, M> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a list")
+    }
+
+    /// `null` stands for any field's default.
+    fn visit_unit<E: Error>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let descriptor = M::descriptor();
+        while let Some(entry) = list.next_element_seed(descriptor.clone())? {
+            if self.0.len() == limits::ENTRIES {
+                let limit = limits::ENTRIES;
+                return Err(Error::custom(format!(
+                    "the list is longer than the limit of {limit}"
+                )));
+            }
+            self.0.push(M::from_dynamic(&entry));
+        }
+        Ok(())
+    }
 }
 
 /// Indented, with lowerCamelCase names, enums by name and defaults left out.

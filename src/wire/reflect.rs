@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use prost::Message;
 use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 
-use super::{FactSequence, InstructionDescriptor, Transformation, TransformationSequence};
+use super::{Fact, FactSequence, InstructionDescriptor, Transformation, TransformationSequence};
 
 static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
     let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/wire.descriptors"));
@@ -41,6 +41,10 @@ impl Reflect for Transformation {
 
 impl Reflect for TransformationSequence {
     const NAME: &str = "TransformationSequence";
+}
+
+impl Reflect for Fact {
+    const NAME: &str = "Fact";
 }
 
 impl Reflect for FactSequence {

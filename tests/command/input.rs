@@ -160,7 +160,7 @@ fn facts_sequences_lists_and_profiles_read_the_same_however_they_were_saved() {
         (snake_case(&sequence), "replay in.spv x"),
         (
             "v.spv\nin.spv\n".into(),
-            "generate --seed 1 --steps 9 in.spv --only addFunction --donors x",
+            "generate --seed 1 --steps 60 in.spv --only addFunction --donors x",
         ),
         (
             "[kinds]\nonly = ['split_block']\n".into(),
@@ -169,7 +169,12 @@ fn facts_sequences_lists_and_profiles_read_the_same_however_they_were_saved() {
     ] {
         let results = Vec::from_iter(spellings(&text).into_iter().map(|spelling| {
             folder.write("x", spelling);
-            assert_eq!(folder.succeeds(&format!("{words} -o w.spv")).err, "");
+            let Ran { out, err, .. } = folder.succeeds(&format!("{words} -o w.spv"));
+            assert!(!out.contains("applied 0"), "{words}");
+            assert!(
+                !err.contains("leaving out") && !err.contains("refused"),
+                "{err}"
+            );
             folder.read("w.spv")
         }));
         assert!(results.iter().all(|it| *it == results[0]), "{words}");

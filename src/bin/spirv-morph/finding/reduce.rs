@@ -54,6 +54,8 @@ impl Finding {
                 std::env::current_exe().in_file("spirv-morph")?,
             )
             .env("SPIRV_MORPH_FINDING", folder)
+            // A callback that is killed cannot remove its own scratch folder.
+            .env("TMPDIR", folder)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null());

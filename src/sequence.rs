@@ -3,6 +3,7 @@
 use std::fmt;
 
 use prost::Message;
+use prost::encoding::{WireType, encode_key, encode_varint, encoded_len_varint, key_len};
 
 use crate::limits;
 use crate::wire::{Step, Transformation, TransformationSequence, json};
@@ -142,9 +143,13 @@ impl Sequence {
         for step in self.steps() {
             // Asking for the length first would walk the message once more.
             encoded.clear();
-            step.encode(&mut encoded);
+            step.encode_fields(&mut encoded);
+            let (field, length) = (step.kind().number(), encoded.len() as u64);
+            let whole = (key_len(field) + encoded_len_varint(length)) as u64 + length;
             bytes.push(STEP_KEY);
-            prost::encoding::encode_varint(encoded.len() as u64, &mut bytes);
+            encode_varint(whole, &mut bytes);
+            encode_key(field, WireType::LengthDelimited, &mut bytes);
+            encode_varint(length, &mut bytes);
             bytes.extend_from_slice(&encoded);
         }
         bytes

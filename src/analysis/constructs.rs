@@ -117,17 +117,17 @@ impl Constructs {
         let count = module.block_numbers(function);
         self.by_number.resize(count, Record::default());
         // In layout order, a block is rarely derived from one that is itself out of date.
-        let order = |&block: &Block| Reverse(module.block_rank(block));
-        let mut pending = SmallVec::<[Block; 32]>::new();
+        let order = |block| (Reverse(module.block_rank(block)), block);
+        let mut pending = SmallVec::<[(Reverse<u64>, Block); 32]>::new();
         let mut seen = NumberSet::default();
         for (number, block) in module.flow_edits(function, since) {
             if let Some(block) = block.filter(|_| seen.insert(number)) {
-                pending.push(block);
+                pending.push(order(block));
             }
         }
-        pending.sort_unstable_by_key(order);
+        pending.sort_unstable_by_key(|it| it.0);
         for _ in 0..32 + 2 * count {
-            let Some(block) = pending.pop() else {
+            let Some((_, block)) = pending.pop() else {
                 return Some(());
             };
             if block == entry {
@@ -145,9 +145,9 @@ impl Constructs {
             self.deepest = self.deepest.max(derived.around.depth);
             structural_successors(module, block).for_each(|next| {
                 if module.function_of(next) == function
-                    && let Err(place) = pending.binary_search_by_key(&order(&next), order)
+                    && let Err(place) = pending.binary_search_by_key(&order(next).0, |it| it.0)
                 {
-                    pending.insert(place, next);
+                    pending.insert(place, order(next));
                 }
             });
         }

@@ -1,19 +1,26 @@
 //! Directed graphs over small numbers, and their dominator trees. Nothing here recurses.
 
+use smallvec::{SmallVec, smallvec};
+
+use super::NumberSet;
+
 const ABSENT: u32 = u32::MAX;
+
+/// Most functions have few blocks.
+type Numbers = SmallVec<[u32; 16]>;
 
 #[derive(Clone, Debug)]
 pub struct Graph {
     /// Where each node's successors lie in `targets`.
     spans: Vec<(u32, u32)>,
-    targets: Vec<u32>,
+    targets: Numbers,
 }
 
 impl Graph {
     pub fn new(nodes: usize) -> Self {
         Self {
             spans: vec![(0, 0); nodes],
-            targets: Vec::with_capacity(2 * nodes),
+            targets: Numbers::with_capacity(2 * nodes),
         }
     }
 
@@ -42,7 +49,7 @@ impl Graph {
         for span in &mut spans {
             (*span, total) = ((total, total), total + span.1);
         }
-        let mut targets = vec![0; total as usize];
+        let mut targets: Numbers = smallvec![0; total as usize];
         for node in nodes {
             for &target in self.successors(node) {
                 let end = &mut spans[target as usize].1;
@@ -54,18 +61,15 @@ impl Graph {
     }
 
     /// The nodes that `root` reaches, trying successors in their order.
-    pub fn reverse_postorder(&self, root: usize) -> Vec<u32> {
-        let mut seen = vec![false; self.spans.len()];
-        let mut order = Vec::with_capacity(self.spans.len());
-        let mut stack = Vec::with_capacity(self.spans.len());
+    pub fn reverse_postorder(&self, root: usize) -> Numbers {
+        let mut seen = NumberSet::default();
+        let mut order = Numbers::with_capacity(self.spans.len());
+        let mut stack = SmallVec::<[_; 16]>::new();
         stack.push((root as u32, self.successors(root as u32).iter()));
-        seen[root] = true;
+        seen.insert(root);
         while let Some((node, untried)) = stack.last_mut() {
-            match untried.find(|&&target| !seen[target as usize]) {
-                Some(&target) => {
-                    seen[target as usize] = true;
-                    stack.push((target, self.successors(target).iter()));
-                }
+            match untried.find(|&&target| seen.insert(target as usize)) {
+                Some(&target) => stack.push((target, self.successors(target).iter())),
                 None => {
                     order.push(*node);
                     stack.pop();
@@ -95,7 +99,7 @@ impl DominatorTree {
     pub fn new(graph: &Graph, root: usize) -> Self {
         let order = graph.reverse_postorder(root);
         let parents = immediate_dominators(graph, &order);
-        let mut sizes = vec![1; order.len()];
+        let mut sizes: Numbers = smallvec![1; order.len()];
         for rank in (1..order.len()).rev() {
             sizes[parents[rank] as usize] += sizes[rank];
         }
@@ -165,12 +169,12 @@ impl DominatorTree {
 
 /// By rank in `order`. Each edge lifts its target's parent to a common ancestor of the two ends;
 /// one pass settles a reducible graph.
-fn immediate_dominators(graph: &Graph, order: &[u32]) -> Vec<u32> {
-    let mut ranks = vec![ABSENT; graph.spans.len()];
+fn immediate_dominators(graph: &Graph, order: &[u32]) -> Numbers {
+    let mut ranks: Numbers = smallvec![ABSENT; graph.spans.len()];
     for (rank, &node) in order.iter().enumerate() {
         ranks[node as usize] = rank as u32;
     }
-    let mut parents = vec![ABSENT; order.len()];
+    let mut parents: Numbers = smallvec![ABSENT; order.len()];
     parents[0] = 0;
     for pass in 0.. {
         let mut settled = true;

@@ -1,173 +1,210 @@
 //! Counts and picks the values available before an instruction, without listing them.
 //!
-//! A function's matching values form a tree: each points to the last one available before it.
-//! The values available at a place are then a path to the root, so their count is a depth and
-//! the n-th is an ancestor, found through skew-binary jumps.
+//! A function's values form a tree of short runs: each run points to the last one available before
+//! it, and counts the values of each class on the way to the root. The values available at a place
+//! are such a way, so their count is at hand, and the run with the n-th is an ancestor, found
+//! through skew-binary jumps.
 
-use std::rc::Rc;
+use smallvec::SmallVec;
 
 use super::Program;
 use crate::ir::{Function, Id, Inst};
 
-#[derive(Clone, Copy, Debug)]
-struct Node {
-    value: Id,
+/// A bit for each of up to eight classes that a value is in.
+pub type Classes = u8;
+
+const CLASSES: usize = Classes::BITS as usize;
+const RUN_LENGTH: u32 = u64::BITS / Classes::BITS;
+const EACH_BYTE: u64 = u64::MAX / 0xFF;
+
+/// Values that become available one after the other.
+#[derive(Clone, Copy, Debug, Default)]
+struct Run {
+    /// By class: how many values are available before the first.
+    earlier: [u32; CLASSES],
+    /// A byte for each value.
+    classes: u64,
+    /// Where the first is among all values.
+    start: u32,
     depth: u32,
     parent: u32,
     jump: u32,
 }
 
-/// A function's parameters and reachable instructions, down the dominator tree, as they were
-/// when it was made. Walking the function is most of an index's cost, so several share one walk.
-#[derive(Clone, Debug)]
-pub struct Survey {
-    entries: Vec<Surveyed>,
-    /// For the parameters and then each block: where its entries end, and which run is above it.
-    runs: Vec<(u32, u32)>,
-    /// By instruction number: its place among the entries.
-    places: Rc<[u32]>,
-}
+impl Run {
+    /// The lowest bit of the byte of each member of a class.
+    #[inline]
+    fn members(&self, class: usize) -> u64 {
+        self.classes >> class & EACH_BYTE
+    }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Surveyed {
-    pub inst: Inst,
-    pub result: Id,
-    pub result_type: Id,
-}
-
-impl Survey {
-    pub fn new(program: &Program, function: Function) -> Self {
-        let count = program.instruction_numbers(function);
-        let surveyed = |inst| Surveyed {
-            inst,
-            result: program.result(inst).unwrap_or_default(),
-            result_type: program.result_type(inst).unwrap_or_default(),
-        };
-        let mut entries = Vec::with_capacity(count + 8);
-        entries.extend(program.parameters(function).map(surveyed));
-        let mut runs = Vec::with_capacity(program.block_numbers(function) + 1);
-        runs.push((entries.len() as u32, 0));
-        let mut places = vec![u32::MAX; count];
-        let mut run_of = vec![0; program.block_numbers(function)];
-        let dominators = program.dominators(function);
-        let entry = program.entry_block(function).into_iter();
-        for block in entry.flat_map(|entry| dominators.dominated_by(program, entry)) {
-            for inst in program.body(block) {
-                places[program.instruction_number(inst)] = entries.len() as u32;
-                entries.push(surveyed(inst));
-            }
-            let above = dominators.immediate(program, block);
-            let above = above.map_or(0, |above| run_of[program.block_number(above)]);
-            run_of[program.block_number(block)] = runs.len() as u32;
-            runs.push((entries.len() as u32, above));
-        }
-        Self {
-            entries,
-            runs,
-            places: places.into(),
-        }
+    /// How many members of a class are available after so many of its values.
+    #[inline]
+    fn count(&self, class: usize, length: u32) -> u32 {
+        let mask = !u64::MAX.unbounded_shl(8 * length);
+        self.earlier[class] + ((self.members(class) & mask).wrapping_mul(EACH_BYTE) >> 56) as u32
     }
 }
 
-/// The parameters and results of one function that match a predicate, as they were when it was
-/// surveyed. The matching globals are the same for every function, so the caller keeps them.
-#[derive(Clone, Debug)]
-pub struct AvailabilityIndex {
-    /// Node 0 is the root, and stands for no value.
-    nodes: Vec<Node>,
-    /// By place in the survey: the last value available before the instruction.
-    before: Vec<u32>,
-    places: Rc<[u32]>,
+/// The point after the first few values of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Place(u32);
+
+impl Place {
+    const ABSENT: Self = Self(u32::MAX);
+    const LENGTH_BITS: u32 = 4;
+
+    #[inline]
+    fn new(run: usize, length: u32) -> Self {
+        Self((run as u32) << Self::LENGTH_BITS | length)
+    }
+
+    #[inline]
+    fn run(self) -> usize {
+        (self.0 >> Self::LENGTH_BITS) as usize
+    }
+
+    #[inline]
+    fn length(self) -> u32 {
+        self.0 % (1 << Self::LENGTH_BITS)
+    }
 }
 
-/// The values available at one place: the globals, the parameters, then down the dominator tree.
+/// The parameters and results of one function, as they were when it was made. One walk of the
+/// function serves all classes. The globals are the same for every function, so it leaves them out.
+#[derive(Clone, Debug)]
+pub struct AvailabilityIndex {
+    runs: Vec<Run>,
+    /// Each with its type.
+    values: Vec<(Id, Id)>,
+    /// By instruction number.
+    places: Vec<Place>,
+    /// After the last value of the last run.
+    end: Place,
+}
+
+/// The members of one class at one place: the parameters, then down the dominator tree.
 #[derive(Clone, Copy, Debug)]
 pub struct Available<'a> {
-    globals: &'a [Id],
-    nodes: &'a [Node],
-    last: u32,
+    index: &'a AvailabilityIndex,
+    place: Place,
+    class: usize,
 }
 
 impl AvailabilityIndex {
-    pub fn new(survey: &Survey, matches: impl Fn(Surveyed) -> bool) -> Self {
+    /// `classify` is asked about the instructions that have a result.
+    pub fn new(
+        program: &Program,
+        function: Function,
+        mut classify: impl FnMut(Inst) -> Classes,
+    ) -> Self {
+        let count = program.instruction_numbers(function);
         let mut index = Self {
-            nodes: Vec::with_capacity(survey.entries.len() / 2 + 1),
-            before: Vec::with_capacity(survey.entries.len()),
-            places: Rc::clone(&survey.places),
+            runs: Vec::with_capacity(count / 6 + 2),
+            values: Vec::with_capacity(count + 4),
+            places: vec![Place::ABSENT; count],
+            end: Place::default(),
         };
-        index.nodes.push(Node {
-            value: Id::NONE,
-            depth: 0,
-            parent: 0,
-            jump: 0,
-        });
-        let mut at_end = Vec::with_capacity(survey.runs.len());
-        for &(end, above) in &survey.runs {
-            let mut last = at_end.get(above as usize).copied().unwrap_or(0);
-            for &entry in &survey.entries[index.before.len()..end as usize] {
-                index.before.push(last);
-                if entry.result != Id::NONE && matches(entry) {
-                    last = index.push(last, entry.result);
-                }
+        index.runs.push(Run::default());
+        let mut after = |index: &mut Self, place, inst| match program.result(inst) {
+            Some(id) => {
+                let value = (id, program.result_type(inst).unwrap_or_default());
+                index.push(place, value, classify(inst))
             }
-            at_end.push(last);
+            None => place,
+        };
+        let parameters = program.parameters(function);
+        let start = parameters.fold(index.end, |place, inst| after(&mut index, place, inst));
+        let mut at_end = SmallVec::<[Place; 64]>::from_elem(start, program.block_numbers(function));
+        let dominators = program.dominators(function);
+        let Some(entry) = program.entry_block(function) else {
+            return index;
+        };
+        for block in dominators.dominated_by(program, entry) {
+            let above = dominators.immediate(program, block);
+            let mut place = above.map_or(start, |above| at_end[program.block_number(above)]);
+            for inst in program.body(block) {
+                index.places[program.instruction_number(inst)] = place;
+                place = after(&mut index, place, inst);
+            }
+            at_end[program.block_number(block)] = place;
         }
         index
     }
 
-    #[inline]
-    fn push(&mut self, parent: u32, value: Id) -> u32 {
-        let above = self.nodes[parent as usize];
-        let once = self.nodes[above.jump as usize];
-        let twice = self.nodes[once.jump as usize];
-        let equal_jumps = above.depth - once.depth == once.depth - twice.depth;
-        let jump = if equal_jumps { once.jump } else { parent };
-        self.nodes.push(Node {
-            value,
-            depth: above.depth + 1,
-            parent,
-            jump,
-        });
-        self.nodes.len() as u32 - 1
+    /// Adds a value at a place, and gives the place after it.
+    #[inline(always)]
+    fn push(&mut self, place: Place, value: (Id, Id), classes: Classes) -> Place {
+        if place != self.end || place.length() == RUN_LENGTH {
+            self.start_run(place);
+        }
+        let (run, length) = (self.end.run(), self.end.length());
+        self.runs[run].classes |= u64::from(classes) << (8 * length);
+        self.values.push(value);
+        self.end = Place::new(run, length + 1);
+        self.end
     }
 
-    /// None for an instruction that is unreachable, or newer than the index.
-    pub fn before<'a>(
-        &'a self,
-        program: &Program,
-        inst: Inst,
-        globals: &'a [Id],
-    ) -> Option<Available<'a>> {
+    fn start_run(&mut self, place: Place) {
+        let above = &self.runs[place.run()];
+        let once = &self.runs[above.jump as usize];
+        let twice = &self.runs[once.jump as usize];
+        let equal_jumps = above.depth - once.depth == once.depth - twice.depth;
+        let parent = place.run() as u32;
+        let run = Run {
+            earlier: std::array::from_fn(|class| above.count(class, place.length())),
+            classes: 0,
+            start: self.values.len() as u32,
+            depth: above.depth + 1,
+            parent,
+            jump: if equal_jumps { once.jump } else { parent },
+        };
+        self.end = Place::new(self.runs.len(), 0);
+        self.runs.push(run);
+    }
+
+    /// For the class with that bit. None for an instruction that is unreachable, or newer than
+    /// the index.
+    #[inline]
+    pub fn before(&self, program: &Program, inst: Inst, class: usize) -> Option<Available<'_>> {
         let place = *self.places.get(program.instruction_number(inst))?;
-        let last = *self.before.get(place as usize)?;
-        Some(Available {
-            globals,
-            nodes: &self.nodes,
-            last,
+        (place != Place::ABSENT).then_some(Available {
+            index: self,
+            place,
+            class: class % CLASSES,
         })
     }
 }
 
 impl Available<'_> {
-    /// Takes constant time.
-    pub fn count(&self) -> usize {
-        self.globals.len() + self.nodes[self.last as usize].depth as usize
+    /// The same place, for another class.
+    pub fn of_class(self, class: usize) -> Self {
+        let class = class % CLASSES;
+        Self { class, ..self }
     }
 
-    /// Takes logarithmic time.
-    pub fn nth(&self, n: usize) -> Option<Id> {
-        let Some(local) = n.checked_sub(self.globals.len()) else {
-            return Some(self.globals[n]);
-        };
-        let mut node = self.nodes[self.last as usize];
-        while node.depth as usize - usize::from(node.depth > 0) > local {
-            let far = self.nodes[node.jump as usize];
-            node = if far.depth as usize > local {
-                far
-            } else {
-                self.nodes[node.parent as usize]
-            };
+    /// Takes constant time.
+    pub fn count(&self) -> usize {
+        self.index.runs[self.place.run()].count(self.class, self.place.length()) as usize
+    }
+
+    /// A value and its type. Takes logarithmic time.
+    #[inline]
+    pub fn nth(&self, n: usize) -> Option<(Id, Id)> {
+        let (runs, class) = (&self.index.runs, self.class);
+        let n = (n < self.count()).then_some(n as u32)?;
+        let mut run = &runs[self.place.run()];
+        while run.earlier[class] > n {
+            let is_beyond = runs[run.jump as usize].earlier[class] > n;
+            run = &runs[if is_beyond { run.jump } else { run.parent } as usize];
         }
-        (n < self.count()).then_some(node.value)
+        // Each byte counts the members up to it, and overflows into its top bit at the one wanted.
+        let bias = 0x7F - u64::from(n - run.earlier[class]);
+        let sums = (run.members(class) + bias).wrapping_mul(EACH_BYTE);
+        let offset = (sums & EACH_BYTE << 7).trailing_zeros() / 8;
+        self.index
+            .values
+            .get((run.start + offset) as usize)
+            .copied()
     }
 }

@@ -21,10 +21,10 @@ use std::rc::Rc;
 pub use constructs::{Constructs, Nesting};
 pub use dominance::{Amendment, Dominators};
 pub use graph::{DominatorTree, Graph};
-pub use index::{AvailabilityIndex, Survey};
+pub use index::{AvailabilityIndex, Classes};
 pub use numbers::NumberSet;
 
-use crate::ir::{Block, FlowVersion, Function, Module};
+use crate::ir::{Block, Capability, FlowVersion, Function, Module};
 
 /// A module with its analyses. Edits go straight to the module.
 #[derive(Clone, Debug)]
@@ -56,18 +56,25 @@ impl<T: Clone> Cache<T> {
         }
     }
 
-    #[inline]
     fn get(&self, module: &Module, function: Function) -> Rc<T> {
-        if let Some(Some((version, analysis))) = self.entries.borrow().get(function.index())
-            && *version == module.flow_version(function)
-        {
-            return Rc::clone(analysis);
+        self.ask(module, function, Rc::clone)
+    }
+
+    /// The question must not ask this cache in turn.
+    #[inline]
+    fn ask<R>(&self, module: &Module, function: Function, question: impl Fn(&Rc<T>) -> R) -> R {
+        loop {
+            if let Some(Some((version, analysis))) = self.entries.borrow().get(function.index())
+                && *version == module.flow_version(function)
+            {
+                return question(analysis);
+            }
+            self.update(module, function);
         }
-        self.update(module, function)
     }
 
     #[inline(never)]
-    fn update(&self, module: &Module, function: Function) -> Rc<T> {
+    fn update(&self, module: &Module, function: Function) {
         let mut entries = self.entries.borrow_mut();
         let length = entries.len().max(function.index() + 1);
         entries.resize(length, None);
@@ -77,8 +84,7 @@ impl<T: Clone> Cache<T> {
             Some(analysis)
         });
         let analysis = repaired.unwrap_or_else(|| Rc::new((self.build)(module, function)));
-        *entry = Some((module.flow_version(function), Rc::clone(&analysis)));
-        analysis
+        *entry = Some((module.flow_version(function), analysis));
     }
 }
 
@@ -92,7 +98,6 @@ impl Program {
         }
     }
 
-    #[inline]
     pub fn dominators(&self, function: Function) -> Rc<Dominators> {
         self.dominators.get(self, function)
     }
@@ -102,37 +107,43 @@ impl Program {
         self.post_dominators.get(self, function)
     }
 
-    #[inline]
     pub fn constructs(&self, function: Function) -> Rc<Constructs> {
         self.constructs.get(self, function)
     }
 
     /// Whether edges lead to the block from its function's entry.
-    #[inline]
+    #[inline(never)]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.is_entry(block)
-            || self
-                .dominators(self.function_of(block))
-                .contains(self, block)
+        let function = self.function_of(block);
+        self.is_entry(block) || (self.dominators).ask(self, function, |it| it.contains(self, block))
     }
 
     /// A reachable block dominates itself. An unreachable one takes no part.
-    #[inline]
+    #[inline(never)]
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let function = self.function_of(a);
-        function == self.function_of(b) && self.dominators(function).dominates(self, a, b)
+        function == self.function_of(b)
+            && (a == b && self.is_entry(a)
+                || (self.dominators).ask(self, function, |it| it.dominates(self, a, b)))
     }
 
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
-        self.dominators(self.function_of(block))
-            .immediate(self, block)
+        let function = self.function_of(block);
+        (self.dominators).ask(self, function, |it| it.immediate(self, block))
     }
 
     /// The constructs around a block. All absent if the structured walk does not visit it.
-    #[inline]
+    #[inline(never)]
     pub fn nesting(&self, block: Block) -> Nesting {
-        self.constructs(self.function_of(block))
-            .nesting(self, block)
+        // Many functions are only ever asked about their first block.
+        if self.is_entry(block) && !self.is_loop_header(block) {
+            return Nesting {
+                visited: self.has_capability(Capability::Shader),
+                ..Nesting::default()
+            };
+        }
+        let function = self.function_of(block);
+        (self.constructs).ask(self, function, |it| it.nesting(self, block))
     }
 
     /// Whether the block is the merge block of a header that the structured walk visits.

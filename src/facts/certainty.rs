@@ -10,6 +10,11 @@ use crate::ir::{Decoration, Id, Module, Op, StorageClass, Type};
 
 /// How many definitions one question may look at.
 const MAX_VISITS: usize = 16;
+const LOOSENING: [Decoration; 3] = [
+    Decoration::RelaxedPrecision,
+    Decoration::NoSignedWrap,
+    Decoration::NoUnsignedWrap,
+];
 
 impl FactStore {
     /// Whether the value is defined on every run, and is the same however often a device works it
@@ -21,17 +26,18 @@ impl FactStore {
             let Some(inst) = module.def(id) else {
                 return false;
             };
+            let loosens = |decoration| module.has_decoration(id, decoration);
             if self.irrelevant(module, id).is_some()
-                || module.has_decoration(id, Decoration::RelaxedPrecision)
-                || module.has_decoration(id, Decoration::NoSignedWrap)
-                || module.has_decoration(id, Decoration::NoUnsignedWrap)
+                || module.may_be_decorated(id) && LOOSENING.into_iter().any(loosens)
             {
                 return false;
             }
             match module.opcode(inst) {
                 Op::Load if self.is_always_filled(module, module.id_at(inst, 0)) => {}
                 opcode if is_exact_and_total(opcode) => {
-                    pending.extend(module.id_operands(inst).map(|(_, id)| id));
+                    module
+                        .id_operands(inst)
+                        .for_each(|(_, id)| pending.push(id));
                 }
                 _ => return false,
             }

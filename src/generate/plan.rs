@@ -20,9 +20,17 @@ impl PlanStep {
 
     pub fn kind(self) -> Kind {
         let number = u32::from(self.kind);
-        // The first kinds are numbered from 1 without a gap.
-        let guess = Kind::ALL.get(usize::from(self.kind).wrapping_sub(1));
-        if let Some(&kind) = guess.filter(|kind| kind.number() == number) {
+        // Kinds are numbered from 1 without a gap, and then up to the last without one.
+        let last = Kind::ALL.last().map_or(0, |kind| kind.number());
+        let from_last = Kind::ALL
+            .len()
+            .wrapping_sub(last.wrapping_sub(number) as usize);
+        let guesses = [number as usize, from_last].map(|it| Kind::ALL.get(it.wrapping_sub(1)));
+        if let Some(&kind) = guesses
+            .into_iter()
+            .flatten()
+            .find(|it| it.number() == number)
+        {
             return kind;
         }
         let index = Kind::ALL.binary_search_by_key(&number, |kind| kind.number());

@@ -31,7 +31,7 @@ impl Swarm {
         let mut swarm = Self {
             rng,
             allowed,
-            favoured: Vec::new(),
+            favoured: Vec::with_capacity(2 * Kind::ALL.len()),
             follow_ups: Vec::new(),
             next_kind: None,
         };
@@ -58,6 +58,10 @@ impl Swarm {
         self.favoured.clone_from(&self.allowed);
     }
 
+    fn allows(&self, kind: Kind) -> bool {
+        self.allowed.len() == Kind::ALL.len() || self.allowed.binary_search(&kind).is_ok()
+    }
+
     fn below(&mut self, limit: usize) -> usize {
         ((u64::from(self.rng.next_u32()) * limit as u64) >> 32) as usize
     }
@@ -79,17 +83,14 @@ impl Swarm {
     /// An optimiser's first pass removes a branch on a constant, so most are hidden at once.
     pub fn note_constant_guard(&mut self) {
         let kind = Kind::ReplaceConstantWithOpaqueValue;
-        if self.allowed.contains(&kind) && self.below(8) > 0 {
+        if self.allows(kind) && self.below(8) > 0 {
             self.next_kind = Some(kind);
         }
     }
 
     pub fn note_applied(&mut self, kind: Kind) {
         let index = self.below(kind.follow_ups().len());
-        let follow_up = kind
-            .follow_ups()
-            .get(index)
-            .filter(|it| self.allowed.binary_search(it).is_ok());
+        let follow_up = kind.follow_ups().get(index).filter(|it| self.allows(**it));
         if self.follow_ups.len() < Self::MAX_WAITING_FOLLOW_UPS {
             self.follow_ups.extend(follow_up);
         }

@@ -74,7 +74,7 @@ impl Module {
 
     /// Most ids that are mentioned at all only have a name.
     #[inline]
-    fn may_be_decorated(&self, id: Id) -> bool {
+    pub fn may_be_decorated(&self, id: Id) -> bool {
         self.mentions(id).any(|at| self.opcode(at.inst) != Op::Name)
     }
 

@@ -29,7 +29,7 @@ impl Module {
             (Op::Constant, &[low, high]) => u64::from(high) << 32 | u64::from(low),
             _ => return None,
         };
-        let width = match self.ty_inlined(self.result_type(inst)?) {
+        let width = match self.ty(self.result_type(inst)?) {
             Type::Bool => 1,
             Type::Int {
                 width: width @ 1..=64,
@@ -46,7 +46,7 @@ impl Module {
     /// The literal that gives an integer or float type these bits. A narrow signed integer is
     /// sign-extended, as SPIR-V requires.
     pub fn literal_for(&self, ty: Id, bits: u64) -> Option<SmallVec<[u32; 2]>> {
-        let (width, signed) = match self.ty_inlined(ty) {
+        let (width, signed) = match self.ty(ty) {
             Type::Int {
                 width: width @ 1..=64,
                 signed,

@@ -1,10 +1,12 @@
 //! Finds a type or constant by its operands, without a pass over the globals.
 
+use std::cmp::Ordering;
 use std::hash::Hasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
 
-use super::{Id, Inst, Module, Op, StorageClass, TypeTraits};
+use super::handles::{Handle, TypeSlot};
+use super::{Id, Inst, Module, Op, StorageClass, Type, TypeTraits};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Declarations {
@@ -12,7 +14,16 @@ pub(super) struct Declarations {
     newest: FxHashMap<u64, u32>,
     /// A global, and the entry before it with the same hash. Entries go stale; lookups check.
     entries: Vec<(Inst, Option<u32>)>,
-    pub traits: FxHashMap<Id, TypeTraits>,
+    types: Vec<DeclaredType>,
+    /// The first declarations of the types that are looked for most.
+    favourites: [Id; 4],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct DeclaredType {
+    /// None for a type that lists ids, which it borrows from the module.
+    pub view: Option<Type<'static>>,
+    pub traits: TypeTraits,
 }
 
 impl Declarations {
@@ -20,8 +31,20 @@ impl Declarations {
         Self {
             newest: FxHashMap::with_capacity_and_hasher(globals, FxBuildHasher),
             entries: Vec::with_capacity(globals),
-            traits: FxHashMap::with_capacity_and_hasher(globals / 2, FxBuildHasher),
+            favourites: Default::default(),
+            types: Vec::with_capacity(globals / 2),
         }
+    }
+}
+
+/// A boolean, 32-bit integer or 32-bit float type's place among the favourites.
+#[inline]
+fn favourite(opcode: Op, words: &[u32]) -> Option<usize> {
+    match (opcode, words) {
+        (Op::TypeInt, &[32, signed @ 0..=1]) => Some(signed as usize),
+        (Op::TypeBool, []) => Some(2),
+        (Op::TypeFloat, [32]) => Some(3),
+        _ => None,
     }
 }
 
@@ -34,13 +57,36 @@ fn hash(opcode: Op, result_type: Option<Id>, words: &[u32]) -> u64 {
 }
 
 impl Module {
+    #[inline]
+    pub(super) fn declared_type(&self, id: Id) -> Option<&DeclaredType> {
+        let slot = self.ids.read(id, |it| it.declared_type)?;
+        self.declarations.types.get(slot.index())
+    }
+
+    fn note_type(&mut self, id: Id, inst: Inst) {
+        self.ids.entry(id).declared_type = None;
+        let declared = DeclaredType {
+            view: self.fixed_type(inst),
+            traits: self.derive_traits(id),
+        };
+        self.ids.entry(id).declared_type = Some(TypeSlot::at(self.declarations.types.len()));
+        self.declarations.types.push(declared);
+        let place = favourite(self.opcode(inst), self.words(inst));
+        for (index, known) in self.declarations.favourites.iter_mut().enumerate() {
+            if Some(index) == place && *known == Id::NONE {
+                *known = id;
+            } else if Some(index) != place && *known == id {
+                *known = Id::NONE;
+            }
+        }
+    }
+
     pub(super) fn note_declaration(&mut self, inst: Inst) {
         let (Some(id), opcode) = (self.result(inst), self.opcode(inst)) else {
             return;
         };
         if opcode.is_type() {
-            let traits = self.derive_traits(id);
-            self.declarations.traits.insert(id, traits);
+            self.note_type(id, inst);
         } else if matches!(opcode, Op::Variable | Op::ExtInst) {
             return;
         }
@@ -60,10 +106,7 @@ impl Module {
         words: &[u32],
         accept: impl Fn(Id) -> bool,
     ) -> Option<Id> {
-        let first = self
-            .declared(opcode, result_type, words, accept)
-            .min_by_key(|&it| self.rank(it));
-        self.result(first?)
+        self.outermost(opcode, result_type, words, Ordering::Less, &accept)
     }
 
     /// The last such declaration.
@@ -74,37 +117,47 @@ impl Module {
         words: &[u32],
         accept: impl Fn(Id) -> bool,
     ) -> Option<Id> {
-        let last = self
-            .declared(opcode, result_type, words, accept)
-            .max_by_key(|&it| self.rank(it));
-        self.result(last?)
+        self.outermost(opcode, result_type, words, Ordering::Greater, &accept)
     }
 
-    fn declared(
+    /// The fitting declaration whose rank compares so with those of all others.
+    #[inline(never)]
+    fn outermost(
         &self,
         opcode: Op,
         result_type: Option<Id>,
         words: &[u32],
-        accept: impl Fn(Id) -> bool,
-    ) -> impl Iterator<Item = Inst> {
+        order: Ordering,
+        accept: &dyn Fn(Id) -> bool,
+    ) -> Option<Id> {
         let Declarations {
             newest, entries, ..
         } = &self.declarations;
-        let entry = |index: Option<u32>| index.map(|index| entries[index as usize]);
-        let newest = entry(newest.get(&hash(opcode, result_type, words)).copied());
-        let alike = std::iter::successors(newest, move |&(_, earlier)| entry(earlier));
-        alike.map(|(inst, _)| inst).filter(move |&inst| {
-            self.is_global(inst)
+        let mut next = newest.get(&hash(opcode, result_type, words)).copied();
+        let mut found = None;
+        while let Some(index) = next {
+            let (inst, earlier) = entries[index as usize];
+            if self.is_global(inst)
                 && self.opcode(inst) == opcode
                 && self.result_type(inst) == result_type
-                && self.words(inst) == words
-                && self.result(inst).is_some_and(&accept)
-        })
+                // One or two words are not worth a call to compare memory.
+                && self.words(inst).iter().eq(words)
+                && found.is_none_or(|it| self.rank(inst).cmp(&self.rank(it)) == order)
+                && self.result(inst).is_some_and(accept)
+            {
+                found = Some(inst);
+            }
+            next = earlier;
+        }
+        self.result(found?)
     }
 
     /// The first type with exactly these operands, whatever its decorations.
+    #[inline]
     pub fn find_type(&self, opcode: Op, words: &[u32]) -> Option<Id> {
-        self.find_declared(opcode, None, words, |_| true)
+        let known = favourite(opcode, words).map(|place| self.declarations.favourites[place]);
+        (known.filter(|&id| self.declared_type(id).is_some()))
+            .or_else(|| self.find_declared(opcode, None, words, |_| true))
     }
 
     pub fn find_void_type(&self) -> Option<Id> {

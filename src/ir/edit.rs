@@ -67,7 +67,7 @@ impl Module {
         if !self.contains(inst) {
             return;
         }
-        while let Some(marker) = self.data(inst).markers.first {
+        while let Some(marker) = self.first_marker(inst) {
             self.remove_marker(marker);
         }
         self.detach(inst);
@@ -93,13 +93,14 @@ impl Module {
             self.log_edges(inst);
         }
         if let Some(block) = self.block_opened_by(inst) {
+            self.blocks[block.index()].label_id = instruction.result.unwrap_or_default();
             self.log_block(block);
         }
         self.release_operands(inst);
         self.undefine(inst);
-        self.forget_exit(inst);
+        self.forget_flow(inst);
         self.fill(inst, &instruction);
-        self.note_exit(inst);
+        self.note_flow(inst);
         if renamed || old_opcode != instruction.opcode {
             self.history.push(inst);
         }
@@ -177,38 +178,40 @@ impl Module {
     }
 
     /// Makes an instruction that is in no list yet.
-    #[inline]
     pub(super) fn create(&mut self, place: Place, instruction: &Instruction) -> Inst {
         let inst = self.inst_chains.allocate();
         self.insts.push(InstData {
-            opcode: Op::Nop,
-            encoded_opcode: 0,
-            length: 0,
-            start: 0,
-            result_type: Id::NONE,
-            result: Id::NONE,
+            opcode: instruction.opcode,
+            encoded_opcode: instruction.opcode as u16,
+            length: instruction.operands.len() as u16,
+            start: self.pool.len() as u32,
+            result_type: instruction.result_type.unwrap_or_default(),
+            result: instruction.result.unwrap_or_default(),
             place,
-            markers: List::default(),
             line: None,
-            number: 0,
         });
+        self.numbers.push(0);
         self.history.push(inst);
-        self.fill(inst, instruction);
+        self.note_opcode(instruction.opcode);
+        self.define(inst);
+        self.append_operands(inst, &instruction.operands);
         inst
     }
 
-    #[inline]
     fn fill(&mut self, inst: Inst, instruction: &Instruction) {
-        let result = instruction.result.unwrap_or_default();
         let data = &mut self.insts[inst.index()];
         data.opcode = instruction.opcode;
         data.encoded_opcode = instruction.opcode as u16;
         data.result_type = instruction.result_type.unwrap_or_default();
-        data.result = result;
-        let opcode = instruction.opcode as usize;
-        self.opcodes_seen[opcode / 64 % 8] |= 1 << (opcode % 64);
-        self.define(result, inst);
+        data.result = instruction.result.unwrap_or_default();
+        self.note_opcode(instruction.opcode);
+        self.define(inst);
         self.store_operands(inst, &instruction.operands);
+    }
+
+    #[inline]
+    fn note_opcode(&mut self, opcode: Op) {
+        self.opcodes_seen[opcode as usize / 64 % 8] |= 1 << (opcode as usize % 64);
     }
 
     #[inline]
@@ -218,35 +221,44 @@ impl Module {
             Place::Parameters(function) => Some(&mut self.functions[function.index()].parameters),
             Place::Trailer(function) => Some(&mut self.functions[function.index()].trailer),
             Place::Body(block) => Some(&mut self.blocks[block.index()].body),
-            Place::Marker(marked) => Some(&mut self.insts[marked.index()].markers),
+            Place::Marker(marked) => Some(self.marker_list(marked)),
             Place::Nowhere | Place::Frame(_) | Place::Label(_) => None,
         }
     }
 
     pub(super) fn attach(&mut self, inst: Inst, place: Place, next: Option<Inst>) {
-        if let Place::Body(block) = place {
-            let block = &mut self.blocks[block.index()];
-            self.inst_chains.insert(&mut block.body, inst, next);
-            let numbers = &mut self.functions[block.function.index()].instruction_numbers;
-            self.insts[inst.index()].number = *numbers;
-            *numbers += 1;
-        } else {
-            let Some(mut list) = self.list_mut(place).copied() else {
-                return;
-            };
-            self.inst_chains.insert(&mut list, inst, next);
-            if let Some(stored) = self.list_mut(place) {
-                *stored = list;
-            }
+        let Place::Body(block) = place else {
+            return self.attach_outside_blocks(inst, place, next);
+        };
+        let block = &mut self.blocks[block.index()];
+        self.inst_chains.insert(&mut block.body, inst, next);
+        let function = &mut self.functions[block.function.index()];
+        self.numbers[inst.index()] = function.instruction_numbers;
+        function.instruction_numbers += 1;
+        function.edits += 1;
+        self.insts[inst.index()].place = place;
+        if shapes_flow(self.opcode(inst)) {
+            self.note_flow(inst);
+            self.log_edges(inst);
+        }
+    }
+
+    #[inline(never)]
+    fn attach_outside_blocks(&mut self, inst: Inst, place: Place, next: Option<Inst>) {
+        let Some(mut list) = self.list_mut(place).copied() else {
+            return;
+        };
+        self.inst_chains.insert(&mut list, inst, next);
+        if let Some(stored) = self.list_mut(place) {
+            *stored = list;
         }
         self.insts[inst.index()].place = place;
-        self.note_exit(inst);
-        self.note_edit(inst, shapes_flow(self.opcode(inst)));
+        self.note_edit(inst, false);
     }
 
     pub(super) fn detach(&mut self, inst: Inst) {
         let place = self.data(inst).place;
-        self.forget_exit(inst);
+        self.forget_flow(inst);
         if !self.is_global(inst) {
             self.note_edit(inst, shapes_flow(self.opcode(inst)));
         }
@@ -259,21 +271,24 @@ impl Module {
         self.insts[inst.index()].place = Place::Nowhere;
     }
 
-    #[inline]
-    fn note_exit(&mut self, inst: Inst) {
-        if is_exit(self.opcode(inst))
-            && let Some(block) = self.block_of(inst)
-        {
-            self.exits.insert((self.function_of(block), inst));
+    /// Enters an exit or a merge instruction in the records that are kept of them.
+    fn note_flow(&mut self, inst: Inst) {
+        match (self.block_of(inst), self.opcode(inst)) {
+            (Some(block), opcode) if is_merge(opcode) => self.blocks[block.index()].merges += 1,
+            (Some(block), opcode) if is_exit(opcode) => {
+                self.exits.insert((self.function_of(block), inst));
+            }
+            _ => {}
         }
     }
 
-    #[inline]
-    fn forget_exit(&mut self, inst: Inst) {
-        if is_exit(self.opcode(inst))
-            && let Some(block) = self.block_of(inst)
-        {
-            self.exits.remove(&(self.function_of(block), inst));
+    fn forget_flow(&mut self, inst: Inst) {
+        match (self.block_of(inst), self.opcode(inst)) {
+            (Some(block), opcode) if is_merge(opcode) => self.blocks[block.index()].merges -= 1,
+            (Some(block), opcode) if is_exit(opcode) => {
+                self.exits.remove(&(self.function_of(block), inst));
+            }
+            _ => {}
         }
     }
 
@@ -295,9 +310,11 @@ impl Module {
     /// Adds an empty block, last in the function.
     pub fn append_block(&mut self, function: Function, label: Id) -> Block {
         let block = self.block_chains.allocate();
-        let label = self.create(Place::Label(block), &Instruction::untyped(Op::Label, label));
+        let opening = self.create(Place::Label(block), &Instruction::untyped(Op::Label, label));
         self.blocks.push(BlockData {
-            label,
+            label: opening,
+            label_id: label,
+            merges: 0,
             function,
             body: List::default(),
             number: 0,
@@ -343,14 +360,14 @@ impl Module {
 
     /// Makes a block, with its instructions, the last of another function.
     pub fn move_block_into(&mut self, block: Block, function: Function) {
-        self.forget_exit(self.terminator(block));
+        self.forget_flow(self.terminator(block));
         self.release_block(block);
         self.adopt_block(block, function);
-        self.note_exit(self.terminator(block));
+        self.note_flow(self.terminator(block));
         let mut cursor = self.block_data(block).body.first;
         while let Some(inst) = cursor {
             let data = &mut self.functions[function.index()];
-            self.insts[inst.index()].number = data.instruction_numbers;
+            self.numbers[inst.index()] = data.instruction_numbers;
             data.instruction_numbers += 1;
             data.edits += 1;
             cursor = self.next(inst);

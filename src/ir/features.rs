@@ -45,6 +45,8 @@ impl ExtendedSet {
 pub(super) struct Features {
     /// Declared or implied.
     capabilities: Vec<Capability>,
+    /// A bit for each of those with a small number.
+    small: u128,
     sets: Vec<(Id, ExtendedSet)>,
 }
 
@@ -58,7 +60,10 @@ impl Module {
     /// Whether the capability is declared, or implied by one that is.
     #[inline]
     pub fn has_capability(&self, capability: Capability) -> bool {
-        self.features.capabilities.contains(&capability)
+        match self.features.small.checked_shr(capability as u32) {
+            Some(bits) => bits & 1 == 1,
+            None => self.features.capabilities.contains(&capability),
+        }
     }
 
     pub fn has_extension(&self, name: &str) -> bool {
@@ -110,6 +115,7 @@ impl Module {
                 while let Some(capability) = pending.pop() {
                     if !self.has_capability(capability) {
                         self.features.capabilities.push(capability);
+                        self.features.small |= 1u128.checked_shl(capability as u32).unwrap_or(0);
                         pending.extend(dr::Operand::from(capability).required_capabilities());
                     }
                 }

@@ -11,6 +11,8 @@ pub(super) struct FlowEdit {
     block: Block,
     /// The block's number at the time; it gets another if it moves to another function.
     number: u32,
+    /// False if the edges that lead to the block are as they were.
+    entered: bool,
     /// The function's version before this edit.
     earlier: FlowVersion,
 }
@@ -23,34 +25,62 @@ impl Module {
     }
 
     /// Newest first and with repeats, the number of each block that came, went, or is at either
-    /// end of an edge that changed; and the block, if the function still has it.
+    /// end of an edge or merge instruction that changed; and the block, if the function still has it.
     pub fn flow_edits(
         &self,
         function: Function,
         since: FlowVersion,
     ) -> impl Iterator<Item = (usize, Option<Block>)> + '_ {
+        (self.edits_since(function, since)).map(move |edit| self.edited_block(function, edit))
+    }
+
+    /// Of those, the ones that came, went, or may have other predecessors.
+    pub fn entrance_edits(
+        &self,
+        function: Function,
+        since: FlowVersion,
+    ) -> impl Iterator<Item = (usize, Option<Block>)> + '_ {
+        let edits = self
+            .edits_since(function, since)
+            .filter(|edit| edit.entered);
+        edits.map(move |edit| self.edited_block(function, edit))
+    }
+
+    fn edits_since(
+        &self,
+        function: Function,
+        since: FlowVersion,
+    ) -> impl Iterator<Item = FlowEdit> + '_ {
         let edit = move |version: FlowVersion| {
             (version > since).then(|| self.flow_log[version.0 as usize - 1])
         };
         let newest = edit(self.flow_version(function));
-        std::iter::successors(newest, move |later| edit(later.earlier)).map(move |edit| {
-            let data = self.block_data(edit.block);
-            let stays = (data.function, data.number) == (function, edit.number)
-                && self.contains(data.label);
-            (edit.number as usize, stays.then_some(edit.block))
-        })
+        std::iter::successors(newest, move |later| edit(later.earlier))
     }
 
     #[inline]
+    fn edited_block(&self, function: Function, edit: FlowEdit) -> (usize, Option<Block>) {
+        let data = self.block_data(edit.block);
+        let stays =
+            (data.function, data.number) == (function, edit.number) && self.contains(data.label);
+        (edit.number as usize, stays.then_some(edit.block))
+    }
+
     pub(super) fn log_block(&mut self, block: Block) {
+        self.log(block, true);
+    }
+
+    #[inline]
+    fn log(&mut self, block: Block, entered: bool) {
         if !self.logs_flow {
             return;
         }
-        let data = self.blocks[block.index()];
+        let data = &self.blocks[block.index()];
         let version = &mut self.functions[data.function.index()].flow_version;
         self.flow_log.push(FlowEdit {
             block,
             number: data.number,
+            entered,
             earlier: *version,
         });
         *version = FlowVersion(self.flow_log.len() as u32);
@@ -61,19 +91,20 @@ impl Module {
         let Some(block) = self.block_of(inst).filter(|_| self.logs_flow) else {
             return;
         };
-        self.log_block(block);
-        self.log_targets(inst);
-        if is_merge(self.opcode(inst)) {
-            self.log_targets(self.terminator(block));
+        let is_merge = is_merge(self.opcode(inst));
+        self.log(block, false);
+        self.log_targets(inst, !is_merge);
+        if is_merge {
+            self.log_targets(self.terminator(block), true);
         }
     }
 
-    fn log_targets(&mut self, inst: Inst) {
+    fn log_targets(&mut self, inst: Inst, entered: bool) {
         for slot in self.slot_range(inst) {
             if let Operand::Id(id) = self.slots[slot].operand(self.pool[slot])
                 && let Some(target) = self.block_labelled(id)
             {
-                self.log_block(target);
+                self.log(target, entered);
             }
         }
     }

@@ -10,18 +10,57 @@ use super::{ExtendedSet, Id, Instruction, Module, Op, Operand, Type, spirv};
 type Grammar = &'static grammar::Instruction<'static>;
 
 /// rspirv's own lookup is a linear scan.
-static BY_OPCODE: LazyLock<Vec<Option<Grammar>>> = LazyLock::new(|| {
+static BY_OPCODE: LazyLock<Vec<Option<Row>>> = LazyLock::new(|| {
     let mut table = Vec::new();
-    for row in grammar::INSTRUCTION_TABLE.iter() {
-        let index = row.opcode as usize;
+    for grammar in grammar::INSTRUCTION_TABLE.iter() {
+        let index = grammar.opcode as usize;
         table.resize(table.len().max(index + 1), None);
-        table[index] = Some(row);
+        table[index] = Some(Row::of(grammar));
     }
     table
 });
 
-pub fn opcode_grammar(opcode: u32) -> Option<Grammar> {
+/// An opcode's grammar, with a summary of the operands that each of its instructions starts with.
+#[derive(Clone, Copy)]
+struct Row {
+    grammar: Grammar,
+    has_type: bool,
+    has_result: bool,
+    /// How many ids and plain numbers follow those, and a bit for each that is an id.
+    plain: u8,
+    ids: u8,
+}
+
+impl Row {
+    fn of(grammar: Grammar) -> Self {
+        let certain = grammar.operands.iter();
+        let certain = certain.take_while(|it| it.quantifier == OperandQuantifier::One);
+        let mut kinds = certain.map(|it| it.kind).peekable();
+        let mut row = Self {
+            grammar,
+            has_type: kinds.next_if_eq(&OperandKind::IdResultType).is_some(),
+            has_result: kinds.next_if_eq(&OperandKind::IdResult).is_some(),
+            plain: 0,
+            ids: 0,
+        };
+        for kind in kinds.take(u8::BITS as usize) {
+            match kind {
+                OperandKind::IdRef => row.ids |= 1 << row.plain,
+                OperandKind::LiteralInteger | OperandKind::StorageClass => {}
+                _ => break,
+            }
+            row.plain += 1;
+        }
+        row
+    }
+}
+
+fn row(opcode: u32) -> Option<Row> {
     BY_OPCODE.get(opcode as usize).copied().flatten()
+}
+
+pub fn opcode_grammar(opcode: u32) -> Option<Grammar> {
+    row(opcode).map(|row| row.grammar)
 }
 
 #[inline]
@@ -65,7 +104,8 @@ impl Module {
         words: &[u32],
         type_of: impl Fn(Id) -> Option<Id>,
     ) -> Result<Instruction, Mismatch> {
-        let row = opcode_grammar(opcode).ok_or(Mismatch::Unknown)?;
+        let summary = row(opcode).ok_or(Mismatch::Unknown)?;
+        let row = summary.grammar;
         let mut decoder = Decoder {
             words,
             decoded: Instruction::new(row.opcode),
@@ -90,7 +130,7 @@ impl Module {
                     None => decoder.operands(row.operands)?,
                 }
             }
-            _ => decoder.operands(row.operands)?,
+            _ => decoder.all(summary)?,
         }
         if decoder.words.is_empty() {
             Ok(decoder.decoded)
@@ -135,6 +175,28 @@ impl Decoder<'_> {
         let word = self.next()?;
         self.decoded.operands.push(operand(word));
         Ok(word)
+    }
+
+    #[inline]
+    fn all(&mut self, row: Row) -> Result<(), Mismatch> {
+        if row.has_type {
+            self.decoded.result_type = Some(Id(self.next()?));
+        }
+        if row.has_result {
+            self.decoded.result = Some(Id(self.next()?));
+        }
+        for index in 0..row.plain {
+            let word = self.next()?;
+            self.decoded.operands.push(match row.ids >> index & 1 {
+                0 => Operand::Literal(word),
+                _ => id_operand(word),
+            });
+        }
+        let done = usize::from(u8::from(row.has_type) + u8::from(row.has_result) + row.plain);
+        match &row.grammar.operands[done..] {
+            [] => Ok(()),
+            rest => self.operands(rest),
+        }
     }
 
     fn rest(&mut self, operand: fn(u32) -> Operand) {

@@ -48,6 +48,10 @@ handle!(
     Function
 );
 handle!(
+    /// What is kept about one type declaration.
+    TypeSlot
+);
+handle!(
     /// One word in the pool of operands.
     Slot
 );

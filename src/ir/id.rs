@@ -65,8 +65,14 @@ pub struct IdMap<T> {
 }
 
 impl<T: Copy + Default> IdMap<T> {
-    const FREE_SLOTS: usize = 4096;
-    const SLOTS_PER_WRITE: usize = 4;
+    const FREE_SLOTS: usize = (128 << 10) / size_of::<T>();
+    const SPARE_SLOTS: usize = 64 + 1024 / size_of::<T>();
+    const SLOTS_PER_WRITE: usize = 128_usize.div_ceil(size_of::<T>());
+
+    /// Makes room for so many more ids after the flat part.
+    pub fn reserve(&mut self, more: usize) {
+        self.dense.reserve(more);
+    }
 
     pub fn with_dense(slots: usize) -> Self {
         Self {
@@ -78,10 +84,23 @@ impl<T: Copy + Default> IdMap<T> {
 
     #[inline]
     pub fn get(&self, id: Id) -> T {
+        self.read(id, |value| *value)
+    }
+
+    /// Copies only the part of a large value that is wanted.
+    #[inline]
+    pub fn read<R>(&self, id: Id, part: impl FnOnce(&T) -> R) -> R {
         match self.dense.get(id.0 as usize) {
-            Some(value) => *value,
-            None => self.sparse.get(&id).copied().unwrap_or_default(),
+            Some(value) => part(value),
+            None => self.read_beyond_dense(id, part),
         }
+    }
+
+    /// Lookups are inlined in thousands of places, and the size of the code decides its speed.
+    #[cold]
+    #[inline(never)]
+    fn read_beyond_dense<R>(&self, id: Id, part: impl FnOnce(&T) -> R) -> R {
+        part(self.sparse.get(&id).unwrap_or(&T::default()))
     }
 
     #[inline]
@@ -95,12 +114,13 @@ impl<T: Copy + Default> IdMap<T> {
     }
 
     #[cold]
+    #[inline(never)]
     fn entry_beyond_dense(&mut self, id: Id) -> &mut T {
         let index = id.0 as usize;
         if index >= Self::FREE_SLOTS + Self::SLOTS_PER_WRITE * self.writes {
             return self.sparse.entry(id).or_default();
         }
-        self.dense.resize(index + index / 2 + 64, T::default());
+        self.dense.resize(index + Self::SPARE_SLOTS, T::default());
         while let Some(entry) = self.sparse.first_entry()
             && let Some(slot) = self.dense.get_mut(entry.key().0 as usize)
         {

@@ -78,7 +78,7 @@ impl Module {
     /// Below [`Self::instruction_numbers`] of its function, and unique there.
     #[inline]
     pub fn instruction_number(&self, inst: Inst) -> usize {
-        self.data(inst).number as usize
+        self.numbers[inst.index()] as usize
     }
 }
 
@@ -91,7 +91,7 @@ impl Module {
 
     #[inline]
     pub fn block_labelled(&self, label: impl Into<Id>) -> Option<Block> {
-        self.block_opened_by(self.def(label)?)
+        self.ids.read(label.into(), |it| it.block)
     }
 
     #[inline]
@@ -104,7 +104,7 @@ impl Module {
 
     #[inline]
     pub fn label(&self, block: Block) -> Id {
-        self.data(self.block_data(block).label).result
+        self.block_data(block).label_id
     }
 
     #[inline]
@@ -151,6 +151,7 @@ impl Module {
 
     #[inline]
     pub fn merge_instruction(&self, block: Block) -> Option<Inst> {
+        (self.block_data(block).merges > 0).then_some(())?;
         self.previous(self.terminator(block))
             .filter(|&inst| is_merge(self.opcode(inst)))
     }

@@ -1,6 +1,7 @@
 //! Line and scope markers. They belong to no block: each hangs on the instruction after it, moves
 //! with it and goes with it, so that the rest of the engine never sees them.
 
+use super::chain::List;
 use super::module::Place;
 use super::{ExtendedSet, Id, Inst, Instruction, Module, Op, Operand, is_merge, is_terminator};
 
@@ -26,7 +27,18 @@ impl Module {
     }
 
     pub(super) fn markers(&self, inst: Inst) -> impl Iterator<Item = Inst> + '_ {
-        self.inst_chains.starting_at(self.data(inst).markers.first)
+        self.inst_chains.starting_at(self.first_marker(inst))
+    }
+
+    #[inline]
+    pub(super) fn first_marker(&self, inst: Inst) -> Option<Inst> {
+        self.markers.get(inst.index())?.first
+    }
+
+    pub(super) fn marker_list(&mut self, inst: Inst) -> &mut List<Inst> {
+        let length = self.markers.len().max(inst.index() + 1);
+        self.markers.resize(length, List::default());
+        &mut self.markers[inst.index()]
     }
 
     /// The instruction that a marker hangs on.
@@ -72,11 +84,14 @@ impl Module {
     /// Keeps the markers around an edited instruction where SPIR-V allows them.
     #[inline]
     pub(super) fn settle_markers(&mut self, inst: Inst) {
+        if self.markers.is_empty() {
+            return;
+        }
         if is_merge(self.opcode(inst)) {
             if let Some(branch) = self.next(inst) {
                 self.hand_markers(branch, inst);
             }
-        } else if self.data(inst).markers.first.is_some() {
+        } else if self.first_marker(inst).is_some() {
             self.settle_own_markers(inst);
         }
     }
@@ -95,7 +110,7 @@ impl Module {
 
     /// Nothing may stand between a merge instruction and its branch.
     fn hand_markers(&mut self, from: Inst, to: Inst) {
-        while let Some(marker) = self.data(from).markers.first {
+        while let Some(marker) = self.first_marker(from) {
             self.detach(marker);
             self.attach(marker, Place::Marker(to), None);
         }

@@ -63,15 +63,16 @@ pub(super) struct InstData {
     pub result_type: Id,
     pub result: Id,
     pub place: Place,
-    pub markers: List<Inst>,
     /// The `OpLine` that covered it when it was read.
     pub line: Option<Inst>,
-    pub number: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct BlockData {
     pub label: Inst,
+    pub label_id: Id,
+    /// How many merge instructions the body holds. Only the middle of an edit sees two.
+    pub merges: u32,
     pub function: Function,
     pub body: List<Inst>,
     pub number: u32,
@@ -98,6 +99,10 @@ pub struct Module {
     pub(super) sections: [List<Inst>; Section::COUNT],
     pub(super) function_list: List<Function>,
     pub(super) insts: Vec<InstData>,
+    /// Runs beside `insts`.
+    pub(super) numbers: Vec<u32>,
+    /// Beside `insts`, as far as the last one that has had a marker.
+    pub(super) markers: Vec<List<Inst>>,
     pub(super) inst_chains: Chains<Inst>,
     pub(super) blocks: Vec<BlockData>,
     pub(super) block_chains: Chains<Block>,
@@ -127,6 +132,8 @@ impl Module {
             sections: Default::default(),
             function_list: List::default(),
             insts: Vec::with_capacity(words / 3),
+            numbers: Vec::with_capacity(words / 3),
+            markers: Vec::new(),
             inst_chains: Chains::with_capacity(words / 3),
             blocks: Vec::with_capacity(words / 16),
             block_chains: Chains::with_capacity(words / 16),
@@ -147,6 +154,8 @@ impl Module {
     /// Makes room for about so many more instructions.
     pub fn reserve(&mut self, instructions: usize) {
         self.insts.reserve(instructions);
+        self.numbers.reserve(instructions);
+        self.ids.reserve(instructions + instructions / 2);
         self.inst_chains.reserve(instructions);
         self.history.reserve(instructions);
         self.flow_log.reserve(instructions);

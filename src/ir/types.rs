@@ -1,6 +1,7 @@
 //! Types: a view of one declaration, and a summary of all that it contains.
 
-use super::{Decoration, Id, Module, Op, StorageClass};
+use super::declarations::DeclaredType;
+use super::{Decoration, Id, Inst, Module, Op, StorageClass};
 
 /// A run of id operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,16 +134,36 @@ impl Module {
     /// The type that an id declares.
     #[inline]
     pub fn ty(&self, id: impl Into<Id>) -> Type<'_> {
-        self.ty_inlined(id.into())
+        let id = id.into();
+        match self.declared_type(id) {
+            Some(&DeclaredType {
+                view: Some(view), ..
+            }) => view,
+            _ => self.decode_type(id),
+        }
     }
 
-    /// For a hot caller that matches few variants, so that the others are never built.
-    #[inline(always)]
-    pub(super) fn ty_inlined(&self, id: Id) -> Type<'_> {
+    #[inline(never)]
+    fn decode_type(&self, id: Id) -> Type<'_> {
         let Some(inst) = self.def(id) else {
             return Type::Unknown;
         };
         match (self.opcode(inst), self.words(inst)) {
+            (Op::TypeStruct, members) => Type::Struct {
+                members: Ids(members),
+            },
+            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function {
+                returns: Id(*returns),
+                parameters: Ids(parameters),
+            },
+            _ => self.fixed_type(inst).unwrap_or(Type::Unknown),
+        }
+    }
+
+    /// What an instruction declares, unless that lists ids.
+    pub(super) fn fixed_type(&self, inst: Inst) -> Option<Type<'static>> {
+        Some(match (self.opcode(inst), self.words(inst)) {
+            (Op::TypeStruct, _) | (Op::TypeFunction, [_, ..]) => return None,
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::Bool,
             (Op::TypeInt, &[width, signed]) => Type::Int {
@@ -163,9 +184,6 @@ impl Module {
                 length: Id(length),
             },
             (Op::TypeRuntimeArray, &[part]) => Type::RuntimeArray { element: Id(part) },
-            (Op::TypeStruct, members) => Type::Struct {
-                members: Ids(members),
-            },
             (Op::TypePointer, &[storage, pointee]) => match StorageClass::from_u32(storage) {
                 Some(storage) => Type::Pointer {
                     storage,
@@ -173,13 +191,9 @@ impl Module {
                 },
                 None => Type::Other(Op::TypePointer),
             },
-            (Op::TypeFunction, [returns, parameters @ ..]) => Type::Function {
-                returns: Id(*returns),
-                parameters: Ids(parameters),
-            },
             (opcode, _) if opcode.is_type() => Type::Other(opcode),
             _ => Type::Unknown,
-        }
+        })
     }
 
     /// The type of a value.
@@ -200,7 +214,7 @@ impl Module {
     /// A vector's component type and count; for any other type, itself and 1.
     #[inline]
     pub fn lanes(&self, ty: Id) -> (Id, u32) {
-        match self.ty_inlined(ty) {
+        match self.ty(ty) {
             Type::Vector { component, count } => (component, count),
             _ => (ty, 1),
         }
@@ -214,7 +228,7 @@ impl Module {
     /// How many parts a vector, matrix, struct or array has, where that is known. It is not for
     /// an array whose length is a specialization constant or takes two words.
     pub fn part_count(&self, ty: Id) -> Option<u32> {
-        match self.ty_inlined(ty) {
+        match self.ty(ty) {
             Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count),
             Type::Struct { members } => Some(members.len() as u32),
             Type::Array { length, .. } => match self.constant_words(length)? {
@@ -227,7 +241,7 @@ impl Module {
 
     /// The type of one part of a composite. Only for a struct does the index matter.
     pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
-        match self.ty_inlined(ty) {
+        match self.ty(ty) {
             Type::Vector {
                 component: part, ..
             }
@@ -263,11 +277,7 @@ impl Module {
 
     /// Takes constant time. What is not a type is opaque.
     pub fn traits(&self, ty: Id) -> TypeTraits {
-        self.declarations
-            .traits
-            .get(&ty)
-            .copied()
-            .unwrap_or(TypeTraits::OPAQUE)
+        (self.declared_type(ty)).map_or(TypeTraits::OPAQUE, |it| it.traits)
     }
 
     pub(super) fn derive_traits(&self, ty: Id) -> TypeTraits {

@@ -1,8 +1,8 @@
 //! Definitions and uses. Each id heads two lists that run through the operand pool.
 
-use super::handles::{Handle, Slot};
+use super::handles::{Handle, Slot, TypeSlot};
 use super::module::Place;
-use super::{Id, Inst, Module, Op, Operand, Section};
+use super::{Block, Id, Inst, Module, Op, Operand, Section};
 
 /// An id operand: the word at `position` in [`Module::words`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,7 +17,12 @@ pub struct OperandIndex(pub u32);
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct IdEntry {
-    pub definition: Option<Inst>,
+    definition: Option<Inst>,
+    /// These four repeat what the definition says, so that the commonest questions take one read.
+    opcode: Option<Op>,
+    result_type: Id,
+    pub block: Option<Block>,
+    pub declared_type: Option<TypeSlot>,
     uses: Option<Slot>,
     /// Apart from the uses, so that finding an id's decorations does not visit them all.
     mentions: Option<Slot>,
@@ -25,6 +30,8 @@ pub(super) struct IdEntry {
     pub taken: bool,
     /// Among the words of an opaque instruction.
     pub in_opaque: bool,
+    /// Among the operands of a phi, now or earlier.
+    in_phi: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,25 +64,25 @@ impl SlotData {
 impl Module {
     #[inline]
     pub fn def(&self, id: impl Into<Id>) -> Option<Inst> {
-        self.ids.get(id.into()).definition
+        self.ids.read(id.into(), |it| it.definition)
     }
 
     /// The opcode that defines an id.
     #[inline]
     pub fn opcode_of(&self, id: impl Into<Id>) -> Option<Op> {
-        self.def(id).map(|inst| self.opcode(inst))
+        self.ids.read(id.into(), |it| it.opcode)
     }
 
     #[inline]
     pub fn type_of(&self, id: impl Into<Id>) -> Option<Id> {
-        self.result_type(self.def(id)?)
+        self.ids.read(id.into(), |it| it.result_type).non_zero()
     }
 
     /// Whether an id is legal and was never defined. Facts outlive a definition, so a removed
     /// id does not become fresh again.
     #[inline]
     pub fn is_fresh(&self, id: Id) -> bool {
-        id.is_legal() && !self.ids.get(id).taken
+        id.is_legal() && !self.ids.read(id, |it| it.taken)
     }
 
     /// Whether an opaque instruction may name the id, in which case not all its uses are known.
@@ -83,17 +90,23 @@ impl Module {
         self.ids.get(id).in_opaque
     }
 
+    /// False only if no phi names the id, which saves looking through its uses.
+    #[inline]
+    pub fn may_be_in_phi(&self, id: Id) -> bool {
+        self.ids.read(id, |it| it.in_phi)
+    }
+
     /// The operands that name an id in globals and functions, newest first.
     #[inline]
     pub fn uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
-        self.use_list(self.ids.get(id).uses)
+        self.use_list(self.ids.read(id, |it| it.uses))
     }
 
     /// The operands that name an id ahead of the globals: in names, decorations, entry points
     /// and execution modes. Newest first.
     #[inline]
     pub fn mentions(&self, id: Id) -> impl Iterator<Item = Use> + Clone + '_ {
-        self.use_list(self.ids.get(id).mentions)
+        self.use_list(self.ids.read(id, |it| it.mentions))
     }
 
     #[inline]
@@ -127,11 +140,15 @@ impl Module {
     }
 
     #[inline]
-    pub(super) fn define(&mut self, id: Id, inst: Inst) {
-        if id != Id::NONE {
-            let entry = self.ids.entry(id);
+    pub(super) fn define(&mut self, inst: Inst) {
+        let data = self.insts[inst.index()];
+        if data.result != Id::NONE {
+            let block = self.block_opened_by(inst);
+            let entry = self.ids.entry(data.result);
             (entry.definition, entry.taken) = (Some(inst), true);
-            self.header.bound = self.header.bound.max(id.0.saturating_add(1));
+            (entry.opcode, entry.result_type) = (Some(data.opcode), data.result_type);
+            (entry.block, entry.declared_type) = (block, None);
+            self.header.bound = self.header.bound.max(data.result.0.saturating_add(1));
         }
     }
 
@@ -140,12 +157,27 @@ impl Module {
         if let Some(id) = self.result(inst)
             && self.def(id) == Some(inst)
         {
-            self.ids.entry(id).definition = None;
+            let entry = self.ids.entry(id);
+            (entry.definition, entry.opcode, entry.result_type) = (None, None, Id::NONE);
+            (entry.block, entry.declared_type) = (None, None);
+        }
+    }
+
+    /// Gives the newest instruction its operands, at the end of the pool.
+    #[inline]
+    pub(super) fn append_operands(&mut self, inst: Inst, operands: &[Operand]) {
+        let id_role = self.id_role(inst);
+        for &operand in operands {
+            let slot = self.linked(Slot::at(self.slots.len()), inst, id_role, operand);
+            self.pool.push(operand.word());
+            self.slots.push(slot);
+        }
+        if self.opcode(inst) == Op::Phi {
+            (operands.iter()).for_each(|it| self.ids.entry(Id(it.word())).in_phi = true);
         }
     }
 
     /// Gives an instruction that has none its operands, in the old slots if they fit.
-    #[inline]
     pub(super) fn store_operands(&mut self, inst: Inst, operands: &[Operand]) {
         if operands.len() > usize::from(self.data(inst).length) {
             self.allocate_slots(inst, operands.len());
@@ -223,26 +255,31 @@ impl Module {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn link(&mut self, slot: Slot, user: Inst, id_role: Role, operand: Operand) {
+        if self.opcode(user) == Op::Phi {
+            self.ids.entry(Id(operand.word())).in_phi = true;
+        }
         self.pool[slot.index()] = operand.word();
-        let role = match operand {
-            Operand::Literal(_) => Role::Literal,
-            Operand::Continued(_) => Role::Continued,
-            Operand::Id(_) => id_role,
+        self.slots[slot.index()] = self.linked(slot, user, id_role, operand);
+    }
+
+    /// What a slot is to hold, once it heads the list of its id.
+    #[inline(always)]
+    fn linked(&mut self, slot: Slot, user: Inst, id_role: Role, operand: Operand) -> SlotData {
+        let (role, next) = match operand {
+            Operand::Literal(_) => (Role::Literal, None),
+            Operand::Continued(_) => (Role::Continued, None),
+            Operand::Id(id) => (id_role, self.head(id, id_role).replace(slot)),
         };
-        let next = match operand {
-            Operand::Id(id) => self.head(id, role).replace(slot),
-            _ => None,
-        };
-        self.slots[slot.index()] = SlotData {
+        if let Some(next) = next {
+            self.slots[next.index()].previous = Some(slot);
+        }
+        SlotData {
             role,
             user,
             previous: None,
             next,
-        };
-        if let Some(next) = next {
-            self.slots[next.index()].previous = Some(slot);
         }
     }
 

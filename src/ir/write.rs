@@ -1,7 +1,7 @@
 //! Writes a module as words.
 
 use super::read::HEADER_WORDS;
-use super::{Inst, Module, Op, is_merge, spirv};
+use super::{Id, Inst, Module, Op, is_merge, spirv};
 
 /// The contents of a `.spv` file with these words: little-endian, as every SPIR-V tool writes.
 pub fn bytes_from_words(words: &[u32]) -> Vec<u8> {
@@ -15,7 +15,11 @@ impl Module {
         out.extend([spirv::MAGIC_NUMBER, header.version, header.generator]);
         out.extend([header.bound, header.schema]);
         let mut line = None;
-        let mut write = |inst| line = self.write_marked(inst, line, &mut out);
+        let has_lines = self.may_hold(Op::Line);
+        let mut write = |inst| match has_lines || self.first_marker(inst).is_some() {
+            true => line = self.write_marked(inst, line, &mut out),
+            false => self.write_one(inst, &mut out),
+        };
         for section in self.sections {
             self.inst_chains
                 .starting_at(section.first)
@@ -35,7 +39,6 @@ impl Module {
     }
 
     /// Takes and gives the `OpLine` in force.
-    #[inline]
     fn write_marked(&self, inst: Inst, mut line: Option<Inst>, out: &mut Vec<u32>) -> Option<Inst> {
         for marker in self.markers(inst) {
             self.write_one(marker, out);
@@ -69,12 +72,26 @@ impl Module {
 
     #[inline]
     fn write_one(&self, inst: Inst, out: &mut Vec<u32>) {
-        let start = out.len();
-        out.push(self.data(inst).encoded_opcode.into());
-        out.extend(self.result_type(inst).map(u32::from));
-        out.extend(self.result(inst).map(u32::from));
-        self.words(inst).iter().for_each(|&word| out.push(word));
-        out[start] |= ((out.len() - start) as u32) << 16;
+        /// Most instructions fit, and are written without a branch on their shape.
+        const SHORT: usize = 5;
+        let data = self.data(inst);
+        let (start, length) = (data.start as usize, usize::from(data.length));
+        let at_result = 1 + usize::from(data.result_type != Id::NONE);
+        let at_operands = at_result + usize::from(data.result != Id::NONE);
+        let (first, count) = (out.len(), at_operands + length);
+        out.extend_from_slice(&[data.result_type.0; 3 + SHORT]);
+        out[first] = (count as u32) << 16 | u32::from(data.encoded_opcode);
+        out[first + at_result] = data.result.0;
+        match self.pool[start..].first_chunk::<SHORT>() {
+            Some(words) if length <= SHORT => {
+                out[first + at_operands..][..SHORT].copy_from_slice(words);
+                out.truncate(first + count);
+            }
+            _ => {
+                out.truncate(first + at_operands);
+                out.extend_from_slice(self.words(inst));
+            }
+        }
     }
 }
 

@@ -16,6 +16,15 @@ impl OverflowIds {
     /// For generation, whose messages are complete.
     pub const NONE: Self = Self { next: Id::LIMIT };
 
+    /// For a proposer, which knows that no id from there on is taken or offered.
+    pub(super) fn starting_at(next: u32) -> Self {
+        Self { next }
+    }
+
+    pub(super) fn next(self) -> u32 {
+        self.next
+    }
+
     /// Starts above the module's bound and every legal id that a step offers as fresh.
     pub fn above<'s>(module: &Module, steps: impl IntoIterator<Item = &'s Step>) -> Self {
         let mut next = module.bound().max(1);
@@ -38,7 +47,10 @@ impl OverflowIds {
 /// The new ids of the step being checked. It applies only if they turn out distinct.
 pub struct FreshIds<'m> {
     module: &'m Module,
-    claimed: SmallVec<[Id; 16]>,
+    /// A bit for each claimed id just above the module's bound, where most are.
+    near: u128,
+    has_repeat: bool,
+    others: SmallVec<[Id; 8]>,
     overflow: OverflowIds,
 }
 
@@ -47,7 +59,9 @@ impl<'m> FreshIds<'m> {
     pub(super) fn new(module: &'m Module, overflow: OverflowIds) -> Self {
         Self {
             module,
-            claimed: SmallVec::new(),
+            near: 0,
+            has_repeat: false,
+            others: SmallVec::new(),
             overflow,
         }
     }
@@ -56,11 +70,25 @@ impl<'m> FreshIds<'m> {
     pub fn claim(&mut self, id: impl Into<Id>) -> Result<Id, Inapplicable> {
         let id = id.into();
         ensure!(
-            self.module.is_fresh(id),
+            self.take(id),
             "an id that must be fresh is taken or out of range"
         );
-        self.claimed.push(id);
         Ok(id)
+    }
+
+    #[inline(never)]
+    fn take(&mut self, id: Id) -> bool {
+        if !self.module.is_fresh(id) {
+            return false;
+        }
+        match 1u128.checked_shl(id.0.wrapping_sub(self.module.bound())) {
+            Some(bit) => {
+                self.has_repeat |= self.near & bit != 0;
+                self.near |= bit;
+            }
+            None => self.others.push(id),
+        }
+        true
     }
 
     pub fn claim_all(
@@ -92,13 +120,13 @@ impl<'m> FreshIds<'m> {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub(super) fn finish(mut self) -> Result<OverflowIds, Inapplicable> {
-        let is_rising = |ids: &[Id]| ids.is_sorted_by(|a, b| a < b);
-        if !is_rising(&self.claimed) {
-            self.claimed.sort_unstable();
-            ensure!(is_rising(&self.claimed), "the fresh ids are not distinct");
-        }
+        self.others.sort_unstable();
+        ensure!(
+            !self.has_repeat && self.others.is_sorted_by(|a, b| a < b),
+            "the fresh ids are not distinct"
+        );
         Ok(self.overflow)
     }
 }
@@ -129,22 +157,32 @@ impl IdPairs {
         self.get(key).unwrap_or(key)
     }
 
+    #[inline(never)]
+    fn put_in_order(&mut self) {
+        let is_rising = |pairs: &[(Id, Id)]| pairs.is_sorted_by(|a, b| a.0 < b.0);
+        if is_rising(&self.0) {
+            return;
+        }
+        // Most keys rise already, and the sort gains by that.
+        self.0.sort_by_key(|&(key, _)| key);
+        if !is_rising(&self.0) {
+            self.0.reverse();
+            self.0.dedup_by_key(|&mut (key, _)| key);
+            self.0.reverse();
+        }
+    }
+
     /// By ascending key.
-    pub fn iter(&self) -> impl Iterator<Item = (Id, Id)> + Clone + '_ {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Id, Id)> + Clone + '_ {
         self.0.iter().copied()
     }
 }
 
 impl FromIterator<(Id, Id)> for IdPairs {
     fn from_iter<I: IntoIterator<Item = (Id, Id)>>(pairs: I) -> Self {
-        let mut pairs: SmallVec<[(Id, Id); 8]> = pairs.into_iter().collect();
-        if pairs.is_sorted_by(|a, b| a.0 < b.0) {
-            return Self(pairs);
-        }
-        pairs.reverse();
-        pairs.sort_by_key(|&(key, _)| key);
-        pairs.dedup_by_key(|&mut (key, _)| key);
-        Self(pairs)
+        let mut map = Self(pairs.into_iter().collect());
+        map.put_in_order();
+        map
     }
 }
 

@@ -70,6 +70,13 @@ macro_rules! kinds {
                 }
             }
 
+            /// Appends the fields of its message, without their length.
+            pub(crate) fn encode_fields(&self, bytes: &mut Vec<u8>) {
+                match self {
+                    $(Step::$kind(message) => prost::Message::encode_raw(message, bytes),)*
+                }
+            }
+
             pub(crate) fn for_each_fresh_id(&self, mut visit: impl FnMut(Id)) {
                 let visit: &mut dyn FnMut(Id) = &mut visit;
                 match self {

@@ -27,7 +27,7 @@ impl Amendment<'_> {
     }
 }
 
-type Nodes = SmallVec<[u32; 32]>;
+type Nodes = SmallVec<[u32; 16]>;
 
 struct Repair<'a> {
     tree: &'a mut Dominators,
@@ -54,7 +54,7 @@ impl Dominators {
         since: FlowVersion,
     ) -> Option<()> {
         let mut repair = Repair::new(self, module, function, Amendment::default())?;
-        for (number, block) in module.flow_edits(function, since) {
+        for (number, block) in module.entrance_edits(function, since) {
             repair.tree.blocks[number] = block;
             repair.enqueue(number);
         }
@@ -82,6 +82,7 @@ impl Dominators {
 }
 
 impl<'a> Repair<'a> {
+    #[inline(always)]
     fn new(
         tree: &'a mut Dominators,
         module: &'a Module,

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Failure;
 use super::case::{Case, describe};
 use crate::analysis::naive::Dominance;
-use crate::analysis::{AvailabilityIndex, Program, Survey};
+use crate::analysis::{AvailabilityIndex, Classes, Program};
 use crate::generate::{Plan, mix};
 use crate::ir::{Function, Id, Inst, Module};
 
@@ -120,7 +120,12 @@ fn check_index(
     let value = |inst| program.result(inst).filter(|_| matches(inst));
     let globals: Vec<Id> = program.globals().filter_map(value).collect();
     let locals: Vec<Id> = program.instructions(function).filter_map(value).collect();
-    let index = AvailabilityIndex::new(&Survey::new(program, function), |it| matches(it.inst));
+    // The other classes hold all that the chosen one does not.
+    let class = usize::from(predicate.salt) % Classes::BITS as usize;
+    let index = AvailabilityIndex::new(program, function, |inst| match matches(inst) {
+        true => 1 << class,
+        false => !(1 << class),
+    });
     for block in program
         .blocks(function)
         .filter(|&block| reference.reaches(block))
@@ -143,13 +148,13 @@ fn check_index(
             ));
         }
         for (position, inst) in program.body(block).enumerate() {
-            let available = index.before(program, inst, &globals);
+            let available = index.before(program, inst, class);
             let members = || {
-                available
-                    .into_iter()
-                    .flat_map(|it| (0..).map_while(move |n| it.nth(n)))
+                let locals = available.into_iter();
+                let locals = locals.flat_map(|it| (0..).map_while(move |n| it.nth(n)));
+                globals.iter().copied().chain(locals.map(|(id, _)| id))
             };
-            let count = available.map(|it| it.count());
+            let count = available.map(|it| globals.len() + it.count());
             if count != Some(expected.len()) || !members().eq(expected.iter().copied()) {
                 let members = Vec::from_iter(members());
                 return Err(format!(

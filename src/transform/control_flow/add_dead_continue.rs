@@ -53,6 +53,7 @@ fn in_some_loop(p: &mut Proposer) -> Option<()> {
     const LONGEST_PATH: usize = 12;
     p.at_block_with(&[Op::LoopMerge], |p, header| {
         let ends = [p.merge_block(header), p.continue_target(header)];
+        ends[1].filter(|&target| p.is_reachable(target))?;
         let onward = |&block: &Block| {
             let mut targets = p.successors(block).filter(|&it| !ends.contains(&Some(it)));
             targets.nth(p.below(targets.clone().count()))

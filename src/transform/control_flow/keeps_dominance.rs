@@ -110,9 +110,10 @@ fn check_unreachable_parents(cx: &Context, dominators: &Dominators) -> Result<()
                 .defining_block(cx.id_at(at.inst, at.position & !1))
                 .is_some()
     };
-    let mut unreachable = dominators.unreached();
+    let labels = dominators.unreached().map(|block| cx.label(block));
+    let mut parents = labels.filter(|&label| cx.may_be_in_phi(label));
     ensure!(
-        !unreachable.any(|block| cx.uses(cx.label(block)).any(passes_computed_value)),
+        !parents.any(|label| cx.uses(label).any(passes_computed_value)),
         "a phi takes a computed value from an unreachable block"
     );
     Ok(())

@@ -66,7 +66,7 @@ impl Transformation for wire::ReplaceBranchFromDeadBlockWithExit {
             let still_leads_there = |source| {
                 source != block && p.is_reachable(source) && !p.dominates(successor, source)
             };
-            if !p.predecessors(successor).into_iter().any(still_leads_there) {
+            if !p.edge_sources(successor).any(still_leads_there) {
                 return None;
             }
             check_removed_edge(p, block, successor).ok()?;
@@ -87,7 +87,7 @@ fn losable_successor(cx: &Context, block: Block) -> Result<Block, Inapplicable> 
         .ok_or("the block does not end in OpBranch")?;
     ensure!(!cx.is_header(block), "the block is a loop header");
     ensure!(
-        cx.predecessors(successor).len() > 1,
+        cx.edge_sources(successor).nth(1).is_some(),
         "the successor has no other predecessor"
     );
     ensure!(

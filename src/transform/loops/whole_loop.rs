@@ -33,6 +33,11 @@ impl WholeLoop {
     pub fn of(cx: &Context, header: Block) -> Result<Self, Inapplicable> {
         let (merge, continue_target) = (cx.merge_block(header).zip(cx.continue_target(header)))
             .ok_or("the block is not a loop header")?;
+        // Ahead of the walk, since many loops only stand for a function's returns.
+        ensure!(
+            cx.edge_sources(header).any(|it| cx.dominates(header, it)) && cx.is_reachable(merge),
+            "the loop cannot be both repeated and left"
+        );
         let mut blocks = blocks_within(cx, header, &[Some(merge)], None)?;
         ensure!(
             namers(cx, merge).all(|(_, source)| blocks.contains(&source)),
@@ -52,10 +57,7 @@ impl WholeLoop {
                 && cx.successors(latch).all(|it| it == header || it == merge),
             "the back edge's block has a way on inside the loop"
         );
-        ensure!(
-            cx.is_reachable(latch) && cx.is_reachable(merge),
-            "the loop cannot be both repeated and left"
-        );
+        ensure!(cx.is_reachable(latch), "the back edge is unreachable");
         let entrances = namers(cx, header).filter(|(_, source)| !blocks.contains(source));
         let entrances: SmallVec<_> = entrances.map(|(at, _)| at).collect();
         blocks.sort_unstable_by_key(|&block| cx.block_rank(block));

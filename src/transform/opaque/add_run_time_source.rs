@@ -243,7 +243,7 @@ fn draw_built_in(p: &Proposer, entry: &EntryPoint) -> Option<wire::AddRunTimeSou
 fn draw_block_member(p: &Proposer) -> Option<wire::AddRunTimeSource> {
     const WALKS: usize = 4;
     let is_block = |id| source_variable(p, id).is_some_and(|it| it.0 != StorageClass::Input);
-    let variable = p.global_value(ValueClass::Pointer, is_block)?;
+    let variable = p.outside_variable(is_block)?;
     let (_, block) = source_variable(p, variable)?;
     let index = (0..WALKS).find_map(|_| {
         let (mut ty, mut path) = (block, Vec::new());

@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 use crate::ir::Operand;
 use crate::transform::prelude::*;
 
+const USUAL_INSTRUCTIONS: usize = 10;
+
 pub const UINT: Type = Type::Int {
     width: 32,
     signed: false,
@@ -35,7 +37,7 @@ impl<'c> Draft<'c> {
         Self {
             cx,
             form,
-            instructions: RefCell::new(Vec::with_capacity(16)),
+            instructions: RefCell::new(Vec::with_capacity(USUAL_INSTRUCTIONS)),
             refusal: Cell::new(None),
         }
     }
@@ -49,7 +51,7 @@ impl<'c> Draft<'c> {
     /// Adds an instruction as it is.
     pub fn push(&self, opcode: Op, result_type: Option<Id>, operands: &[Operand]) -> Id {
         let mut instructions = self.instructions.borrow_mut();
-        let id = Id(u32::MAX - instructions.len() as u32);
+        let id = provisional(instructions.len());
         instructions.push(Instruction {
             opcode,
             result_type,
@@ -63,7 +65,7 @@ impl<'c> Draft<'c> {
     fn declare(&self, opcode: Op, ty: Option<Id>, operands: &[Operand]) -> Id {
         let cx = self.cx;
         let may_repeat = ty.is_some() || opcode == Op::TypePointer;
-        let is_fit = |id| !may_repeat || !(cx.is_irrelevant(id) || cx.is_decorated(id));
+        let is_fit = |id| !cx.is_irrelevant(id) && !cx.is_decorated(id);
         let mut words = SmallVec::<[u32; 2]>::new();
         operands.iter().for_each(|it| words.push(it.word()));
         let drafted = || {
@@ -73,7 +75,11 @@ impl<'c> Draft<'c> {
             };
             instructions.iter().find(is_same)?.result
         };
-        (cx.find_declared(opcode, ty, &words, is_fit))
+        let found = match may_repeat {
+            true => cx.find_declared(opcode, ty, &words, is_fit),
+            false => cx.find_type(opcode, &words),
+        };
+        found
             .or_else(drafted)
             .unwrap_or_else(|| self.push(opcode, ty, operands))
     }
@@ -129,22 +135,25 @@ impl<'c> Draft<'c> {
 
     /// An operation whose ids are followed by literals, in the draft's form.
     pub fn compute_with(&self, opcode: Op, ty: Id, ids: &[Id], literals: &[u32]) -> Id {
-        let mut operands = SmallVec::<[Operand; 8]>::new();
-        ids.iter().for_each(|&id| operands.push(Operand::Id(id)));
-        (literals.iter()).for_each(|&word| operands.push(Operand::Literal(word)));
-        let opcode = match (self.form, opcode) {
+        let specialized = match (self.form, opcode) {
             (Form::RunTime, _) => opcode,
             (_, Op::CompositeConstruct) => Op::SpecConstantComposite,
-            _ => {
-                self.require(
-                    self.allows(opcode),
-                    "the module may not use that operation in a constant",
-                );
-                operands.insert(0, Operand::Literal(opcode as u32));
-                Op::SpecConstantOp
-            }
+            _ => Op::SpecConstantOp,
         };
-        self.push(opcode, Some(ty), &operands)
+        let mut instructions = self.instructions.borrow_mut();
+        let (index, id) = (instructions.len(), provisional(instructions.len()));
+        instructions.push(Instruction::value(specialized, ty, id));
+        let operands = &mut instructions[index].operands;
+        if specialized == Op::SpecConstantOp {
+            self.require(
+                self.allows(opcode),
+                "the module may not use that operation in a constant",
+            );
+            operands.push(Operand::Literal(opcode as u32));
+        }
+        ids.iter().for_each(|&id| operands.push(Operand::Id(id)));
+        (literals.iter()).for_each(|&word| operands.push(Operand::Literal(word)));
+        id
     }
 
     pub fn allows(&self, opcode: Op) -> bool {
@@ -198,6 +207,10 @@ impl<'c> Draft<'c> {
             helpers,
         })
     }
+}
+
+fn provisional(index: usize) -> Id {
+    Id(u32::MAX - index as u32)
 }
 
 fn is_global(opcode: Op) -> bool {

@@ -90,27 +90,25 @@ fn hide(p: &mut Proposer, at: Use) -> Option<()> {
     let (target, point) = check_place(p, at).ok()?;
     let x = available_source(p, point, Id::NONE).or_else(|| new_source(p, point))?;
     let y = p.flip().then(|| available_source(p, point, x)).flatten();
-    let (disguise, fresh_id_for_helper) = (0..DISGUISES).find_map(|_| {
+    let (id_use_descriptor, fresh_id) = (p.describe_use(at), p.fresh());
+    (0..DISGUISES).find_map(|_| {
         let disguise = wire::Disguise {
             x_id: x.0,
             y_id: y.unwrap_or_default().0,
             ..wire::Disguise::draw(p, &target, Form::RunTime)
         };
-        let helpers = draft(p, &disguise, &target).ok()?.offer_ids(p)?;
-        Some((disguise, helpers))
-    })?;
-    p.apply(wire::ReplaceConstantWithOpaqueValue {
-        id_use_descriptor: p.describe_use(at),
-        disguise: Some(disguise),
-        fresh_id: p.fresh(),
-        fresh_id_for_helper,
+        p.apply_and_complete(wire::ReplaceConstantWithOpaqueValue {
+            id_use_descriptor,
+            disguise: Some(disguise),
+            fresh_id,
+            fresh_id_for_helper: Vec::new(),
+        })
     })
 }
 
 fn available_source(p: &Proposer, point: Inst, other_than: Id) -> Option<Id> {
-    p.outside_integer(point, |id| {
-        id != other_than && input_type(p, id).is_ok() && is_steady(p, id)
-    })
+    let is_source = |id| input_type(p, id).is_ok() && is_steady(p, id);
+    p.outside_integer(point, is_source, other_than)
 }
 
 /// Often in the function's first block, where later steps find it too.

@@ -167,12 +167,20 @@ fn plain_definition(cx: &Context, id: Id) -> Option<Inst> {
 /// Whether first operands soon lead to memory that the shader is given.
 pub fn comes_from_outside(cx: &Context, id: Id) -> bool {
     const MOST_LINKS: usize = 5;
-    let first = |&id: &Id| Some(cx.id_operands(cx.def(id)?).next()?.1);
-    let origin = std::iter::successors(Some(id), first)
-        .take(MOST_LINKS)
-        .last();
+    let mut origin = id;
+    for _ in 1..MOST_LINKS {
+        match cx.def(origin).and_then(|it| cx.id_operands(it).next()) {
+            Some((_, first)) => origin = first,
+            None => break,
+        }
+    }
+    is_given(cx, origin)
+}
+
+/// Whether the id is a variable whose memory the shader is given.
+pub fn is_given(cx: &Context, id: Id) -> bool {
     matches!(
-        origin.and_then(|it| cx.global_storage(it)),
+        cx.global_storage(id),
         Some(StorageClass::Uniform | StorageClass::PushConstant | StorageClass::Input)
     )
 }

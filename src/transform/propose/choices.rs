@@ -24,11 +24,16 @@ impl Stream {
         mixed ^ mixed >> 31
     }
 
-    /// Scales rather than wraps, so that one more option moves the choice by one at most.
     #[inline]
     fn below(&self, limit: usize) -> usize {
-        ((u128::from(self.next()) * limit as u128) >> 64) as usize
+        scale(self.next(), limit)
     }
+}
+
+/// Scales rather than wraps, so that one more option moves the choice by one at most.
+#[inline]
+fn scale(bits: u64, limit: usize) -> usize {
+    ((u128::from(bits) * limit as u128) >> 64) as usize
 }
 
 impl Choices {
@@ -60,12 +65,13 @@ impl Probe {
     const SCATTER: usize = 1_000_000_007;
     const RECENT: usize = 4;
 
+    #[inline(never)]
     fn new(stream: &Stream, count: usize, tries: usize) -> Self {
         let last = count.saturating_sub(1);
-        let (next, stride) = match stream.below(4) {
-            0 => (last - stream.below(count.min(Self::RECENT)), last),
-            _ => (stream.below(count), Self::SCATTER % count.max(1)),
-        };
+        let (is_recent, bits) = (stream.below(4) == 0, stream.next());
+        let recent = (last - scale(bits, count.min(Self::RECENT)), last);
+        let anywhere = (scale(bits, count), Self::SCATTER % count.max(1));
+        let (next, stride) = std::hint::select_unpredictable(is_recent, recent, anywhere);
         Self {
             next,
             stride,
@@ -93,6 +99,7 @@ impl Proposer {
     pub(super) const TRIES: usize = 48;
 
     /// A number below `limit`, or 0.
+    #[inline(never)]
     pub fn below(&self, limit: usize) -> usize {
         self.choices.operands.below(limit)
     }

@@ -5,6 +5,7 @@
 
 mod choices;
 mod fence;
+mod lists;
 mod prerequisites;
 mod sites;
 mod values;
@@ -27,7 +28,7 @@ use values::Values;
 /// The modules that added functions are taken from.
 pub type Donors = Arc<[Arc<Module>]>;
 
-/// Builds a variant step by step. It applies no risky step, and needs no overflow ids.
+/// Builds a variant step by step. It applies no risky step, and records none that needs overflow ids.
 pub struct Proposer {
     cx: Context,
     steps: Vec<Step>,
@@ -36,7 +37,7 @@ pub struct Proposer {
     fence: Option<Box<Fence>>,
     donors: Donors,
     choices: Choices,
-    /// Above every id that an applied step has offered as fresh.
+    /// Above every id that was drawn before the last step applied.
     ids_spent: u32,
     next_id: Cell<u32>,
     nested_proposals: u32,
@@ -49,12 +50,17 @@ pub struct Proposer {
 impl Proposer {
     const MAX_NESTED_PROPOSALS: u32 = 3;
     /// How much room is made at the start, to save growing step by step.
-    const MAX_EXPECTED_STEPS: usize = 600;
-    const INSTRUCTIONS_PER_STEP: usize = 4;
+    const MAX_EXPECTED_STEPS: usize = 1 << 15;
+    /// A limit beyond that says nothing of the run's length.
+    const USUAL_STEPS: usize = 600;
+    const INSTRUCTIONS_PER_STEP: usize = 6;
 
     /// No step of a `forbidden` kind is applied, not even as a prerequisite.
     pub fn new(mut cx: Context, donors: Donors, step_limit: usize, forbidden: Vec<Kind>) -> Self {
-        let expected_steps = step_limit.min(Self::MAX_EXPECTED_STEPS);
+        let expected_steps = match step_limit {
+            ..=Self::MAX_EXPECTED_STEPS => step_limit,
+            _ => Self::USUAL_STEPS,
+        };
         cx.reserve(expected_steps * Self::INSTRUCTIONS_PER_STEP);
         let mut proposer = Self {
             ids_spent: cx.bound(),
@@ -105,23 +111,34 @@ impl Proposer {
 
     /// Applies and records a step, unless it is inapplicable, risky, forbidden or over the limit.
     pub fn apply(&mut self, step: impl Into<Step>) -> Option<()> {
-        self.apply_step(step.into())
+        self.apply_step(step.into(), OverflowIds::NONE)
     }
 
-    fn apply_step(&mut self, step: Step) -> Option<()> {
+    /// The same for a step that lacks some fresh ids. Those that its precondition asks for are
+    /// written into it, which saves working them out twice.
+    pub fn apply_and_complete(&mut self, step: impl Into<Step>) -> Option<()> {
+        self.apply_step(step.into(), OverflowIds::starting_at(self.next_id.get()))
+    }
+
+    #[inline(never)]
+    fn apply_step(&mut self, step: Step, mut overflow: OverflowIds) -> Option<()> {
         if !self.may_apply(step.kind()) {
             return None;
         }
         // Recorded before it runs, so that a step that panics can be reported.
         self.steps.push(step);
-        let (step, earlier) = self.steps.split_last()?;
-        let outcome = step.run(&mut self.cx, &mut { OverflowIds::NONE }, RiskPolicy::Skip);
+        let (step, earlier) = self.steps.split_last_mut()?;
+        let outcome = step.run(&mut self.cx, &mut overflow, RiskPolicy::Skip);
         let mut fence = self.fence.iter_mut();
         if outcome.is_err() || !fence.all(|it| it.keeps_step(&mut self.cx, earlier)) {
             self.steps.pop();
             return None;
         }
-        step.for_each_fresh_id(|id| self.ids_spent = self.ids_spent.max(id.0.saturating_add(1)));
+        if let Some(completed) = outcome.ok()?.completed {
+            *step = *completed;
+            self.next_id.set(overflow.next());
+        }
+        self.ids_spent = self.next_id.get();
         self.follow_history();
         Some(())
     }
@@ -141,7 +158,7 @@ impl Proposer {
     fn follow_history(&mut self) {
         for &inst in &self.cx.history()[self.history_seen..] {
             self.sites.note(&self.cx, inst);
-            if self.cx.is_global(inst) {
+            if self.cx.is_global(inst) && self.cx.result_type(inst).is_some() {
                 self.values.note_global(&self.cx, inst);
             }
         }

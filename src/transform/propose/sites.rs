@@ -4,45 +4,50 @@
 //! An attempt should test what is cheap first, and add prerequisites last.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Proposer;
+use super::choices::Probe;
+use super::lists::{List, Lists};
 use crate::ir::{Block, Function, Id, Inst, Module, Op, Use};
 
 /// Instructions in order of creation. Entries go stale, so each is checked when it is drawn.
 #[derive(Debug, Default)]
 pub(super) struct Sites {
     /// By opcode, for the core opcodes; the others are sparse.
-    common: Vec<Vec<Inst>>,
-    rare: FxHashMap<Op, Vec<Inst>>,
+    common: Vec<List>,
+    rare: FxHashMap<Op, List>,
+    lists: Lists<Inst>,
     in_blocks: Vec<Inst>,
     types: Vec<Id>,
 }
 
 impl Sites {
     const COMMON_OPCODES: usize = Op::Unreachable as usize + 1;
-    const FIRST_CAPACITY: usize = 32;
+    const USUAL_SITES: usize = 2048;
 
     #[inline]
     pub fn note(&mut self, module: &Module, inst: Inst) {
-        let is_frozen = module
-            .function_holding(inst)
-            .is_some_and(|it| module.is_frozen(it));
-        if is_frozen || !module.contains(inst) {
+        let block = module.block_of(inst);
+        let function = match block {
+            Some(block) => Some(module.function_of(block)),
+            None if module.contains(inst) => module.function_holding(inst),
+            None => return,
+        };
+        if function.is_some_and(|it| module.is_frozen(it)) {
             return;
         }
         let opcode = module.opcode(inst);
         if self.common.is_empty() {
-            self.common.resize(Self::COMMON_OPCODES, Vec::new());
+            self.common.resize(Self::COMMON_OPCODES, List::default());
+            self.in_blocks.reserve(Self::USUAL_SITES);
         }
         let alike = match self.common.get_mut(opcode as usize) {
             Some(alike) => alike,
             None => self.rare.entry(opcode).or_default(),
         };
-        if alike.is_empty() {
-            alike.reserve(Self::FIRST_CAPACITY);
-        }
-        alike.push(inst);
-        if module.block_of(inst).is_some() {
+        self.lists.push(alike, inst);
+        if block.is_some() {
             self.in_blocks.push(inst);
         } else if opcode.is_type() {
             self.types.extend(module.result(inst));
@@ -51,10 +56,91 @@ impl Sites {
 
     #[inline]
     fn with_opcode(&self, opcode: Op) -> &[Inst] {
-        let alike = self.common.get(opcode as usize);
-        alike
-            .or_else(|| self.rare.get(&opcode))
-            .map_or(&[], Vec::as_slice)
+        match self.common.get(opcode as usize) {
+            Some(&alike) => self.lists.get(alike),
+            None => self.with_rare_opcode(opcode),
+        }
+    }
+
+    #[inline(never)]
+    fn with_rare_opcode(&self, opcode: Op) -> &[Inst] {
+        self.rare.get(&opcode).map_or(&[], |&it| self.lists.get(it))
+    }
+}
+
+/// How many instructions each opcode had when a search began.
+type Counts = SmallVec<[(Op, u32); 8]>;
+
+/// The searches themselves. All kinds share this code, which keeps it in the processor's cache.
+impl Proposer {
+    fn search<C, T>(
+        &mut self,
+        mut order: Probe,
+        next: impl Fn(&Self, &mut Probe) -> Option<C>,
+        mut attempt: impl FnMut(&mut Self, C) -> Option<T>,
+    ) -> Option<T> {
+        loop {
+            let candidate = next(self, &mut order)?;
+            if let Some(outcome) = self.attempt(|p| attempt(p, candidate)) {
+                return Some(outcome);
+            }
+        }
+    }
+
+    fn site_order(&self, count: usize) -> Probe {
+        self.choices.site_order(count, Self::TRIES)
+    }
+
+    #[inline(never)]
+    fn order_by_opcodes(&self, opcodes: &[Op], counts: &mut Counts) -> Probe {
+        let mut total = 0;
+        for &opcode in opcodes {
+            let count = self.sites.with_opcode(opcode).len();
+            if count > 0 {
+                counts.push((opcode, count as u32));
+                total += count;
+            }
+        }
+        self.site_order(total)
+    }
+
+    #[inline(never)]
+    fn next_with_opcode(&self, order: &mut Probe, counts: &Counts) -> Option<Inst> {
+        order.find_map(|mut index| {
+            let &(opcode, _) = counts.iter().find(|&&(_, count)| {
+                let rest = index.checked_sub(count as usize);
+                rest.inspect(|&rest| index = rest).is_none()
+            })?;
+            let inst = self.sites.with_opcode(opcode)[index];
+            (self.contains(inst) && self.opcode(inst) == opcode).then_some(inst)
+        })
+    }
+
+    #[inline(never)]
+    fn next_in_block(&self, order: &mut Probe) -> Option<Inst> {
+        let mut drawn = order.map(|index| self.sites.in_blocks[index]);
+        drawn.find(|&inst| self.block_of(inst).is_some())
+    }
+
+    #[inline(never)]
+    fn next_insertion_point(&self, order: &mut Probe) -> Option<Inst> {
+        order
+            .map(|index| self.sites.in_blocks[index])
+            .find(|&inst| {
+                (self.block_of(inst))
+                    .is_some_and(|it| self.may_insert_before(inst) && self.is_reachable(it))
+            })
+    }
+
+    #[inline(never)]
+    fn next_use(&self, order: &mut Probe) -> Option<Use> {
+        order.find_map(|index| {
+            let inst = self.sites.in_blocks[index];
+            self.block_of(inst)?;
+            let mut operands = self.id_operands(inst).take(Self::TRIES);
+            let (position, _) = operands.nth(self.below(operands.clone().count()))?;
+            Some(Use { inst, position })
+        })
     }
 }
 
@@ -63,71 +149,48 @@ impl Proposer {
     pub fn at_index<T>(
         &mut self,
         count: usize,
-        mut attempt: impl FnMut(&mut Self, usize) -> Option<T>,
+        attempt: impl FnMut(&mut Self, usize) -> Option<T>,
     ) -> Option<T> {
-        let mut order = self.choices.site_order(count, Self::TRIES);
-        order.find_map(|index| self.attempt(|p| attempt(p, index)))
+        self.search(self.site_order(count), |_, order| order.next(), attempt)
     }
 
     /// Offers instructions, global or local, with one of the opcodes.
     pub fn at_instruction<T>(
         &mut self,
         opcodes: &[Op],
-        mut attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
+        attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
     ) -> Option<T> {
-        let mut lengths = smallvec::SmallVec::<[(Op, usize); 8]>::new();
-        for &opcode in opcodes {
-            match self.sites.with_opcode(opcode).len() {
-                0 => {}
-                count => lengths.push((opcode, count)),
-            }
-        }
-        self.at_index(
-            lengths.iter().map(|(_, count)| count).sum(),
-            |p, mut index| {
-                let &(opcode, _) = lengths.iter().find(|&&(_, count)| {
-                    index
-                        .checked_sub(count)
-                        .inspect(|&rest| index = rest)
-                        .is_none()
-                })?;
-                let inst = p.sites.with_opcode(opcode)[index];
-                (p.contains(inst) && p.opcode(inst) == opcode).then(|| attempt(p, inst))?
-            },
+        let mut counts = Counts::new();
+        let order = self.order_by_opcodes(opcodes, &mut counts);
+        self.search(
+            order,
+            |p, order| p.next_with_opcode(order, &counts),
+            attempt,
         )
     }
 
     /// Offers instructions in blocks, reachable or not.
     pub fn at_any_instruction<T>(
         &mut self,
-        mut attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
+        attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
     ) -> Option<T> {
-        self.at_index(self.sites.in_blocks.len(), |p, index| {
-            let inst = p.sites.in_blocks[index];
-            p.block_of(inst)?;
-            attempt(p, inst)
-        })
+        let order = self.site_order(self.sites.in_blocks.len());
+        self.search(order, Self::next_in_block, attempt)
     }
 
     /// Offers instructions of reachable blocks before which an ordinary one may go.
     pub fn at_insertion_point<T>(
         &mut self,
-        mut attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
+        attempt: impl FnMut(&mut Self, Inst) -> Option<T>,
     ) -> Option<T> {
-        self.at_any_instruction(|p, inst| {
-            (p.may_insert_before(inst) && p.is_reachable(p.block_of(inst)?))
-                .then(|| attempt(p, inst))?
-        })
+        let order = self.site_order(self.sites.in_blocks.len());
+        self.search(order, Self::next_insertion_point, attempt)
     }
 
     /// Offers id operands of instructions in blocks, one of each instruction.
-    pub fn at_use<T>(&mut self, mut attempt: impl FnMut(&mut Self, Use) -> Option<T>) -> Option<T> {
-        self.at_any_instruction(|p, inst| {
-            let mut operands = p.id_operands(inst).take(Self::TRIES);
-            let (position, _) = operands.nth(p.below(operands.clone().count()))?;
-            drop(operands);
-            attempt(p, Use { inst, position })
-        })
+    pub fn at_use<T>(&mut self, attempt: impl FnMut(&mut Self, Use) -> Option<T>) -> Option<T> {
+        let order = self.site_order(self.sites.in_blocks.len());
+        self.search(order, Self::next_use, attempt)
     }
 
     /// Offers the newest few uses of an id in blocks.
@@ -138,7 +201,7 @@ impl Proposer {
     ) -> Option<T> {
         const NEWEST: usize = 12;
         let uses = self.uses(id).take(NEWEST);
-        let uses: smallvec::SmallVec<[Use; NEWEST]> =
+        let uses: SmallVec<[Use; NEWEST]> =
             uses.filter(|at| self.block_at(at.inst).is_ok()).collect();
         self.at_index(uses.len(), |p, index| attempt(p, uses[index]))
     }

@@ -115,9 +115,12 @@ impl<'a, 'm> Code<'a, 'm> {
         offered: &'a [u32],
         point: Inst,
     ) -> Self {
+        let mut listing = Listing::before(point);
+        // Some instructions have no result.
+        listing.instructions.reserve(offered.len().min(64) + 2);
         Self {
             supply: Supply::Check { cx, fresh, offered },
-            listing: Listing::before(point),
+            listing,
             next_result: None,
         }
     }

@@ -37,12 +37,16 @@ impl Body {
             parameters: Vec::new(),
             blocks: Vec::new(),
         };
-        for inst in inner {
+        for (index, inst) in inner.iter().enumerate() {
+            let body_length = || {
+                let rest = inner[index + 1..].iter();
+                rest.take_while(|it| it.opcode != Op::Label as u32).count()
+            };
             let inst = inst.decode(cx, type_of)?;
             match (inst.opcode, body.blocks.last_mut()) {
                 (Op::Label, _) => body.blocks.push(BodyBlock {
                     label: inst.result.unwrap_or_default(),
-                    code: Vec::new(),
+                    code: Vec::with_capacity(body_length()),
                 }),
                 (Op::FunctionParameter, None) => body.parameters.push(inst),
                 (_, Some(block)) => block.code.push(inst),
@@ -67,7 +71,9 @@ impl Body {
 
     pub fn encode(&self) -> Vec<wire::Instruction> {
         let head = [&self.definition].into_iter().chain(&self.parameters);
-        let mut list: Vec<_> = head.map(wire::Instruction::from).collect();
+        let length: usize = self.blocks.iter().map(|it| 1 + it.code.len()).sum();
+        let mut list = Vec::with_capacity(self.parameters.len() + length + 2);
+        list.extend(head.map(wire::Instruction::from));
         for block in &self.blocks {
             list.push((&Instruction::untyped(Op::Label, block.label)).into());
             list.extend(block.code.iter().map(wire::Instruction::from));

@@ -38,13 +38,15 @@ impl Transformation for wire::InlineFunction {
         let mut renames = Vec::with_capacity(self.result_id_map.len() + 8);
         renames.extend(call.bindings(cx));
         renames.push((cx.label(call.first), cx.label(call.block)));
+        let mut unused = given.iter().len();
         call.copied_ids(cx).try_for_each(|id| {
-            let new = given.get(id).map_or_else(|| fresh.overflow(), Ok);
+            let new = given.get(id).inspect(|_| unused -= 1);
+            let new = new.map_or_else(|| fresh.overflow(), Ok);
             new.map(|new| renames.push((id, new)))
         })?;
         let renames = IdPairs::from_iter(renames);
         let is_stale = |id| given.get(id).is_some() && renames.get(id).is_none();
-        if given.iter().any(|(id, _)| renames.get(id).is_none()) {
+        if unused > 0 {
             let body = cx.instructions(call.callee);
             let mut operands = body.flat_map(|inst| cx.id_operands(inst));
             ensure!(

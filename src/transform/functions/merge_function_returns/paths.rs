@@ -7,6 +7,7 @@ use crate::transform::prelude::*;
 
 /// SPIR-V's limit on the nesting of constructs.
 const MAX_NESTING: u32 = 1023;
+const LOSES_USES: &str = "a definition in a loop would no longer dominate its uses";
 
 /// A block that returns, or a merge block that a return will pass through.
 #[derive(Clone, Copy)]
@@ -96,34 +97,40 @@ impl ReturnPaths {
 
     /// Dominance once the breaks are there, if every definition then still dominates its uses.
     pub fn dominators_after(&self, cx: &Context) -> Result<Dominators, Inapplicable> {
+        let before = cx.dominators(self.function);
+        // Most refusals need no new tree.
+        let mut doubtful = SmallVec::<[(Block, Block); 16]>::new();
+        for merge in self.merges(cx) {
+            let leavers = SmallVec::<[Leaver; 8]>::from_iter(self.leavers_to(Some(merge)));
+            let is_bypassed = |&block: &Block| {
+                (leavers.iter()).any(|leaver| !before.dominates(cx, block, leaver.block))
+            };
+            for block in before.ancestors(cx, merge).skip(1).take_while(is_bypassed) {
+                check_bypassed(cx, block, merge, |reader| doubtful.push((block, reader)))?;
+            }
+        }
         let breaks = self.leavers.iter();
         let breaks = Vec::from_iter(breaks.filter_map(|it| Some((it.block, it.exit?))));
         let amendment = Amendment {
             added: &breaks,
             silenced: None,
         };
-        let before = cx.dominators(self.function);
         let after = before.amended(cx, self.function, amendment);
-        for merge in self.merges(cx) {
-            let leavers = self.leavers_to(Some(merge));
-            let is_bypassed = |&block: &Block| {
-                let mut leavers = leavers.clone();
-                leavers.any(|leaver| !before.dominates(cx, block, leaver.block))
-            };
-            for block in before.ancestors(cx, merge).skip(1).take_while(is_bypassed) {
-                check_bypassed(cx, block, merge, &after)?;
-            }
+        let holds = |&(home, it): &(_, _)| !after.contains(cx, it) || after.dominates(cx, home, it);
+        match doubtful.iter().all(holds) {
+            true => Ok(after),
+            false => Err(LOSES_USES.into()),
         }
-        Ok(after)
     }
 }
 
-/// For a block that will no longer dominate the merge block of a loop around it.
+/// For a block that will no longer dominate the merge block of a loop around it. `doubt` hears of
+/// the blocks that it has to go on dominating.
 fn check_bypassed(
     cx: &Context,
     block: Block,
     merge: Block,
-    after: &Dominators,
+    mut doubt: impl FnMut(Block),
 ) -> Result<(), Inapplicable> {
     let (label, header) = (cx.label(block), cx.header_merging_at(merge));
     let results = cx.body(block).filter_map(|inst| cx.result(inst));
@@ -136,11 +143,13 @@ fn check_bypassed(
             let is_in_a_loop = Some(user) == header
                 || cx.nesting(user).innermost_loop.is_some()
                 || user == merge && cx.opcode(at.inst) == Op::Phi;
-            let is_dominated = |it| !after.contains(cx, it) || after.dominates(cx, block, it);
-            ensure!(
-                is_in_a_loop && (id == label || cx.block_reading(at).is_none_or(is_dominated)),
-                "a definition in a loop would no longer dominate its uses"
-            );
+            let reader = cx
+                .block_reading(at)
+                .filter(|&it| id != label && it != block);
+            if !is_in_a_loop || reader.is_some_and(|it| cx.dominates(merge, it)) {
+                return Err(LOSES_USES.into());
+            }
+            reader.into_iter().for_each(&mut doubt);
         }
     }
     Ok(())

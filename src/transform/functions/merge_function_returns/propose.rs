@@ -17,8 +17,9 @@ pub fn anywhere(p: &mut Proposer) -> Option<()> {
     // Starting from a return inside a construct finds the functions that have something to merge.
     let from_early_return = |p: &mut Proposer, tried: &mut NumberSet| {
         p.at_block_with(&[Op::Return, Op::ReturnValue, Op::Kill], |p, block| {
-            p.nesting(block).construct?;
             let function = p.function_of(block);
+            (!tried.contains(function.index()) && is_affordable(p, function)).then_some(())?;
+            p.nesting(block).construct?;
             once(p, function, tried)
         })
     };
@@ -27,7 +28,17 @@ pub fn anywhere(p: &mut Proposer) -> Option<()> {
             p.prepare(Kind::ReplaceBranchFromDeadBlockWithExit)?;
             from_early_return(p, &mut tried)
         })
-        .or_else(|| p.at_function(|p, function| once(p, function, &mut tried)))
+        .or_else(|| {
+            p.at_function(|p, function| {
+                is_affordable(p, function).then(|| once(p, function, &mut tried))?
+            })
+        })
+}
+
+/// A merge changes the nesting of every block, so a large function is taken less often.
+fn is_affordable(p: &Proposer, function: Function) -> bool {
+    const FREE_BLOCKS: usize = 128;
+    p.below(p.block_numbers(function)) < FREE_BLOCKS
 }
 
 pub fn merge_returns(p: &mut Proposer, function: Function) -> Option<()> {

@@ -56,7 +56,7 @@ impl Transformation for wire::OutlineFunction {
         );
         let region = cx.region(entry, exit)?;
         ensure!(
-            cx.predecessors(entry).iter().all(|&it| cx.is_reachable(it)),
+            cx.edge_sources(entry).all(|it| cx.is_reachable(it)),
             "the region has an unreachable predecessor"
         );
         let boundary = Stretch::whole(cx, &region).boundary(cx)?;

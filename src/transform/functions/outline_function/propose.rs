@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::boundary::{Stretch, Value};
+use super::boundary::{Boundary, Stretch, Value};
 use crate::transform::prelude::*;
 
 /// How many statements further on an exit is looked for.
@@ -14,21 +14,24 @@ pub fn starting_near(p: &mut Proposer, inst: Inst) -> Option<()> {
         true => p.first_insertion_point(block),
         false => inst,
     };
-    let end = match pick_exit(p, block).filter(|_| !p.one_in(4)) {
+    let (end, boundary) = match pick_exit(p, block).filter(|_| !p.one_in(4)) {
         Some(exit) => end_in_later_block(p, first, exit)?,
         None => {
             let end = pick_end(p, block);
             // An empty stretch is of little use, but may be all that a module has.
             let is_wanted = p.precedes(first, end) || first == end && p.is_entry(block);
-            (is_wanted && can_move(p, None, first, end)).then_some(end)?
+            is_wanted.then(|| Some((end, movable(p, None, first, end)?)))??
         }
     };
-    outline(p, first, end)
+    outline(p, first, end, &boundary)
 }
 
 /// A later block, in the same construct, that runs whenever `entry` does.
 fn pick_exit(p: &Proposer, entry: Block) -> Option<Block> {
-    let level = |block| (p.nesting(block).construct, p.nesting(block).continuing);
+    let level = |block| {
+        let nesting = p.nesting(block);
+        (nesting.construct, nesting.continuing)
+    };
     let mut exits = SmallVec::<[Block; MOST_STEPS]>::new();
     let (mut block, entry_level) = (entry, level(entry));
     for _ in 0..MOST_STEPS {
@@ -59,7 +62,7 @@ fn pick_end(p: &Proposer, block: Block) -> Inst {
     }
 }
 
-fn end_in_later_block(p: &mut Proposer, first: Inst, exit: Block) -> Option<Inst> {
+fn end_in_later_block(p: &mut Proposer, first: Inst, exit: Block) -> Option<(Inst, Boundary)> {
     let mut entry = p.block_of(first)?;
     if p.is_merge_or_continue(entry) {
         entry = p.split_before(first)?;
@@ -67,19 +70,25 @@ fn end_in_later_block(p: &mut Proposer, first: Inst, exit: Block) -> Option<Inst
     let region = p.region(entry, exit).ok()?;
     [pick_end(p, exit), p.first_insertion_point(exit)]
         .into_iter()
-        .find(|&end| can_move(p, Some(&region), first, end))
+        .find_map(|end| Some((end, movable(p, Some(&region), first, end)?)))
 }
 
-fn can_move(cx: &Context, region: Option<&super::Region>, first: Inst, end: Inst) -> bool {
+fn movable(
+    cx: &Context,
+    region: Option<&super::Region>,
+    first: Inst,
+    end: Inst,
+) -> Option<Boundary> {
     let stretch = Stretch { region, first, end };
-    let boundary = stretch.boundary(cx);
-    boundary.is_ok_and(|boundary| stretch.risk(cx, &boundary).is_none())
+    let boundary = stretch.boundary(cx).ok()?;
+    stretch.risk(cx, &boundary).is_none().then_some(boundary)
 }
 
-fn outline(p: &mut Proposer, first: Inst, end: Inst) -> Option<()> {
+/// Splitting blocks leaves the boundary as it is.
+fn outline(p: &mut Proposer, first: Inst, end: Inst, boundary: &Boundary) -> Option<()> {
     let mut entry = p.block_of(first)?;
-    let is_entered_normally = !p.is_merge_or_continue(entry)
-        && p.predecessors(entry).iter().all(|&it| p.is_reachable(it));
+    let is_entered_normally =
+        !p.is_merge_or_continue(entry) && p.edge_sources(entry).all(|it| p.is_reachable(it));
     if first != p.first_in(entry) || !is_entered_normally {
         entry = p.split_before(first)?;
     }
@@ -91,8 +100,6 @@ fn outline(p: &mut Proposer, first: Inst, end: Inst) -> Option<()> {
     if end != p.last_insertion_point(exit) {
         p.split_before(end)?;
     }
-    let region = p.region(entry, exit).ok()?;
-    let boundary = Stretch::whole(p, &region).boundary(p).ok()?;
     let renamed = |values: &[Value]| {
         values
             .iter()

@@ -3,7 +3,7 @@
 //! Every result whose type is plain data in the recipient gets a counterpart, if only a stand-in.
 //! A pointer may be left out, and its users then need stand-ins in turn.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::super::body::{Body, BodyBlock, values_in};
 use super::super::limits::is_chain;
@@ -17,12 +17,13 @@ use crate::transform::prelude::*;
 pub fn translate(donation: &mut Donation, p: &mut Proposer, function: Function) -> Option<Body> {
     let donor = donation.donor;
     let returns = donation.data_type(p, donor.return_type(function));
+    let ids = donor.instruction_numbers(function) + donor.block_numbers(function);
     let mut translator = Translator {
         returns: returns.or_else(|| p.find_void_type())?,
         donation,
         p,
-        names: FxHashMap::default(),
-        types: FxHashMap::default(),
+        names: FxHashMap::with_capacity_and_hasher(ids, FxBuildHasher),
+        types: FxHashMap::with_capacity_and_hasher(ids, FxBuildHasher),
         declared: FxHashSet::default(),
         variables: Vec::new(),
         code: Vec::new(),
@@ -33,6 +34,7 @@ pub fn translate(donation: &mut Donation, p: &mut Proposer, function: Function) 
     let parameters: Vec<Instruction> = parameters.collect();
     let mut blocks = Vec::new();
     for block in donor.blocks(function) {
+        translator.code.reserve(donor.body(block).count());
         for inst in donor.body(block) {
             translator.instruction(inst)?;
         }
@@ -169,7 +171,7 @@ impl Translator<'_, '_> {
             self.code.push(translated);
         } else if original.opcode == Op::Variable {
             self.operand(original.result?);
-        } else if let Some(translated) = self.operation(original.clone()) {
+        } else if let Some(translated) = self.operation(donor.instruction(inst)) {
             self.code.push(translated);
         } else if let Some(ty) = original
             .result_type

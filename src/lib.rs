@@ -22,6 +22,9 @@
 //! | `validator` | the built-in spirv-val, which is C++, and the fuzzed properties in `check` |
 //! | `vulkan` | running compute shaders on a device |
 //! | `command` (default) | both, and the `spirv-morph` command |
+//!
+//! What is documented here keeps working in later releases. Items that are hidden from it serve
+//! the command and the macros, and may change.
 
 // Parts of the engine serve only the optional modules.
 #![cfg_attr(
@@ -67,6 +70,7 @@ pub use findings::{
 };
 pub use generate::Generator;
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
+#[doc(hidden)]
 pub use limits::read_bounded;
 pub use profile::{Profile, ProfileError, Unsupported};
 pub use render_red::RenderRedError;
@@ -77,6 +81,7 @@ pub use shader::{LoadError, RefusedFact, Shader};
 pub use shrink::{Judgement, ShrinkError, ShrinkTest, Shrinker, Shrunk};
 pub use transform::{Kind, UnknownKind};
 #[cfg(any(test, feature = "validator"))]
+#[doc(hidden)]
 pub use validate::{AssemblyError, disassemble};
 pub use validate::{Relaxation, ValidationError, Validator};
 pub use variant::Variant;

@@ -112,6 +112,7 @@ impl Run {
 
     /// What the run was given, for a person to read: the first invocation's inputs, and each word
     /// of memory that it touched.
+    #[doc(hidden)]
     pub fn inputs(&self) -> String {
         let outcomes = self.baseline.outcomes().iter();
         outcomes
@@ -126,6 +127,7 @@ impl Run {
 
     /// The run of another shader that [`Self::compare`] judges. It holds the entry points that
     /// both have and that reached their end here.
+    #[doc(hidden)]
     pub fn repeat(&self, other: &Shader) -> Self {
         Self {
             shader: other.clone(),

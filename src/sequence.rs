@@ -14,6 +14,18 @@ const STEP_KEY: u8 = 0x0A;
 /// Transformations to apply to a module, in order: the contents of a `.transformations` file.
 ///
 /// `Display` lists the steps, numbered from 1.
+///
+/// ```
+/// use spirv_morph::{Corpus, Generator, Sequence};
+///
+/// let corpus = Corpus::built_in();
+/// let (_, shader) = corpus.iter().next().unwrap();
+/// let variant = Generator::new().steps(20).generate(shader, 1);
+/// let sequence = variant.sequence();
+/// assert_eq!(&Sequence::from_bytes(&sequence.to_bytes())?, sequence);
+/// assert_eq!(&Sequence::from_bytes(sequence.to_json().as_bytes())?, sequence);
+/// # Ok::<(), spirv_morph::SequenceError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Sequence {
     pub(crate) steps: Vec<Step>,

@@ -13,6 +13,15 @@ use crate::{
 };
 
 /// A module to make variants of. Cloning one is cheap.
+///
+/// ```
+/// use spirv_morph::{Facts, Shader};
+///
+/// let shader = Shader::from_bytes(&std::fs::read("corpus/atomics.spv")?)?
+///     .with_facts(Facts::from_json(&std::fs::read("corpus/atomics.facts")?)?);
+/// assert!(shader.refused_facts().is_empty());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Shader {
     module: Arc<Module>,

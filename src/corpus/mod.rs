@@ -28,6 +28,16 @@ static BUILT_IN: LazyLock<Corpus> = LazyLock::new(|| {
 });
 
 /// Named shaders in a fixed order. Cloning a corpus is cheap.
+///
+/// ```
+/// use spirv_morph::{Corpus, Generator};
+///
+/// let corpus = Corpus::built_in();
+/// let few = corpus.iter().take(3).map(|(name, it)| (name.to_owned(), it.clone()));
+/// let donors = Corpus::from_iter(few);
+/// assert_eq!(donors.iter().len(), 3);
+/// let generator = Generator::new().donors(donors);
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Corpus {
     shaders: Arc<[(String, Shader)]>,

@@ -5,6 +5,15 @@ use crate::wire::{Fact, FactSequence, json};
 /// Claims about a module, such as the values of its uniforms: the contents of a `.facts` file.
 ///
 /// They are trusted. A false one can give a variant that behaves differently from its original.
+///
+/// ```
+/// use spirv_morph::Facts;
+///
+/// let facts = Facts::from_json(br#"{"fact": [{"blockIsDeadFact": {"blockId": 12}}]}"#)?;
+/// assert_eq!(facts.len(), 1);
+/// assert_eq!(Facts::from_json(facts.to_json().as_bytes())?, facts);
+/// # Ok::<(), spirv_morph::FactsError>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Facts {
     message: FactSequence,

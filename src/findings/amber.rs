@@ -13,6 +13,7 @@ impl Run {
     ///
     /// `shader` is the one that ran, or what a compiler made of it. There is no script unless a
     /// compute entry point ran to its end and uses only buffers and push constants.
+    #[doc(hidden)]
     pub fn to_amber(&self, shader: &Shader) -> Option<String> {
         let mut script = String::from("#!amber\n\n");
         write_shader(&mut script, shader).ok()?;

@@ -27,16 +27,11 @@ impl Oracle {
 
     /// Runs the original on the inputs of a few fixed seeds.
     pub fn new(original: &Shader) -> Self {
-        Self::with_seeds(original, 0..Self::SEEDS)
-    }
-
-    /// Runs the original on the inputs of each seed.
-    pub fn with_seeds(original: &Shader, seeds: impl IntoIterator<Item = u64>) -> Self {
         let run = |seed| (seed, Run::new(original, seed, Agreement::Refinement));
         Self {
             environment: original.environment(),
             version: original.version(),
-            runs: seeds.into_iter().map(run).collect(),
+            runs: (0..Self::SEEDS).map(run).collect(),
         }
     }
 

@@ -42,6 +42,7 @@ mod setup;
 mod tests;
 
 pub use judge::check;
+#[doc(hidden)]
 pub use mutate::{crossover, mutate};
 pub use panics::catch;
 pub use setup::Harness;

@@ -130,8 +130,8 @@ pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], see
     join(front, &steps, out)
 }
 
-/// Defines a target's `fuzz_mutator!` and `fuzz_crossover!` by [`harness::mutate`](mutate) and
-/// [`harness::crossover`](crossover). The calling crate must depend on `libfuzzer-sys`.
+/// Defines a target's `fuzz_mutator!` and `fuzz_crossover!`, so that they insert, delete, move and
+/// splice whole steps. The calling crate must depend on `libfuzzer-sys`.
 ///
 /// `header` is the number of bytes that the target reads before its [`Variant`](crate::Variant):
 /// `spirv_morph::plan_mutators!(header: 0);`

@@ -192,3 +192,8 @@ pub fn id_pair(first: Id, second: Id) -> UInt32Pair {
         second: second.0,
     }
 }
+
+/// Blanks some of a message's fresh ids, so that the others keep their places.
+pub fn withhold(ids: &mut [u32], drop: &mut dyn FnMut() -> bool) {
+    ids.iter_mut().filter(|_| drop()).for_each(|id| *id = 0);
+}

@@ -41,7 +41,7 @@ use crate::wire::Step;
 
 /// What nearly every kind needs.
 mod prelude {
-    pub use super::ids::{IdPairs, id_pair};
+    pub use super::ids::{IdPairs, id_pair, withhold};
     pub use super::propose::ValueClass;
     pub use super::rules::Relevance;
     pub use super::{Context, FreshIds, Inapplicable, Kind, Proposer, Risk, Transformation};

@@ -20,6 +20,13 @@ struct About {
 macro_rules! kinds {
     ($($number:literal $kind:ident $name:ident $family:ident,)*) => {
         /// A kind of transformation.
+        ///
+        /// ```
+        /// use spirv_morph::Kind;
+        ///
+        /// assert_eq!("split_block".parse().ok(), Some(Kind::SplitBlock));
+        /// assert_eq!(Kind::SplitBlock.family(), "control_flow");
+        /// ```
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
         pub enum Kind {

@@ -32,6 +32,18 @@ use crate::Environment;
 /// Which spirv-val to ask, and which of its rules to relax.
 ///
 /// It holds only that configuration, so threads can share it.
+///
+/// ```
+/// # #[cfg(feature = "validator")] {
+/// use spirv_morph::{Corpus, Validator};
+///
+/// let corpus = Corpus::built_in();
+/// let (_, shader) = corpus.iter().next().unwrap();
+/// let (validator, words) = (Validator::built_in(), shader.to_words());
+/// assert!(validator.validate(&words, shader.environment()).is_ok());
+/// assert!(validator.validate(&words[..words.len() - 1], shader.environment()).is_err());
+/// # }
+/// ```
 #[derive(Clone, Debug)]
 pub struct Validator {
     backend: Backend,

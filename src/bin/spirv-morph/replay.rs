@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use spirv_morph::{Outcome, Replayer, StepNote};
+use spirv_morph::{Outcome, Replayer, Sequence, Shader, StepNote};
 
 use crate::Status;
 use crate::error::Error;
@@ -11,13 +11,8 @@ use crate::output::{Output, counted};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The original module, as binary or assembly, or - for standard input
-    #[arg(value_name = "IN.spv")]
-    input: PathBuf,
-    /// The steps, as binary protobuf or JSON
-    sequence: PathBuf,
     #[command(flatten)]
-    output: Output,
+    files: Files,
     /// Skip steps that give a valid module but may change its behaviour
     #[arg(long)]
     strict: bool,
@@ -25,23 +20,38 @@ pub struct Arguments {
     module: ModuleOptions,
 }
 
+// What a command reads to replay a sequence, and where its variant goes.
+#[derive(clap::Args)]
+pub struct Files {
+    /// The original module, as binary or assembly, or - for standard input
+    #[arg(value_name = "IN.spv")]
+    input: PathBuf,
+    /// The steps, as binary protobuf or JSON
+    pub sequence: PathBuf,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+impl Files {
+    /// Reads the inputs, unless the output would destroy one.
+    pub fn read(&self, module: &ModuleOptions) -> Result<(Shader, Sequence), Error> {
+        self.output.check_spares(&[&self.input, &self.sequence])?;
+        self.output.check_sequence_spares(&self.input)?;
+        Ok((module.load(&self.input)?, read_sequence(&self.sequence)?))
+    }
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let Arguments {
-        input,
-        output,
-        module,
-        ..
-    } = arguments;
-    output.check_spares(&[input, &arguments.sequence])?;
-    output.check_sequence_spares(input)?;
-    let (shader, sequence) = (module.load(input)?, read_sequence(&arguments.sequence)?);
+    let Arguments { files, module, .. } = arguments;
+    let output = &files.output;
+    let (shader, sequence) = files.read(module)?;
     let replayer = Replayer::new().strict(arguments.strict);
     let replay = replayer
         .replay_validated(&shader, &sequence, &module.validator())
         .map_err(Error::of_variant)?;
     let applied = replay.variant.sequence().len();
     if applied < sequence.len() {
-        output.check_sequence_spares(&arguments.sequence)?;
+        output.check_sequence_spares(&files.sequence)?;
     }
     output.write(&replay.variant)?;
     for line in describe_notes(&replay.notes) {

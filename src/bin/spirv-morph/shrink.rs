@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
 use std::time::Duration;
 
 use spirv_morph::{
@@ -10,21 +9,16 @@ use spirv_morph::{
 };
 
 use crate::error::Error;
-use crate::input::{ModuleOptions, read_sequence};
-use crate::output::{Output, counted};
-use crate::replay::describe_notes;
+use crate::input::ModuleOptions;
+use crate::output::counted;
+use crate::replay::{Files, describe_notes};
 use crate::subject::{Consumer, Pattern, Subject, SubjectOptions, Trial};
 use crate::{Status, jobs, os_text, process};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The original module, as binary or assembly, or - for standard input
-    #[arg(value_name = "IN.spv")]
-    input: PathBuf,
-    /// The steps, as binary protobuf or JSON
-    sequence: PathBuf,
     #[command(flatten)]
-    output: Output,
+    files: Files,
     /// Run TEST as hunt runs a command, and keep what makes its message, without warnings, or its
     /// signature match
     #[arg(long, value_name = "REGEX")]
@@ -48,16 +42,11 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let Arguments {
-        input,
-        output,
-        module,
-        ..
-    } = arguments;
-    output.check_spares(&[input, &arguments.sequence])?;
-    output.check_sequence_spares(input)?;
-    output.check_sequence_spares(&arguments.sequence)?;
-    let case = Case::new("", module.load(input)?, read_sequence(&arguments.sequence)?);
+    let Arguments { files, module, .. } = arguments;
+    let output = &files.output;
+    output.check_sequence_spares(&files.sequence)?;
+    let (original, sequence) = files.read(module)?;
+    let case = Case::new("", original, sequence);
     let options = SubjectOptions {
         timeout: arguments.timeout,
         memory: arguments
@@ -243,7 +232,7 @@ impl ShrinkTest for Test<'_> {
     }
 
     fn improved(&mut self, best: &Variant) {
-        let output = &self.arguments.output;
+        let output = &self.arguments.files.output;
         // A stream can only take the final result.
         if output.is_files() && self.error.is_none() {
             self.error = output

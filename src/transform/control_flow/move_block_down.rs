@@ -47,18 +47,8 @@ fn uses_value_of(cx: &Context, user: Block, home: Block) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::transform::control_flow::shapes::DIAMOND;
     use crate::transform::fixture::Fixture;
-
-    const DIAMOND: &str = "
-        OpSelectionMerge %23 None
-        OpBranchConditional %8 %21 %22
-        %21 = OpLabel
-        %30 = OpIAdd %5 %10 %11
-        OpBranch %23
-        %22 = OpLabel
-        OpBranch %23
-        %23 = OpLabel
-        OpReturn";
 
     #[test]
     fn swaps_the_arms_of_a_selection() {
@@ -73,7 +63,7 @@ mod tests {
     fn stays_ahead_of_an_unreachable_user() {
         let main = DIAMOND.replace(
             "%22 = OpLabel",
-            "%24 = OpLabel\n%31 = OpCopyObject %5 %30\nOpReturn\n%22 = OpLabel",
+            "%24 = OpLabel\n%32 = OpCopyObject %5 %30\nOpReturn\n%22 = OpLabel",
         );
         Fixture::with_main(&main)
             .build()

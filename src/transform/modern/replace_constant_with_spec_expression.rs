@@ -1,5 +1,5 @@
 use crate::ir::Operand;
-use crate::transform::opaque::code::{Code, Draft, Form, UINT, withhold};
+use crate::transform::opaque::code::{Code, Draft, Form, UINT};
 use crate::transform::opaque::disguise::{Target, input_type};
 use crate::transform::opaque::hiding_places::{at_constant, at_guard_or_constant};
 use crate::transform::prelude::*;

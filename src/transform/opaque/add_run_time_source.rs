@@ -1,6 +1,6 @@
 use smallvec::{SmallVec, smallvec};
 
-use super::code::{Code, Draft, Form, UINT, withhold};
+use super::code::{Code, Draft, Form, UINT};
 use super::sources::{BUILT_INS, BuiltInSource, element, source_variable};
 use crate::ir::spirv::BuiltIn;
 use crate::ir::{EntryPoint, ExecutionModel, Operand, Section};

@@ -241,10 +241,3 @@ impl Code {
         }
     }
 }
-
-/// Leaves gaps in a list of helpers, so that the others keep their meaning.
-pub fn withhold(helpers: &mut [u32], drop: &mut dyn FnMut() -> bool) {
-    for id in helpers.iter_mut().filter(|_| drop()) {
-        *id = 0;
-    }
-}

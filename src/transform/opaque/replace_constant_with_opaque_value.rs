@@ -1,5 +1,5 @@
 use super::add_run_time_source::add_source;
-use super::code::{Code, Draft, Form, withhold};
+use super::code::{Code, Draft, Form};
 use super::disguise::{Target, input_type};
 use super::hiding_places::at_guard_or_constant;
 use super::sources::is_steady;

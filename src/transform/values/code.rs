@@ -75,11 +75,6 @@ impl Listing {
     }
 }
 
-/// Blanks some of a message's fresh ids, so that the others keep their places.
-pub fn withhold(ids: &mut [u32], drop: &mut dyn FnMut() -> bool) {
-    ids.iter_mut().filter(|_| drop()).for_each(|id| *id = 0);
-}
-
 /// Declares what some code needs, and gives the fresh ids for its message.
 pub fn rehearse<T>(
     p: &mut Proposer,
@@ -326,57 +321,4 @@ pub fn glsl_import(cx: &Context) -> Option<Id> {
 pub fn call(import: Id, function: Glsl, ty: Id, result: Id, arguments: &[Id]) -> Instruction {
     let call = Instruction::value(Op::ExtInst, ty, result).id(import);
     call.literal(function as u32).ids(arguments.iter().copied())
-}
-
-/// The shape of an ordinary integer type, or of a vector of up to four such.
-#[derive(Clone, Copy, Debug)]
-pub struct Integers {
-    pub width: u32,
-    pub signed: bool,
-    pub lanes: u32,
-}
-
-impl Integers {
-    pub fn of(cx: &Context, ty: Id) -> Written<Self> {
-        match (cx.lane_type(ty), cx.lanes(ty).1) {
-            (Type::Int { width, signed }, lanes @ 1..=4)
-                if matches!(width, 8 | 16 | 32 | 64) && !cx.is_storage_only(ty) =>
-            {
-                Ok(Self {
-                    width,
-                    signed,
-                    lanes,
-                })
-            }
-            _ => Err("the value is not an integer".into()),
-        }
-    }
-
-    pub fn all_ones(self) -> u64 {
-        u64::MAX >> (64 - self.width)
-    }
-
-    pub fn sign_bit(self) -> u64 {
-        1 << (self.width - 1)
-    }
-}
-
-/// The bits of each lane of a constant that no step and no specialization can change.
-pub fn constant_lanes(cx: &Context, id: Id) -> Option<Lanes> {
-    let inst = cx.def(id).filter(|&it| cx.is_global(it))?;
-    let is_fixed = |id| !cx.is_irrelevant(id) && !cx.is_decorated(id);
-    let bits = |id| cx.scalar_bits(id).filter(|_| is_fixed(id));
-    match (cx.opcode(inst), cx.ty_of(id)) {
-        (
-            Op::ConstantNull,
-            Type::Vector {
-                count: count @ ..=4,
-                ..
-            },
-        ) if is_fixed(id) => Some(Lanes::from_elem(0, count as usize)),
-        (Op::ConstantComposite, Type::Vector { count: ..=4, .. }) if is_fixed(id) => {
-            cx.id_operands(inst).map(|(_, part)| bits(part)).collect()
-        }
-        _ => Some(Lanes::from_elem(bits(id)?, 1)),
-    }
 }

@@ -1,4 +1,4 @@
-use super::code::{Code, Listing, Written, rehearse, withhold};
+use super::code::{Code, Listing, Written, rehearse};
 use super::convert_and_back::add_cancelling_functions;
 use super::integer_functions::{Arguments, IntegerFunction};
 use crate::transform::prelude::*;

@@ -6,7 +6,8 @@ use smallvec::SmallVec;
 
 use self::Operation::{Call, Compare, Core};
 use self::Term::{Line as L, Number as N, TopBit};
-use super::code::{Code, Integers, Written, constant_lanes};
+use super::code::{Code, Written};
+use super::numbers::{Integers, constant_lanes};
 use crate::ir::ExtendedSet;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::transform::prelude::*;

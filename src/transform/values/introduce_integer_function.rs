@@ -1,6 +1,7 @@
-use super::code::{Integers, call, glsl_import};
+use super::code::{call, glsl_import};
 use super::convert_and_back::add_cancelling_functions;
 use super::integer_functions::{Arguments, IntegerFunction, LAST_OPCODES};
+use super::numbers::Integers;
 use crate::ir::{Operand, Section};
 use crate::transform::prelude::*;
 

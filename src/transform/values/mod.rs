@@ -13,5 +13,6 @@ mod code;
 #[cfg(test)]
 mod fixture;
 mod integer_functions;
+mod numbers;
 mod route;
 mod variable;

@@ -22,6 +22,35 @@ pub struct Detour {
     result: Id,
 }
 
+/// The methods of a kind whose site is a [`Detour`], and whose message lists its `fresh_ids`.
+macro_rules! detour_methods {
+    () => {
+        fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
+            self.fresh_ids.iter().copied()
+        }
+
+        fn risk(&self, detour: &Detour, cx: &Context) -> Option<Risk> {
+            detour.risk(cx)
+        }
+
+        fn apply(&self, detour: Detour, cx: &mut Context) {
+            detour.apply(cx);
+        }
+
+        fn completed(&self, detour: &Detour, _: &Context) -> Self {
+            Self {
+                fresh_ids: detour.listing.fresh_ids(),
+                ..self.clone()
+            }
+        }
+
+        fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
+            withhold(&mut self.fresh_ids, drop);
+        }
+    };
+}
+pub(super) use detour_methods;
+
 impl Route {
     pub fn described(cx: &Context, descriptor: &Option<wire::IdUseDescriptor>) -> Written<Self> {
         Self::to(cx, cx.described_use(descriptor)?)

@@ -1,8 +1,8 @@
 use smallvec::SmallVec;
 
 use super::aggregates::{constant_of, room_for, row_of};
-use super::code::{Code, Written, rehearse, withhold};
-use super::route::{Detour, Route};
+use super::code::{Code, Written, rehearse};
+use super::route::{Detour, Route, detour_methods};
 use super::variable::Variable;
 use crate::transform::opaque::add_run_time_source::add_source;
 use crate::transform::opaque::sources::is_steady;
@@ -22,21 +22,11 @@ impl Transformation for wire::RouteThroughDynamicArray {
         Kind::RouteThroughAggregate,
     ];
 
-    fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
-        self.fresh_ids.iter().copied()
-    }
+    detour_methods!();
 
     fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Detour, Inapplicable> {
         let route = Route::described(cx, &self.id_use_descriptor)?;
         route.detour(cx, fresh, &self.fresh_ids, |code| write(self, code, route))
-    }
-
-    fn risk(&self, detour: &Detour, cx: &Context) -> Option<Risk> {
-        detour.risk(cx)
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
     }
 
     fn propose(p: &mut Proposer) -> Option<()> {
@@ -45,17 +35,6 @@ impl Transformation for wire::RouteThroughDynamicArray {
             let source = source_before(p, route.point)?;
             route_by(p, route, source)
         })
-    }
-
-    fn completed(&self, detour: &Detour, _: &Context) -> Self {
-        Self {
-            fresh_ids: detour.listing.fresh_ids(),
-            ..self.clone()
-        }
-    }
-
-    fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
-        withhold(&mut self.fresh_ids, drop);
     }
 }
 

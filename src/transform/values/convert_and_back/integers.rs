@@ -1,7 +1,8 @@
 //! Conversions of integers.
 
-use super::super::code::{Code, Integers, Written, constant_lanes};
+use super::super::code::{Code, Written};
 use super::super::integer_functions::{Arguments, IntegerFunction};
+use super::super::numbers::{Integers, constant_lanes};
 use super::{Inner, Method, UNFIT, Value, floats, literals, operand, pair};
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::transform::prelude::*;

@@ -6,8 +6,9 @@ mod tests;
 
 pub use propose::add_cancelling_functions;
 
-use super::code::{Code, Integers, Written, withhold};
-use super::route::{Detour, Route};
+use super::code::{Code, Written};
+use super::numbers::Integers;
+use super::route::{Detour, Route, detour_methods};
 use crate::transform::prelude::*;
 use crate::wire::conversion::Method;
 
@@ -22,9 +23,7 @@ impl Transformation for wire::ConvertAndBack {
     const SUMMARY: &str = "Sends an operand through exact conversions and their inverses.";
     const FOLLOW_UPS: &[Kind] = &[Kind::ConvertAndBack, Kind::RouteThroughDynamicArray];
 
-    fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
-        self.fresh_ids.iter().copied()
-    }
+    detour_methods!();
 
     fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Detour, Inapplicable> {
         ensure!(
@@ -45,27 +44,8 @@ impl Transformation for wire::ConvertAndBack {
         })
     }
 
-    fn risk(&self, detour: &Detour, cx: &Context) -> Option<Risk> {
-        detour.risk(cx)
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
-
     fn propose(p: &mut Proposer) -> Option<()> {
         propose::anywhere(p)
-    }
-
-    fn completed(&self, detour: &Detour, _: &Context) -> Self {
-        Self {
-            fresh_ids: detour.listing.fresh_ids(),
-            ..self.clone()
-        }
-    }
-
-    fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
-        withhold(&mut self.fresh_ids, drop);
     }
 }
 

@@ -1,7 +1,8 @@
 use smallvec::SmallVec;
 
-use super::super::code::{Code, Integers, constant_lanes, glsl_import, rehearse};
+use super::super::code::{Code, glsl_import, rehearse};
 use super::super::integer_functions::IntegerFunction;
+use super::super::numbers::{Integers, constant_lanes};
 use super::super::route::Route;
 use super::floats::digits;
 use super::{Method, Value, is_convertible, round_trip};

@@ -3,8 +3,8 @@ mod propose;
 #[cfg(test)]
 mod tests;
 
-use super::code::{Code, Written, withhold};
-use super::route::{Detour, Route};
+use super::code::{Code, Written};
+use super::route::{Detour, Route, detour_methods};
 use crate::transform::prelude::*;
 use crate::wire::route_through_aggregate::{Entry, Exit, Hop};
 use carrier::Carrier;
@@ -25,36 +25,15 @@ impl Transformation for wire::RouteThroughAggregate {
         Kind::SplitBlock,
     ];
 
-    fn fresh_ids(&self) -> impl IntoIterator<Item = u32> {
-        self.fresh_ids.iter().copied()
-    }
+    detour_methods!();
 
     fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Detour, Inapplicable> {
         let route = Route::described(cx, &self.id_use_descriptor)?;
         route.detour(cx, fresh, &self.fresh_ids, |code| write(self, code, route))
     }
 
-    fn risk(&self, detour: &Detour, cx: &Context) -> Option<Risk> {
-        detour.risk(cx)
-    }
-
-    fn apply(&self, detour: Detour, cx: &mut Context) {
-        detour.apply(cx);
-    }
-
     fn propose(p: &mut Proposer) -> Option<()> {
         propose::anywhere(p)
-    }
-
-    fn completed(&self, detour: &Detour, _: &Context) -> Self {
-        Self {
-            fresh_ids: detour.listing.fresh_ids(),
-            ..self.clone()
-        }
-    }
-
-    fn withhold_ids(&mut self, drop: &mut dyn FnMut() -> bool) {
-        withhold(&mut self.fresh_ids, drop);
     }
 }
 

@@ -24,6 +24,7 @@
 
 mod child;
 mod ffi;
+mod limits;
 mod messages;
 mod needs;
 mod worker;

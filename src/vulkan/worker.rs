@@ -9,8 +9,9 @@ use ash::vk;
 use prost::Message;
 
 use super::ffi::{Adapter, Device, Failure, Pipeline};
+use super::limits::exceeded_limit;
 use super::messages::{Answer, Ending, Program, REPLY_FILE, REQUEST_FILE, Reply, Request, Task};
-use super::needs::{Setup, exceeded_limit};
+use super::needs::Setup;
 use crate::ir::Module;
 
 /// Loads the driver into this process, and does the work that [`run`](super::run) left in a

@@ -270,6 +270,27 @@ mod tests {
     }
 
     #[test]
+    fn an_index_from_a_variable_is_only_as_defined_as_what_is_stored_there() {
+        let reading_after = |code: &str| {
+            let tail = format!("%81 = OpLoad %5 %41 {code} %80 = OpLoad %5 %40");
+            storage(&tail).with_callee().build()
+        };
+        for garbage in [
+            "OpStore %40 %81",
+            "%82 = OpCopyObject %16 %40 %83 = OpIAdd %5 %81 %11 OpStore %82 %83",
+            "OpCopyMemory %40 %41",
+            "%82 = OpFunctionCall %2 %60 %40 %41",
+        ] {
+            reading_after(garbage).risks(chain(42, &[80]), "one use to the next");
+        }
+        reading_after("%82 = OpIAdd %5 %43 %11 OpStore %40 %82").applies(chain(42, &[80]));
+
+        let mut fixture = reading_after("");
+        fixture.cx.mark_irrelevant_pointee(Id(40), Trust::Trusted);
+        fixture.risks(chain(42, &[80]), "one use to the next");
+    }
+
+    #[test]
     fn arrays_of_descriptors_are_neither_indexed_nor_read() {
         storage("%83 = OpAccessChain %28 %82 %43")
             .annotations("OpDecorate %82 DescriptorSet 2 OpDecorate %82 Binding 0")

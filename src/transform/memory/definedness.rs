@@ -22,11 +22,7 @@ impl Pointer {
     fn was_written(&self, cx: &Context, site: Inst) -> bool {
         let base = |&id: &Id| {
             let inst = cx.def(id)?;
-            matches!(
-                cx.opcode(inst),
-                Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
-            )
-            .then(|| cx.id_at(inst, 0))
+            narrows_a_pointer(cx.opcode(inst)).then(|| cx.id_at(inst, 0))
         };
         let wholes = std::iter::successors(Some(self.id), base).take(FUEL);
         wholes.flat_map(|id| cx.uses(id).take(FUEL)).any(|at| {
@@ -37,37 +33,89 @@ impl Pointer {
                 && cx.instruction_dominates(at.inst, site)
         })
     }
+
+    /// Visits every value that the memory can be given; none if they are not all known.
+    fn follow_contents(
+        &self,
+        cx: &Context,
+        follow: &mut dyn FnMut(Id) -> Option<()>,
+    ) -> Option<()> {
+        let origin = &self.origin;
+        // A later step may hand irrelevant memory to a donated function, which can store garbage.
+        if origin.is_open || origin.is_irrelevant || !self.is_private(cx) {
+            return None;
+        }
+        for &variable in &origin.variables {
+            if let &[_, initializer] = cx.words(cx.def(variable)?) {
+                follow(Id(initializer))?;
+            }
+        }
+        let mut pointers = SmallVec::<[Id; 8]>::from_slice(&origin.variables);
+        let mut fuel = FUEL;
+        while let Some(pointer) = pointers.pop() {
+            for at in cx.uses(pointer) {
+                fuel = fuel.checked_sub(1)?;
+                match (cx.opcode(at.inst), at.position) {
+                    (Op::Load, _) | (Op::CopyMemory, 1) => {}
+                    (Op::Variable, _) => return None,
+                    _ if cx.function_holding(at.inst).is_none() => {}
+                    _ if cx.is_in_dead_block(at.inst) || cx.is_debug_info(at.inst) => {}
+                    (Op::Store, 0) => follow(cx.id_at(at.inst, 1))?,
+                    (opcode, 0) if narrows_a_pointer(opcode) => pointers.push(cx.result(at.inst)?),
+                    _ => return None,
+                }
+            }
+        }
+        Some(())
+    }
 }
 
-/// Whether a short search shows that the value comes from constants and initialized memory,
-/// through operations that have a result for all operands.
+fn narrows_a_pointer(opcode: Op) -> bool {
+    matches!(
+        opcode,
+        Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject
+    )
+}
+
+/// Whether a short search shows that the value comes from constants and read-only memory, through
+/// initialized variables and operations that have a result for all operands.
 pub fn is_defined(cx: &Context, value: Id) -> bool {
     const MOST_IDS: usize = 16;
     let mut found = SmallVec::<[Id; MOST_IDS]>::from_slice(&[value]);
     let mut done = 0;
-    while let Some(inst) = found.get(done).and_then(|&id| cx.def(id)) {
+    while let Some(&id) = found.get(done) {
         done += 1;
-        match cx.opcode(inst) {
-            Op::Load => {
-                let source = Pointer::new(cx, cx.id_at(inst, 0));
-                if !source.is_ok_and(|it| it.is_initialized_at(cx, inst)) {
-                    return false;
-                }
+        let mut follow = |source| {
+            if !found.contains(&source) {
+                (found.len() < MOST_IDS).then(|| found.push(source))?;
             }
-            opcode if keeps_values_defined(opcode) => {
-                for (_, operand) in cx.id_operands(inst) {
-                    if !found.contains(&operand) && cx.opcode_of(operand) != Some(Op::Label) {
-                        if found.len() == MOST_IDS {
-                            return false;
-                        }
-                        found.push(operand);
-                    }
-                }
-            }
-            _ => return false,
+            Some(())
+        };
+        if follow_sources(cx, id, &mut follow).is_none() {
+            return false;
         }
     }
-    done == found.len()
+    true
+}
+
+/// Visits the values that have to be defined for `id` to be; none if that is not enough.
+fn follow_sources(cx: &Context, id: Id, follow: &mut dyn FnMut(Id) -> Option<()>) -> Option<()> {
+    let inst = cx.def(id)?;
+    match cx.opcode(inst) {
+        Op::Load => match Pointer::new(cx, cx.id_at(inst, 0)).ok()? {
+            // The stage before may have left it unwritten.
+            source if source.storage == StorageClass::Input => {
+                cx.facts.is_known_to_be_defined(cx, id).then_some(())
+            }
+            source if source.is_constant() => Some(()),
+            source if source.is_initialized_at(cx, inst) => source.follow_contents(cx, follow),
+            _ => None,
+        },
+        opcode if keeps_values_defined(opcode) => (cx.id_operands(inst).map(|(_, id)| id))
+            .filter(|&id| cx.opcode_of(id) != Some(Op::Label))
+            .try_for_each(follow),
+        _ => None,
+    }
 }
 
 fn keeps_values_defined(opcode: Op) -> bool {

@@ -126,7 +126,7 @@ mod tests {
         (storage("").with_dead_block())
             .refuses(store(45, 43, 22), "pointee matters")
             .changes(store(45, 43, 21), "+ OpStore %45 %43");
-        with_irrelevant(40, Trust::Trusted).applies(store(40, 43, 22));
+        with_irrelevant(40, Trust::Trusted).applies(store(40, 10, 22));
         with_irrelevant(40, Trust::Untrusted).risks(store(40, 43, 22), "may matter");
     }
 
@@ -135,6 +135,7 @@ mod tests {
         with_irrelevant(50, Trust::Trusted).risks(store(50, 10, 22), "race");
         with_irrelevant(44, Trust::Trusted).risks(store(44, 10, 22), "out of range");
         with_irrelevant(40, Trust::Trusted).risks(store(40, 80, 22), "undefined");
+        with_irrelevant(40, Trust::Trusted).risks(store(40, 43, 22), "undefined");
     }
 
     #[test]

@@ -2,7 +2,6 @@
 
 #![allow(unsafe_code)]
 
-use std::backtrace::Backtrace;
 use std::ffi::{c_int, c_void};
 use std::io::{self, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
@@ -11,7 +10,7 @@ use std::process::ExitStatus;
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{fs, mem, ptr};
 
-use super::counters;
+use super::{counters, stack};
 
 /// Processor time, so that a busy machine makes no hang.
 pub const SECONDS: u64 = 10;
@@ -142,7 +141,7 @@ fn take_over_signals() {
         // SAFETY: the process is lost anyway. If the crash left a lock held, the alarm ends it.
         unsafe {
             libc::alarm(SECONDS as u32);
-            say(&Backtrace::force_capture().to_string());
+            say(&stack::capture());
             libc::raise(signal);
         }
     }
@@ -179,7 +178,7 @@ fn print_stack_of_exceptions() {
     /// It names the exception, and aborts.
     static USUAL: OnceLock<Handler> = OnceLock::new();
     extern "C" fn terminate() {
-        say(&Backtrace::force_capture().to_string());
+        say(&stack::capture());
         USUAL.get().inspect(|usual| usual());
     }
     USUAL.get_or_init(|| set_terminate(terminate));

@@ -65,3 +65,14 @@ fn a_failed_assertion_is_outlived_and_traced_to_its_pass() {
             .starts_with("crash: source/opt/optimizer.cpp:")
     );
 }
+
+#[test]
+fn a_signal_without_a_message_goes_by_the_pass() {
+    let variant = include_bytes!("../../findings/spirv-opt/unroll-segfault/variant.spv");
+    let shader = Shader::from_bytes(variant).unwrap();
+    let fault = optimise(&shader, &shader.to_words(), &flags("-O")).unwrap_err();
+    assert_eq!(
+        fault.signature(&Sequence::default()).to_string(),
+        "crash: killed by SIGSEGV in LoopUnroller"
+    );
+}

@@ -12,7 +12,7 @@ use super::progress;
 use crate::generate::Plan;
 use crate::harness::{Origin, Setup};
 use crate::replay::Playback;
-use crate::transform::RiskPolicy;
+use crate::transform::{Context, RiskPolicy};
 use crate::wire::Step;
 use crate::{FaultClass, Kind, Sequence, ValidationError, Validator, Variant};
 
@@ -91,11 +91,20 @@ impl<'p> Case<'p> {
         steps: &[Step],
         fault: impl Fn(&[u32]) -> Option<String>,
     ) -> Option<Failure> {
+        self.first_fault_in_context(steps, |cx| fault(&cx.to_words()))
+    }
+
+    /// The same for a fault that may lie in the facts.
+    pub fn first_fault_in_context(
+        &self,
+        steps: &[Step],
+        fault: impl Fn(&Context) -> Option<String>,
+    ) -> Option<Failure> {
         let mut playback = Playback::new(self.shader, steps, RiskPolicy::Apply);
         steps.iter().enumerate().find_map(|(index, step)| {
             playback.play(step).ok()?;
             Some(
-                self.failure(steps, fault(&playback.cx.to_words())?)
+                self.failure(steps, fault(&playback.cx)?)
                     .at_step(Some(index)),
             )
         })

@@ -24,6 +24,7 @@ mod case;
 mod failure;
 mod perturb;
 mod progress;
+mod synonyms;
 #[cfg(test)]
 mod tests;
 mod thinning;

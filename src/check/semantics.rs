@@ -1,4 +1,5 @@
-//! A variant computes what its original does, bit for bit, and so does any subsequence's.
+//! A variant computes what its original does, bit for bit, and so does any subsequence's. The
+//! synonyms that either trusts are true.
 //!
 //! The approximate kinds are left out. A run that the interpreter cannot judge passes, and is
 //! counted.
@@ -8,11 +9,14 @@ use std::fmt;
 use arbitrary::{Arbitrary, Unstructured};
 
 use super::case::{Case, describe};
+use super::synonyms::false_synonym;
 use super::thinning::Thinning;
 use super::{Failure, progress};
 use crate::generate::Plan;
 use crate::interpret::{Baseline, Mode, Verdict};
 use crate::ir::Module;
+use crate::replay::Playback;
+use crate::transform::RiskPolicy;
 use crate::{Kind, Replayer, Sequence, Variant};
 
 /// A plan, a way to thin its sequence, and the seed of the shader's inputs.
@@ -62,10 +66,20 @@ pub fn check(input: &Input) -> Result<(), Failure> {
         Ok(_) => None,
         Err(error) => Some(error.to_string()),
     };
+    let check_synonyms = |variant: &Variant| {
+        let steps = variant.sequence().steps();
+        let mut playback = Playback::new(case.shader, steps, RiskPolicy::Skip);
+        steps.iter().for_each(|step| drop(playback.play(step)));
+        let Some(problem) = false_synonym(&playback.cx, &inputs) else {
+            return Ok(());
+        };
+        let blamed = case.first_fault_in_context(steps, |cx| false_synonym(cx, &inputs));
+        Err((blamed.unwrap_or_else(|| case.failure(steps, problem))).into_wrong_result())
+    };
     let check_same = |variant: &Variant| match verdict(variant.words()) {
         Ok(verdict @ (Verdict::Same | Verdict::Inconclusive(_))) => {
             progress::note_run(verdict == Verdict::Same);
-            Ok(())
+            check_synonyms(variant)
         }
         _ => {
             let steps = variant.sequence().steps();

@@ -81,15 +81,16 @@ impl Group {
 pub struct Draw {
     seed: u64,
     pub spread: Spread,
-    specialises: bool,
+    /// Draws what a compiler need not preserve: specialisation constants, and the sign of a zero.
+    is_pedantic: bool,
 }
 
 impl Draw {
-    pub fn new(seed: u64, spread: Spread, may_specialise: bool) -> Self {
+    pub fn new(seed: u64, spread: Spread, may_be_pedantic: bool) -> Self {
         Self {
             seed: key([seed, spread as u64]),
             spread,
-            specialises: may_specialise && spread == Spread::Any && seed % 2 == 1,
+            is_pedantic: may_be_pedantic && spread == Spread::Any && seed % 2 == 1,
         }
     }
 
@@ -116,7 +117,10 @@ impl Draw {
             (_, Spread::One, _) => 1,
             (_, Spread::Zero, _) => 0,
         };
-        bits & scalar.mask()
+        match bits {
+            0 if self.is_pedantic && scalar.is_float() => scalar.sign_bit(),
+            _ => bits & scalar.mask(),
+        }
     }
 
     /// The result of an operation outside the model. Floats are as a texture holds them.
@@ -136,7 +140,7 @@ impl Draw {
     /// None leaves the default.
     pub fn specialisation(self, spec_id: u32, scalar: Scalar) -> Option<u64> {
         let random = key([self.seed, spec_id.into()]);
-        self.specialises
+        self.is_pedantic
             .then(|| self.within(Spread::OneToThree, random, scalar))
     }
 

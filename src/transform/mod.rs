@@ -13,7 +13,7 @@ mod carried;
 mod context;
 mod descriptors;
 #[cfg(test)]
-mod fixture;
+pub(crate) mod fixture;
 mod ids;
 mod propose;
 mod registry;

@@ -29,8 +29,8 @@ const SECOND_FUEL_FACTOR: u64 = 100;
 
 /// Runs an entry point. Where it is undefined or out of fuel, tries narrower inputs.
 ///
-/// The mode is that of the comparisons to come. A compiler may fold specialisation constants, so
-/// they keep their defaults except in exact mode with an odd seed.
+/// The mode is that of the comparisons to come. A compiler may fold specialisation constants and
+/// ignore the sign of a zero, so these vary only in exact mode with an odd seed.
 pub fn run(module: &Module, entry: EntryPoint, inputs: &Inputs, mode: Mode) -> Outcome {
     let attempt = |spread| {
         let draw = Draw::new(inputs.seed, spread, mode == Mode::Exact);

@@ -78,6 +78,11 @@ impl Transformation for wire::AddSynonym {
             let allows_pointers = p.one_in(3);
             let value = subject(p, site, |ty| allows_pointers || !p.is_pointer_type(ty))
                 .or_else(|| integer_subject(p, site))?;
+            let is_float = matches!(p.lane_type(p.type_of(value)?), Type::Float { .. });
+            if is_float && p.flip() {
+                use SynonymType::{AddZero, MulOne, SubZero};
+                return add_synonym(p, site, value, p.pick(&[AddZero, SubZero, MulOne])?).map(drop);
+            }
             add_drawn_synonym(p, site, value).map(drop)
         })
     }
@@ -106,16 +111,21 @@ fn operation(way: SynonymType, lane: Type) -> Option<(Op, Option<Neutral>)> {
     Some((opcode, Some(neutral)))
 }
 
+fn bits_of_one(number: Type) -> Option<u64> {
+    match number {
+        Type::Int { .. } => Some(1),
+        Type::Float { width: 16 } => Some(0x3C00),
+        Type::Float { width: 32 } => Some(1f32.to_bits().into()),
+        Type::Float { width: 64 } => Some(1f64.to_bits()),
+        _ => None,
+    }
+}
+
 fn find_one(cx: &Context, ty: Id) -> Option<Id> {
     let (lane, count) = cx.lanes(ty);
-    let with_bits = |bits| cx.find_scalar(lane, bits, Relevance::Relevant);
     let one = match cx.ty(lane) {
         Type::Bool => cx.find_bool(true, Relevance::Relevant),
-        Type::Int { .. } => with_bits(1),
-        Type::Float { width: 16 } => with_bits(0x3C00),
-        Type::Float { width: 32 } => with_bits(1f32.to_bits().into()),
-        Type::Float { width: 64 } => with_bits(1f64.to_bits()),
-        _ => None,
+        number => cx.find_scalar(lane, bits_of_one(number)?, Relevance::Relevant),
     }?;
     match count {
         1 => Some(one),
@@ -134,7 +144,7 @@ pub fn add_drawn_synonym(p: &mut Proposer, site: Inst, value: Id) -> Option<Id> 
     add_synonym(p, site, value, p.pick(ways)?)
 }
 
-/// For a copy, or an operation on integers or booleans.
+/// Makes a synonym before `site`, and first the neutral constant that it needs.
 pub fn add_synonym(p: &mut Proposer, site: Inst, value: Id, way: SynonymType) -> Option<Id> {
     let ty = p
         .type_of(value)
@@ -148,7 +158,7 @@ pub fn add_synonym(p: &mut Proposer, site: Inst, value: Id, way: SynonymType) ->
         Some(Neutral::One) => {
             let one = match p.ty(lane) {
                 Type::Bool => p.bool_constant(true, Relevance::Relevant)?,
-                _ => p.scalar_constant(lane, 1, Relevance::Relevant)?,
+                number => p.scalar_constant(lane, bits_of_one(number)?, Relevance::Relevant)?,
             };
             if count > 1 {
                 p.composite_constant(ty, &vec![one; count as usize], Relevance::Relevant)?;

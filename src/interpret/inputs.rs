@@ -81,16 +81,19 @@ impl Group {
 pub struct Draw {
     seed: u64,
     pub spread: Spread,
-    /// Draws what a compiler need not preserve: specialisation constants, and the sign of a zero.
-    is_pedantic: bool,
+    specialises: bool,
+    /// Half of the floats are then -0, which tells arithmetic from a copy.
+    has_negative_zeros: bool,
 }
 
 impl Draw {
-    pub fn new(seed: u64, spread: Spread, may_be_pedantic: bool) -> Self {
+    pub fn new(seed: u64, spread: Spread, is_exact: bool) -> Self {
+        let varies_all = is_exact && spread == Spread::Any;
         Self {
             seed: key([seed, spread as u64]),
             spread,
-            is_pedantic: may_be_pedantic && spread == Spread::Any && seed % 2 == 1,
+            specialises: varies_all && seed % 2 == 1,
+            has_negative_zeros: varies_all && seed % 4 == 3,
         }
     }
 
@@ -104,6 +107,7 @@ impl Draw {
             (Scalar::Bool | Scalar::Handle, ..) => random,
             // Far apart, and aligned for anything.
             (Scalar::Pointer, ..) => (random >> 32 | 1) << 32,
+            (Scalar::Float(_), Spread::Any, 2..6) if self.has_negative_zeros => scalar.sign_bit(),
             (Scalar::Float(_), Spread::Any, 0..4) => scalar.encode((random % 13) as f64 - 4.0),
             (Scalar::Float(_), Spread::Any, _) => scalar.encode((random % 25) as f64 / 4.0 - 2.0),
             (Scalar::Float(_), ..) => scalar.encode((random % 16 + 1) as f64 / 8.0),
@@ -117,10 +121,7 @@ impl Draw {
             (_, Spread::One, _) => 1,
             (_, Spread::Zero, _) => 0,
         };
-        match bits {
-            0 if self.is_pedantic && scalar.is_float() => scalar.sign_bit(),
-            _ => bits & scalar.mask(),
-        }
+        bits & scalar.mask()
     }
 
     /// The result of an operation outside the model. Floats are as a texture holds them.
@@ -140,7 +141,7 @@ impl Draw {
     /// None leaves the default.
     pub fn specialisation(self, spec_id: u32, scalar: Scalar) -> Option<u64> {
         let random = key([self.seed, spec_id.into()]);
-        self.is_pedantic
+        self.specialises
             .then(|| self.within(Spread::OneToThree, random, scalar))
     }
 
@@ -201,5 +202,21 @@ impl Draw {
             _ => self.within(self.spread.max(Spread::BelowSixteen), random, scalar),
         };
         Some(Cell::exact(bits & scalar.mask()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_exact_mode_draws_negative_zeros() {
+        let count = |seed, is_exact| {
+            let draw = Draw::new(seed, Spread::Any, is_exact);
+            let drawn = (0..200).map(|key| draw.scalar(key, Scalar::Float(32)));
+            drawn.filter(|&bits| bits == 1 << 31).count()
+        };
+        assert!((70..130).contains(&count(3, true)));
+        assert_eq!([count(3, false), count(1, true), count(4, true)], [0; 3]);
     }
 }

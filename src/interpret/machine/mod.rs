@@ -30,7 +30,7 @@ const SECOND_FUEL_FACTOR: u64 = 100;
 /// Runs an entry point. Where it is undefined or out of fuel, tries narrower inputs.
 ///
 /// The mode is that of the comparisons to come. A compiler may fold specialisation constants and
-/// ignore the sign of a zero, so these vary only in exact mode with an odd seed.
+/// ignore the sign of a zero, so these vary only in exact mode, on some seeds.
 pub fn run(module: &Module, entry: EntryPoint, inputs: &Inputs, mode: Mode) -> Outcome {
     let attempt = |spread| {
         let draw = Draw::new(inputs.seed, spread, mode == Mode::Exact);

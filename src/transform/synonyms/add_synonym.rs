@@ -75,14 +75,12 @@ impl Transformation for wire::AddSynonym {
 
     fn propose(p: &mut Proposer) -> Option<()> {
         at_live_point(p, |p, site| {
+            if p.one_in(8) {
+                return add_float_arithmetic(p, site).map(drop);
+            }
             let allows_pointers = p.one_in(3);
             let value = subject(p, site, |ty| allows_pointers || !p.is_pointer_type(ty))
                 .or_else(|| integer_subject(p, site))?;
-            let is_float = matches!(p.lane_type(p.type_of(value)?), Type::Float { .. });
-            if is_float && p.flip() {
-                use SynonymType::{AddZero, MulOne, SubZero};
-                return add_synonym(p, site, value, p.pick(&[AddZero, SubZero, MulOne])?).map(drop);
-            }
             add_drawn_synonym(p, site, value).map(drop)
         })
     }
@@ -142,6 +140,18 @@ pub fn add_drawn_synonym(p: &mut Proposer, site: Inst, value: Id) -> Option<Id> 
         _ => &[CopyObject],
     };
     add_synonym(p, site, value, p.pick(ways)?)
+}
+
+/// A synonym that no step may rely on. Often it is of -0, which adding zero does change.
+fn add_float_arithmetic(p: &mut Proposer, site: Inst) -> Option<Id> {
+    use SynonymType::{AddZero, MulOne, SubZero};
+    let is_float = |ty| matches!(p.lane_type(ty), Type::Float { .. });
+    let found = p.flip().then(|| subject(p, site, is_float)).flatten();
+    let value = found.or_else(|| {
+        let float = p.float_type(32)?;
+        p.scalar_constant(float, (-0f32).to_bits().into(), Relevance::Relevant)
+    })?;
+    add_synonym(p, site, value, p.pick(&[AddZero, SubZero, MulOne])?)
 }
 
 /// Makes a synonym before `site`, and first the neutral constant that it needs.

@@ -31,10 +31,8 @@ cargo fuzz build --release --debug-assertions --no-trace-compares --sanitizer "$
 
 for source in fuzz/fuzz_targets/*.rs; do
   target=$(basename "$source" .rs)
-  options=fuzz/options/$target.options
-  [[ -f $options ]] || options=fuzz/options/default.options
   cp "$CARGO_TARGET_DIR/x86_64-unknown-linux-gnu/release/$target" "$OUT/"
-  cp "$options" "$OUT/$target.options"
+  cp fuzz/targets.options "$OUT/$target.options"
   rm -f "$OUT/${target}_seed_corpus.zip"
   zip --quiet --junk-paths "$OUT/${target}_seed_corpus.zip" "fuzz/seeds/$target"/*
 done

@@ -42,11 +42,10 @@ def grown_corpus(target: str) -> Path:
     return FUZZ / "corpus" / target
 
 
-def flags(target: str) -> list[str]:
+def flags() -> list[str]:
     """libFuzzer's flags, from the file that continuous fuzzing reads too."""
-    own = FUZZ / "options" / f"{target}.options"
     options = configparser.ConfigParser()
-    options.read(own if own.exists() else FUZZ / "options" / "default.options")
+    options.read(FUZZ / "targets.options")
     return [f"-{name}={value}" for name, value in options["libfuzzer"].items()]
 
 

@@ -1,5 +1,8 @@
 //! Mutations that keep to the bounds of a plan's steps.
 
+use std::env;
+use std::sync::Once;
+
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
@@ -58,6 +61,14 @@ fn join(front: &[u8], steps: &[Record], out: &mut [u8]) -> usize {
         .count()
 }
 
+/// A target cannot set libFuzzer's flags, so it names the one that matters most.
+fn advise_on_schedule() {
+    let is_chosen = env::args_os().any(|it| it.as_encoded_bytes().starts_with(b"-entropic="));
+    if cfg!(fuzzing) && !is_chosen {
+        eprintln!("spirv-morph: libFuzzer runs these plans several times faster with -entropic=0");
+    }
+}
+
 /// The body of a `fuzz_mutator!`: inserts, deletes, moves, repeats or retargets steps, or changes
 /// the module or the header. Now and then it leaves the input to `mutate_bytes`.
 ///
@@ -71,6 +82,8 @@ pub fn mutate(
     seed: u32,
     mutate_bytes: impl FnOnce(&mut [u8], usize, usize) -> usize,
 ) -> usize {
+    static ADVICE: Once = Once::new();
+    ADVICE.call_once(advise_on_schedule);
     let mut dice = Dice::new(seed);
     let (size, max_size) = (size.min(data.len()), max_size.min(data.len()));
     let parts = split(header, &data[..size]).filter(|_| dice.below(8) > 0);

@@ -76,13 +76,20 @@ impl Indexed {
     }
 }
 
+#[derive(Clone, Debug)]
+struct SharedIndex {
+    index: Rc<AvailabilityIndex>,
+    /// The count of its function's edits at which a new one is due.
+    expiry: u64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Values {
     globals: [List; Classes::BITS as usize],
     globals_by_type: FxHashMap<Id, List>,
     lists: Lists<Id>,
-    /// By function, each with the count of edits at which a new one is due.
-    indexes: RefCell<Vec<Option<(u64, Rc<AvailabilityIndex>)>>>,
+    /// By function.
+    indexes: RefCell<Vec<Option<SharedIndex>>>,
     /// Of each local value that has been seen.
     classes: RefCell<IdMap<Classes>>,
 }
@@ -130,13 +137,14 @@ impl Values {
             indexes.resize(function.index() + 8, None);
         }
         let (edits, shared) = (cx.edits(function), &mut indexes[function.index()]);
-        if let Some((_, index)) = shared.as_ref().filter(|it| edits < it.0) {
-            return Rc::clone(index);
+        if let Some(current) = shared.as_ref().filter(|it| edits < it.expiry) {
+            return Rc::clone(&current.index);
         }
         let known = &mut *self.classes.borrow_mut();
-        let index = AvailabilityIndex::new(cx, function, |inst| Self::classify(known, cx, inst));
+        let classify = |inst| Self::classify(known, cx, inst);
+        let index = Rc::new(AvailabilityIndex::new(cx, function, classify));
         let expiry = edits + (cx.instruction_numbers(function) + Self::FREE_EDITS) as u64;
-        Rc::clone(&shared.insert((expiry, Rc::new(index))).1)
+        Rc::clone(&shared.insert(SharedIndex { index, expiry }).index)
     }
 }
 

@@ -170,6 +170,9 @@ impl FactStore {
 
     /// Records that `x` and `y` hold the same bits wherever both are available, and so do their
     /// parts. The order matters to which equations fire later, as it does in spirv-fuzz.
+    ///
+    /// Each takes on the other's synonyms, even where the other is not available. So a link between
+    /// two local values that are both older than the step deserves trust only if the later has none.
     pub fn add_synonym(
         &mut self,
         module: &Module,

@@ -41,9 +41,12 @@ impl Transformation for wire::ReplaceCopyObjectWithStoreLoad {
     fn apply(&self, (copy, variable): Self::Site, cx: &mut Context) {
         let (result, value) = (Id(self.copy_object_result_id), cx.id_at(copy, 0));
         let is_exact = cx.can_be_synonym(value) && !variable.may_be_overwritten(cx, copy);
+        // What is known of the copy would pass to the value, which may differ wherever the copy
+        // does not follow, as in a loop's earlier iterations.
+        let trust = Trust::when(is_exact && !cx.facts.takes_part_in_synonym(result));
         variable.add_round_trip(cx, copy, value, result);
         cx.remove_with_annotations(copy);
-        cx.add_synonym(result, value, Trust::when(is_exact));
+        cx.add_synonym(result, value, trust);
     }
 
     fn propose(p: &mut Proposer) -> Option<()> {
@@ -121,6 +124,34 @@ mod tests {
         );
         assert_eq!(trust(&fixture), Some(Trust::Trusted));
         assert_eq!(fixture.cx.uses(Id(80)).count(), 2);
+    }
+
+    #[test]
+    fn a_value_in_a_loop_does_not_inherit_the_synonyms_of_its_last_copy() {
+        let mut counting = Fixture::with_main(
+            "OpBranch %21
+             %21 = OpLabel
+             %43 = OpPhi %5 %10 %20 %30 %21
+             %30 = OpIAdd %5 %43 %11
+             %31 = OpSLessThan %4 %43 %11
+             OpLoopMerge %22 %21 None
+             OpBranchConditional %31 %21 %22
+             %22 = OpLabel %80 = OpCopyObject %5 %43 OpReturn",
+        )
+        .globals("%33 = OpTypePointer Private %5")
+        .build();
+        counting.cx.add_synonym(Id(80), Id(11), Trust::Trusted);
+        let facts = &counting.applies(replace(80)).cx.facts;
+        let is_one = |id| facts.synonymous(&Id(id).into(), &Id(11).into());
+        assert_eq!(is_one(80), Some(Trust::Trusted));
+        assert_eq!(is_one(43), Some(Trust::Untrusted));
+    }
+
+    #[test]
+    fn a_copy_that_is_known_as_a_synonym_stays_one() {
+        let mut known = fixture("");
+        known.cx.add_synonym(Id(80), Id(43), Trust::Trusted);
+        assert_eq!(trust(known.applies(replace(80))), Some(Trust::Trusted));
     }
 
     #[test]

@@ -1,13 +1,13 @@
 //! No bytes, read as a module, a sequence or a facts file, cause a panic, then or in use. What
-//! loads comes back equal when it is written and read again.
+//! loads comes back equal when it is written and read again. Even false facts give valid variants.
 
 use std::fmt;
 
 use arbitrary::{Arbitrary, Unstructured};
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
 use super::case::Case;
+use super::{Failure, claims};
 use crate::generate::Plan;
 use crate::{Facts, Generator, Replayer, Sequence, Shader, form};
 
@@ -34,6 +34,7 @@ enum Source {
     BinarySequence,
     JsonSequence,
     Facts,
+    MadeUpFacts,
 }
 
 impl Arbitrary<'_> for Input {
@@ -46,7 +47,7 @@ impl Arbitrary<'_> for Input {
             JsonSequence,
             Facts,
             Module,
-            Raw,
+            MadeUpFacts,
             Module,
         ];
         let source = sources[usize::from(bytes.arbitrary::<u8>()?) % sources.len()];
@@ -87,6 +88,11 @@ impl Recipe {
         };
         let mut file = match self.source {
             Source::Raw => return self.bytes.clone(),
+            Source::MadeUpFacts => {
+                return claims::made_up(shader.module(), &self.bytes)
+                    .to_json()
+                    .into();
+            }
             Source::Module => variant().to_bytes(),
             Source::BinarySequence => variant().sequence().to_bytes(),
             Source::JsonSequence => variant().sequence().to_json().into_bytes(),
@@ -148,7 +154,19 @@ pub fn check(input: &Input) -> Result<(), Failure> {
             Facts::from_json(facts.to_json().as_bytes()).is_ok_and(|it| it == facts),
             "the facts file",
         )?;
-        generate(&case.shader.clone().with_facts(facts));
+        let variant = generate(&case.shader.clone().with_facts(facts));
+        // The recipe gives the steps again; without its facts they would not replay.
+        case.validate(variant.words()).map_err(|error| {
+            case.failure(
+                &[],
+                format_args!(
+                    "{error}
+after
+{}",
+                    variant.sequence()
+                ),
+            )
+        })?;
     }
     Ok(())
 }

@@ -21,6 +21,7 @@ pub mod semantics;
 pub mod shrink_idempotence;
 
 mod case;
+mod claims;
 mod failure;
 mod perturb;
 mod progress;

@@ -50,6 +50,17 @@ fn load_holds() {
 }
 
 #[test]
+fn load_holds_for_made_up_facts() {
+    for seed in crate::reference::seeds(0..200) {
+        let mut bytes = [6; 500];
+        ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes[1..]);
+        let input = load::Input::arbitrary(&mut Unstructured::new(&bytes)).unwrap();
+        assert!(format!("{input:?}").contains("MadeUpFacts"));
+        load::check(&input).unwrap_or_else(|failure| panic!("seed {seed}:\n{failure}"));
+    }
+}
+
+#[test]
 fn an_input_shows_its_module_and_steps() {
     let split_block = [0, 0, 0, 0, 0, 0, 2, 0, 0, 0, 0, 0, 0, 0];
     let shown = format!(

@@ -129,6 +129,8 @@ impl Detour<'_> {
                     let opcode = self
                         .p
                         .pick(&[Op::ConvertSToF, Op::ConvertUToF, Op::Bitcast])?;
+                    // Like conversions of one value are synonyms of each other.
+                    self.emit(opcode, &[value])?;
                     self.emit(opcode, &[value])
                 }
                 1 | 2 => self.twice(Op::SNegate, value),

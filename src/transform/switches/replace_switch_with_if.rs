@@ -166,6 +166,11 @@ impl Parting {
         }
         let is_own = |block: &Block| own.contains(block) || *block == header && self.case == merge;
         self.leavers = sources.iter().copied().filter(|it| !is_own(it)).collect();
+        // With no edge to it, the new merge block would be a dead end.
+        ensure!(
+            !self.leavers.is_empty() || !cx.nesting(header).on_continue_path,
+            "the other cases would not lead on to a loop's back edge"
+        );
         self.case_merges = sources.iter().any(|it| is_own(it) && cx.is_reachable(*it));
         Ok(())
     }
@@ -293,6 +298,29 @@ mod tests {
                 "%112 = OpLogicalAnd %4 %110 %111
                  OpSelectionMerge %24 None OpBranchConditional %112 %101 %21",
             );
+    }
+
+    #[test]
+    fn no_dead_end_is_made_in_a_continue_construct() {
+        let continuing_at = |target: &str| {
+            let main = format!(
+                "OpBranch %21
+                 %21 = OpLabel OpLoopMerge %29 {target} None OpBranch %22
+                 %22 = OpLabel OpBranch %23
+                 %23 = OpLabel OpLoopMerge %31 %27 None OpBranch %24
+                 %24 = OpLabel OpSelectionMerge %26 None OpSwitch %10 %25 0 %26 1 %30
+                 %25 = OpLabel OpBranch %27
+                 %30 = OpLabel OpBranch %27
+                 %26 = OpLabel OpBranch %31
+                 %27 = OpLabel OpBranch %23
+                 %31 = OpLabel OpBranch %28
+                 %28 = OpLabel OpBranchConditional %9 %21 %29
+                 %29 = OpLabel OpReturn"
+            );
+            Fixture::with_main(&main).build()
+        };
+        continuing_at("%22").refuses(take_out(24, 26, 100), "back edge");
+        continuing_at("%28").applies(take_out(24, 26, 100));
     }
 
     #[test]

@@ -12,6 +12,8 @@ use crate::generate::Plan;
 use crate::{Facts, Generator, Replayer, Sequence, Shader, form};
 
 const STEPS: usize = 24;
+/// Enough that most facts are used by some step.
+const STEPS_WITH_FACTS: usize = 200;
 
 /// Bytes to load: the fuzzer's own, or a sound file that it damages, to reach deep into a reader.
 pub struct Input {
@@ -120,9 +122,9 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     let case = Case::of(&input.plan);
     let recipe = case.setting("file", input.recipe.clone());
     let file = recipe.file(case.shader);
-    let generate = |shader: &Shader| {
+    let generate = |shader: &Shader, steps| {
         Generator::new()
-            .steps(STEPS)
+            .steps(steps)
             .generate(shader, recipe.seed.into())
     };
     let require = |holds: bool, what: &str| match holds {
@@ -134,7 +136,7 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     };
     if let Ok(shader) = Shader::from_bytes(&file) {
         require(form::words_of(&file) == Ok(shader.to_words()), "the module")?;
-        generate(&shader.with_facts(case.shader.facts().clone()));
+        generate(&shader.with_facts(case.shader.facts().clone()), STEPS);
     }
     if let Ok(sequence) = Sequence::from_bytes(&file) {
         for written in [sequence.to_bytes(), sequence.to_json().into_bytes()] {
@@ -154,7 +156,7 @@ pub fn check(input: &Input) -> Result<(), Failure> {
             Facts::from_json(facts.to_json().as_bytes()).is_ok_and(|it| it == facts),
             "the facts file",
         )?;
-        let variant = generate(&case.shader.clone().with_facts(facts));
+        let variant = generate(&case.shader.clone().with_facts(facts), STEPS_WITH_FACTS);
         // The recipe gives the steps again; without its facts they would not replay.
         case.validate(variant.words()).map_err(|error| {
             case.failure(

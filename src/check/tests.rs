@@ -51,7 +51,7 @@ fn load_holds() {
 
 #[test]
 fn load_holds_for_made_up_facts() {
-    for seed in crate::reference::seeds(0..200) {
+    for seed in crate::reference::seeds(0..60) {
         let mut bytes = [6; 500];
         ChaCha8Rng::seed_from_u64(seed).fill_bytes(&mut bytes[1..]);
         let input = load::Input::arbitrary(&mut Unstructured::new(&bytes)).unwrap();

@@ -16,7 +16,7 @@ pub(super) mod access;
 mod atomics;
 mod definedness;
 mod new_variable;
-mod provenance;
+pub(super) mod provenance;
 mod search;
 #[cfg(test)]
 mod storage_fixture;

@@ -1,6 +1,7 @@
 use smallvec::SmallVec;
 
 use crate::facts::Datum;
+use crate::transform::memory::provenance::Pointer;
 use crate::transform::prelude::*;
 use crate::transform::rules::{Replacement, Role};
 
@@ -17,6 +18,10 @@ impl Transformation for wire::ReplaceIdWithSynonym {
         let trust = cx.facts.synonymous(&cx.id_used(at).into(), &new.into());
         let trust = trust.ok_or("the ids are not synonyms")?;
         cx.check_replacement(at, Replacement::Equal(new))?;
+        ensure!(
+            !loses_write_access(cx, cx.id_used(at), new),
+            "the synonym points into read-only memory"
+        );
         Ok((at, trust))
     }
 
@@ -55,6 +60,14 @@ impl Transformation for wire::ReplaceIdWithSynonym {
             })
             .or_else(|| p.at_use(replace_by_new_synonym))
     }
+}
+
+/// Pointers of one type can differ in this, and a false fact can call them synonyms.
+fn loses_write_access(cx: &Context, old: Id, new: Id) -> bool {
+    let origin = |id| Some(Pointer::new(cx, id).ok()?.origin);
+    origin(old).zip(origin(new)).is_some_and(|(old, new)| {
+        new.is_uniform_block && !old.is_uniform_block || new.is_non_writable && !old.is_non_writable
+    })
 }
 
 fn use_instead(p: &mut Proposer, at: Use, synonym: Id) -> Option<()> {
@@ -220,6 +233,31 @@ mod tests {
             .applies(replace(Op::Load, 0, 30, 31))
             .refuses(replace(Op::FunctionCall, 1, 30, 31), "as it is declared")
             .refuses(replace(Op::ExtInst, 2, 30, 31), "cannot be replaced");
+    }
+
+    #[test]
+    fn a_false_synonym_does_not_lead_a_store_into_a_uniform_block() {
+        let parts = Fixture::with_main(
+            "%30 = OpAccessChain %46 %44 %10
+             %31 = OpAccessChain %46 %45 %10
+             %32 = OpLoad %5 %30
+             OpStore %31 %32
+             OpReturn",
+        )
+        .version(1, 0)
+        .annotations(
+            "OpDecorate %40 Block OpMemberDecorate %40 0 Offset 0
+             OpDecorate %41 BufferBlock OpMemberDecorate %41 0 Offset 0
+             OpDecorate %44 DescriptorSet 0 OpDecorate %44 Binding 0
+             OpDecorate %45 DescriptorSet 0 OpDecorate %45 Binding 1",
+        )
+        .globals(
+            "%40 = OpTypeStruct %5 %41 = OpTypeStruct %5
+             %42 = OpTypePointer Uniform %40 %43 = OpTypePointer Uniform %41
+             %44 = OpVariable %42 Uniform %45 = OpVariable %43 Uniform
+             %46 = OpTypePointer Uniform %5",
+        );
+        knowing(parts, &[(30, 31)]).refuses(replace(Op::Store, 0, 31, 30), "read-only");
     }
 
     #[test]

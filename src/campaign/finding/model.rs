@@ -56,6 +56,7 @@ impl Finding {
                 tools: Self::tools(versions, &fault),
                 fault,
                 reduced_fault: None,
+                culprit: None,
                 setup: Setup::of(subject),
             },
             case,

@@ -25,6 +25,7 @@
 //! ```
 
 mod allowed;
+mod blame;
 mod fate;
 mod finding;
 mod hunt;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use super::blame::blame;
 use super::finding::Finding;
 use super::ledger::{Folder, Predecessor};
 use super::recheck::Recheck;
@@ -34,6 +35,11 @@ impl Recheck<'_> {
             let gone = || Error::Usage("its module does not fail as it did".into());
             let reduced = reduce(&mut finding, subject, max_runs)?.ok_or_else(gone)?;
             if finding.reduced != before {
+                // What was reduced before a Ctrl-C is still to be saved.
+                match blame(&mut finding, subject) {
+                    Ok(()) | Err(Error::Cancelled) => {}
+                    Err(error) => return Err(error),
+                }
                 let _writing = locked(&writing);
                 let path = folder.canonicalize().in_file(folder)?;
                 let campaign = Folder::open(path.parent().unwrap_or(&path))?;

@@ -9,7 +9,11 @@ use super::contract::Consumer;
 use super::description::{Description, Identity, StoredConsumer};
 use super::error::{Error, InFile};
 use super::execution::{Execution, execute, scratch_folder};
-use super::pipeline::{Pipeline, Stage};
+use super::pipeline::{Pipeline, SEPARATOR};
+use super::placeholder::{PASSES, holds};
+use super::spirv_opt;
+use super::stage::{Stage, lay_on, suspects};
+use super::subject::empty_shader;
 use super::trial::{Conditions, Stop, Trial};
 use crate::ir::{bytes_from_words, words_from_bytes};
 use crate::judge::{Fault, FaultClass};
@@ -26,6 +30,10 @@ const INPUT: &str = "variant.spv";
 /// | `{}` | the module, or the file that was last written; without it, that path comes last |
 /// | `{out}` | a SPIR-V module that the program writes, which is validated and compared |
 /// | `{out.EXT}` | any other file that it writes |
+/// | `{stage}` | the module's stage as glslang names it, such as `frag`; also in `{out.{stage}}` |
+/// | `{entry}` | the name of its entry point |
+/// | `{env}` | its environment, such as `vulkan1.1` |
+/// | `{passes}` | see [`Self::with_passes`] |
 /// | `--then` | the start of the next stage |
 ///
 /// ```
@@ -45,7 +53,17 @@ pub struct Command {
 impl Command {
     /// Refuses an empty stage, and a word that looks like a placeholder and is none.
     pub fn new(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self, Error> {
-        let pipeline = Pipeline::typed(words).map_err(Error::Usage)?;
+        Self::with_passes(words, &[])
+    }
+
+    /// A command whose `{passes}` stands for these, so that a finding can name the first that goes
+    /// wrong. As a word of its own it gives a word for each, and within a word a list with commas.
+    /// Those of spirv-opt need not be told.
+    pub fn with_passes(
+        words: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        passes: &[String],
+    ) -> Result<Self, Error> {
+        let pipeline = Pipeline::typed(words, passes).map_err(Error::Usage)?;
         let directory = pipeline.names_a_relative_path().then(std::env::current_dir);
         Ok(Self::stored(pipeline, directory.and_then(Result::ok)))
     }
@@ -112,12 +130,75 @@ impl Command {
         let Some(bytes) = output.as_deref().map(written).transpose()? else {
             return Ok(());
         };
+        if let (Some(traces), Some(extension)) = (&mut trial.traces, stage.extension()) {
+            let file = (stage.number, extension.to_owned(), bytes.clone());
+            traces.files.push(file);
+        }
         if stage.module().is_none() {
             return Ok(());
         }
         let words =
             words_from_bytes(&bytes).map_err(|it| Fault::new(FaultClass::InvalidOutput, it))?;
         trial.judge(&words)
+    }
+
+    fn run_pipeline(&self, pipeline: &Pipeline, trial: &mut Trial) -> Result<(), Stop> {
+        let environment = trial.specimen.case.original.environment();
+        let pipeline = pipeline.for_module(trial.module(), environment);
+        let pipeline = pipeline.map_err(Stop::Unsupported)?;
+        let scratch = scratch_folder()?;
+        let input = scratch.path().join(INPUT);
+        fs::write(&input, bytes_from_words(trial.module())).in_file(&input)?;
+        let (stages, mut same) = (pipeline.stages(INPUT), Vec::new());
+        for stage in &stages {
+            let mut outcome = self.run_stage(stage, trial, scratch.path());
+            if let Err(Stop::Fault(fault)) = &mut outcome {
+                let is_cleared = |it: &Stage| match fault.class {
+                    FaultClass::WrongResult => same.contains(&it.number),
+                    _ => it.module().is_some(),
+                };
+                lay_on(&suspects(&stages[..stage.number], fault, is_cleared), fault);
+            }
+            outcome?;
+            if stage.module().is_some() && trial.is_last_same {
+                same.push(stage.number);
+            }
+        }
+        Ok(trial.set_aside.take().map_or(Ok(()), Err)?)
+    }
+
+    /// The stages that `fault` is laid on, as a command of their own whose passes can be chosen,
+    /// and the number of the first. None if no passes of theirs are known.
+    pub(crate) fn part_at_fault(
+        &self,
+        fault: &Fault,
+        conditions: &Conditions,
+    ) -> Result<Option<(Self, usize)>, Error> {
+        let ran = self.pipeline.stages_up_to(fault.stage.as_deref(), "");
+        // From the last module, so that the part can be given one.
+        let mut earlier = ran.iter().rev().skip(1);
+        let first = earlier
+            .find(|it| it.module().is_some())
+            .map_or(0, |it| it.number);
+        let commands = self.pipeline.commands().take(ran.len()).skip(first);
+        let mut commands = Vec::from_iter(commands.map(<[_]>::to_vec));
+        let suspects = suspects(&ran, fault, |it| it.module().is_some());
+        let is_suspect = |place: usize| suspects.iter().any(|it| it.number == first + place + 1);
+        let has_passes = |words: &Vec<String>| words.iter().any(|it| holds(it, PASSES));
+        let passes = match commands.iter().position(has_passes) {
+            Some(place) if is_suspect(place) => self.passes(),
+            None if is_suspect(0) => {
+                let run = |words: &[_], scratch: &_| self.run(words, conditions.limits(), scratch);
+                spirv_opt::take_passes(&mut commands[0], &empty_shader()?, run)?
+            }
+            _ => Vec::new(),
+        };
+        if passes.is_empty() {
+            return Ok(None);
+        }
+        let pipeline = Pipeline::new(commands.join(&SEPARATOR.to_owned()), passes);
+        let part = Self::stored(pipeline.map_err(Error::Usage)?, self.directory.clone());
+        Ok(Some((part, first + 1)))
     }
 
     /// The first line of a program's answer to `--version` that holds a number.
@@ -155,17 +236,16 @@ fn written(path: &Path) -> Result<Vec<u8>, Fault> {
 
 impl Consumer for Command {
     fn consume(&self, trial: &mut Trial) -> Result<(), Stop> {
-        let scratch = scratch_folder()?;
-        let input = scratch.path().join(INPUT);
-        fs::write(&input, bytes_from_words(trial.module())).in_file(&input)?;
-        for stage in self.pipeline.stages(INPUT) {
-            let mut outcome = self.run_stage(&stage, trial, scratch.path());
-            if let Err(Stop::Fault(fault)) = &mut outcome {
-                fault.stage = Some(stage.name);
-            }
-            outcome?;
-        }
-        Ok(trial.set_aside.take().map_or(Ok(()), Err)?)
+        self.run_pipeline(&self.pipeline, trial)
+    }
+
+    fn passes(&self) -> Vec<String> {
+        self.pipeline.passes().to_vec()
+    }
+
+    fn consume_with_passes(&self, passes: &[String], trial: &mut Trial) -> Result<(), Stop> {
+        let pipeline = self.pipeline.with_passes(passes).map_err(Error::Usage)?;
+        self.run_pipeline(&pipeline, trial)
     }
 
     fn describe(&self) -> Description {

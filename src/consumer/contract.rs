@@ -23,6 +23,18 @@ pub trait Consumer: Sync {
     fn identify(&self, _conditions: &Conditions) -> Identity {
         Identity::default()
     }
+
+    /// The passes that [`Self::consume`] runs, in order. A finding then names the first that goes
+    /// wrong. By default none are told.
+    fn passes(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// As [`Self::consume`], with only these of [`Self::passes`]: the first few, one, or none.
+    /// Implement both or neither.
+    fn consume_with_passes(&self, _passes: &[String], trial: &mut Trial) -> Result<(), Stop> {
+        self.consume(trial)
+    }
 }
 
 /// What a function made of a module: SPIR-V, from a `Vec<u32>`, or nothing to judge, from `()`.

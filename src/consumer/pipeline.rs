@@ -1,83 +1,44 @@
 //! The words of a command line: its stages, and the files that its placeholders stand for.
 
-use std::ffi::{OsStr, OsString};
+use std::ffi::OsStr;
 use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::placeholder::{
+    ENTRY, ENVIRONMENT, PASSES, Piece, STAGE, as_text, filled, holds, pieces, unknown_placeholder,
+};
+use super::spirv_opt;
+pub use super::stage::Stage;
+use super::stage::{lay_on, suspects};
+use crate::ir::Module;
+use crate::judge::Fault;
+use crate::module::Environment;
+use crate::module::stage_names::stage_extension;
 use crate::system::os_text::{escape, unescape};
 
-const SEPARATOR: &str = "--then";
-const MODULE_EXTENSION: &str = "spv";
+pub(super) const SEPARATOR: &str = "--then";
 
-/// The words as they were typed, [escaped](crate::system::os_text). No stage of them is empty.
+/// A command line. Its words are [escaped](crate::system::os_text), and no stage of them is empty.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<String>", into = "Vec<String>")]
-pub struct Pipeline(Vec<String>);
-
-/// One command, with the names of the files that it reads and writes.
-pub struct Stage<'a> {
-    pub typed: &'a [String],
-    pub name: String,
-    pub input: String,
-    pub output: Option<String>,
+#[serde(try_from = "Stored", into = "Stored")]
+pub struct Pipeline {
+    typed: Vec<String>,
+    /// What `{passes}` stands for.
+    passes: Vec<String>,
+    /// As typed, but with the passes in their place.
+    words: Vec<String>,
 }
 
-enum Piece<'a> {
-    Text(&'a str),
-    Input,
-    Output { extension: &'a str },
-}
-
-/// `{out}.wgsl` reads as `{out.wgsl}` does. `${out}` belongs to a shell.
-fn pieces(mut word: &str) -> Vec<Piece<'_>> {
-    let is_extension =
-        |it: &&str| !it.is_empty() && it.chars().all(|it| it.is_ascii_alphanumeric());
-    let mut pieces = Vec::new();
-    while let Some((before, after)) = word.split_once('{') {
-        pieces.push(Piece::Text(before));
-        let output = |extension| Piece::Output { extension };
-        let (piece, rest) = match after.split_once('}').filter(|_| !before.ends_with('$')) {
-            Some(("", rest)) => (Piece::Input, rest),
-            Some(("out", rest)) => match rest.strip_prefix('.').filter(is_extension) {
-                Some(extension) => (output(extension), ""),
-                None => (output(MODULE_EXTENSION), rest),
-            },
-            found => found
-                .and_then(|(name, rest)| {
-                    Some((
-                        output(name.strip_prefix("out.").filter(is_extension)?),
-                        rest,
-                    ))
-                })
-                .unwrap_or((Piece::Text("{"), after)),
-        };
-        pieces.push(piece);
-        word = rest;
-    }
-    pieces.push(Piece::Text(word));
-    pieces
-}
-
-/// A name in braces that is no placeholder. In a word with spaces, which may be a script, only
-/// one that looks like a mistaken placeholder counts.
-fn unknown_placeholder(word: &str) -> Option<&str> {
-    let is_script = word.contains(char::is_whitespace);
-    word.match_indices('{').find_map(|(start, _)| {
-        let (name, _) = word[start + 1..].split_once('}')?;
-        let braced = &word[start..start + name.len() + 2];
-        let is_known = pieces(braced)
-            .iter()
-            .any(|it| !matches!(it, Piece::Text(_)));
-        let is_name = name.chars().all(|it| it.is_ascii_alphanumeric() || "_-.".contains(it))
-            // Not the count in a regular expression.
-            && (braced == word || name.starts_with(|it: char| it.is_ascii_alphabetic()));
-        let lower = name.to_ascii_lowercase();
-        let is_near = lower.starts_with("out") || ["in", "input"].contains(&&*lower);
-        let is_a_shell_s = word[..start].ends_with('$');
-        (is_name && !is_known && !is_a_shell_s && (is_near || !is_script)).then_some(braced)
-    })
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Stored {
+    Words(Vec<String>),
+    WithPasses {
+        words: Vec<String>,
+        passes: Vec<String>,
+    },
 }
 
 /// One word for a POSIX shell, whatever it holds.
@@ -92,7 +53,7 @@ pub fn shell_line(words: &[impl AsRef<OsStr>]) -> String {
 
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&Vec::from_iter(self.0.iter().map(|it| quoted(it))).join(" "))
+        f.write_str(&Vec::from_iter(self.words.iter().map(|it| quoted(it))).join(" "))
     }
 }
 
@@ -100,66 +61,74 @@ impl TryFrom<Vec<String>> for Pipeline {
     type Error = String;
 
     fn try_from(words: Vec<String>) -> Result<Self, String> {
-        match words.split(|it| it == SEPARATOR).any(<[_]>::is_empty) {
-            true => Err(format!("a command is missing before or after {SEPARATOR}")),
-            false => Ok(Self(words)),
+        Self::new(words, Vec::new())
+    }
+}
+
+impl TryFrom<Stored> for Pipeline {
+    type Error = String;
+
+    fn try_from(stored: Stored) -> Result<Self, String> {
+        match stored {
+            Stored::Words(words) => Self::try_from(words),
+            Stored::WithPasses { words, passes } => Self::new(words, passes),
         }
     }
 }
 
-impl From<Pipeline> for Vec<String> {
-    fn from(pipeline: Pipeline) -> Self {
-        pipeline.0
-    }
-}
-
-impl Stage<'_> {
-    /// The words to run, with its files in `folder`. Without `{}`, the input comes last.
-    pub fn words(&self, folder: &Path) -> Vec<OsString> {
-        let mut names_input = false;
-        let mut words = Vec::from_iter(self.typed.iter().map(|word| {
-            let mut filled = OsString::new();
-            for piece in pieces(word) {
-                names_input |= matches!(piece, Piece::Input);
-                match piece {
-                    Piece::Text(text) => filled.push(unescape(text)),
-                    Piece::Input => filled.push(folder.join(&self.input)),
-                    Piece::Output { .. } => {
-                        filled.push(folder.join(self.output.as_deref().unwrap_or("")))
-                    }
-                }
-            }
-            filled
-        }));
-        if !names_input {
-            words.push(folder.join(&self.input).into());
+impl From<Pipeline> for Stored {
+    fn from(Pipeline { typed, passes, .. }: Pipeline) -> Self {
+        match passes.is_empty() {
+            true => Self::Words(typed),
+            false => Self::WithPasses {
+                words: typed,
+                passes,
+            },
         }
-        words
-    }
-
-    /// Of the file that it writes.
-    pub fn extension(&self) -> Option<&str> {
-        Some(self.output.as_deref()?.rsplit_once('.')?.1)
-    }
-
-    /// The name of the SPIR-V module that it writes.
-    pub fn module(&self) -> Option<&str> {
-        self.output
-            .as_deref()
-            .filter(|_| self.extension() == Some(MODULE_EXTENSION))
     }
 }
 
 impl Pipeline {
+    /// `{passes}` alone gives a word for each pass, and within a word a list with commas.
+    pub(super) fn new(typed: Vec<String>, passes: Vec<String>) -> Result<Self, String> {
+        let words = Vec::from_iter(typed.iter().flat_map(|word| match word == PASSES {
+            true => passes.clone(),
+            false => vec![filled(word, PASSES, &passes.join(","))],
+        }));
+        if words.split(|it| it == SEPARATOR).any(<[_]>::is_empty) {
+            return Err(format!("a command is missing before or after {SEPARATOR}"));
+        }
+        Ok(Self {
+            typed,
+            passes,
+            words,
+        })
+    }
+
     /// Stricter than a stored one is read: a mistaken placeholder would leave an output unjudged.
-    pub fn typed(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self, String> {
+    pub fn typed(
+        words: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        passes: &[String],
+    ) -> Result<Self, String> {
         let words = Vec::from_iter(words.into_iter().map(escape));
         if let Some(unknown) = words.iter().find_map(|it| unknown_placeholder(it)) {
             return Err(format!(
-                "{unknown} is no placeholder; there are {{}}, {{out}} and {{out.EXT}}"
+                "{unknown} is no placeholder; there are {{}}, {{out}}, {{out.EXT}}, {STAGE}, {ENTRY}, {ENVIRONMENT} and {PASSES}"
             ));
         }
-        let pipeline = Self::try_from(words)?;
+        let commands = words.split(|it| it == SEPARATOR);
+        let with_passes = commands.filter(|it| it.iter().any(|it| holds(it, PASSES)));
+        match (with_passes.count(), passes.is_empty()) {
+            (0, true) | (1, false) => {}
+            (0, false) => return Err(format!("the command has no {PASSES} for its passes")),
+            (1, true) => return Err(format!("no pass is given for {PASSES}; see --passes")),
+            _ => return Err(format!("only one stage can have {PASSES}")),
+        }
+        let is_mistaken = |it: &&String| it.is_empty() || *it == SEPARATOR;
+        if let Some(pass) = passes.iter().find(is_mistaken) {
+            return Err(format!("`{pass}` cannot be a pass"));
+        }
+        let pipeline = Self::new(words, passes.iter().map(escape).collect())?;
         for stage in pipeline.stages("") {
             let is_other = |it: Piece| matches!(it, Piece::Output { extension } if Some(extension) != stage.extension());
             if stage.typed.iter().flat_map(|it| pieces(it)).any(is_other) {
@@ -176,54 +145,83 @@ impl Pipeline {
         self.stages("").iter().any(|it| it.module().is_some())
     }
 
+    /// Whether it may have more to show than its last output: files in between, or passes.
+    pub fn has_parts(&self) -> bool {
+        self.commands().count() > 1 || !self.passes.is_empty() || spirv_opt::is_in(&self.words)
+    }
+
+    pub fn runs_only_spirv_opt(&self) -> bool {
+        self.commands().count() == 1 && spirv_opt::is_in(&self.words[..1])
+    }
+
+    pub fn passes(&self) -> &[String] {
+        &self.passes
+    }
+
+    /// The same command, with other passes for `{passes}`.
+    pub fn with_passes(&self, passes: &[String]) -> Result<Self, String> {
+        Self::new(self.typed.clone(), passes.to_vec())
+    }
+
+    /// The words of each stage, with `{passes}` as it was typed.
+    pub(super) fn commands(&self) -> impl Iterator<Item = &[String]> {
+        self.typed.split(|it| it == SEPARATOR)
+    }
+
+    /// The command for one module, or why it has none. Only the placeholders of files are left.
+    pub fn for_module(&self, module: &[u32], environment: Environment) -> Result<Self, String> {
+        let mut values = vec![(ENVIRONMENT, environment.name().to_owned())];
+        if (self.words.iter()).any(|it| holds(it, STAGE) || holds(it, ENTRY)) {
+            let module = Module::from_words(module).map_err(|it| it.to_string())?;
+            let [entry] = Vec::from_iter(module.entry_points())[..] else {
+                return Err(format!("{STAGE} and {ENTRY} need exactly one entry point"));
+            };
+            match entry.model.and_then(stage_extension) {
+                Some(stage) => values.push((STAGE, stage.to_owned())),
+                None if self.words.iter().any(|it| holds(it, STAGE)) => {
+                    return Err(format!("{STAGE} has no name for this execution model"));
+                }
+                None => {}
+            }
+            values.push((ENTRY, as_text(&module.string_at(entry.inst, 2))));
+        }
+        let fill = |word: &String| {
+            let values = values.iter();
+            values.fold(word.clone(), |word, (name, it)| filled(&word, name, it))
+        };
+        Self::try_from(Vec::from_iter(self.words.iter().map(fill)))
+    }
+
     /// A stage reads what the last one to write anything wrote, and at first `input`.
     pub fn stages(&self, input: &str) -> Vec<Stage<'_>> {
-        let commands = Vec::from_iter(self.0.split(|it| it == SEPARATOR));
-        let mut next_input = input.to_owned();
-        let stage = |(words, number): (&&'_ [String], usize)| {
-            let program = Path::new(&words[0])
-                .file_name()
-                .unwrap_or_default()
-                .display();
-            let (name, stem) = match commands.len() {
-                1 => (program.to_string(), "out".to_owned()),
-                _ => (
-                    format!("stage {number} ({program})"),
-                    format!("out{number}"),
-                ),
-            };
-            let output = words
-                .iter()
-                .flat_map(|it| pieces(it))
-                .find_map(|piece| match piece {
-                    Piece::Output { extension } => Some(format!("{stem}.{extension}")),
-                    _ => None,
-                });
-            let input = next_input.clone();
-            next_input = output.clone().unwrap_or(input.clone());
-            (name, input, output)
-        };
-        let named = Vec::from_iter(commands.iter().zip(1..).map(stage));
-        let stages = commands.into_iter().zip(named);
-        Vec::from_iter(stages.map(|(words, (name, input, output))| Stage {
-            typed: words,
-            name,
-            input,
-            output,
+        let commands = Vec::from_iter(self.words.split(|it| it == SEPARATOR));
+        let mut input = input.to_owned();
+        Vec::from_iter(commands.iter().zip(1..).map(|(words, number)| {
+            let stage = Stage::new(words, number, commands.len(), &input);
+            input = stage.output.clone().unwrap_or(stage.input.clone());
+            stage
         }))
     }
 
-    /// Those up to the one with a name, or all if none has it.
+    /// Those up to the last that a fault names, or all if it names none of them.
     pub fn stages_up_to(&self, name: Option<&str>, input: &str) -> Vec<Stage<'_>> {
         let mut stages = self.stages(input);
-        let place = stages.iter().position(|it| Some(&*it.name) == name);
+        let place = name.and_then(|name| stages.iter().position(|it| it.is_last_in(name)));
         stages.truncate(place.map_or(usize::MAX, |it| it + 1));
         stages
     }
 
+    /// Earlier releases laid each fault on the stage in which it showed.
+    pub fn restate(&self, fault: &mut Fault) {
+        let ran = self.stages_up_to(fault.stage.as_deref(), "");
+        if ran.last().map(|it| &it.name) == fault.stage.as_ref() {
+            lay_on(&suspects(&ran, fault, |it| it.module().is_some()), fault);
+        }
+    }
+
     pub fn names_a_relative_path(&self) -> bool {
         let values = self
-            .0
+            .words
             .iter()
             .map(|word| word.rsplit('=').next().unwrap_or(word));
         values
@@ -266,19 +264,58 @@ mod tests {
             "cp {} {output}",
             "{out.wgsl},{out}",
         ] {
-            assert!(Pipeline::typed(["cc", word]).is_err(), "{word}");
+            assert!(Pipeline::typed(["cc", word], &[]).is_err(), "{word}");
         }
         for word in [
             "{}",
             "-o={out.wgsl}",
             "${out}",
+            "{out.{stage}}",
+            "--entry={entry}@{env}",
             "a{2}",
             "{a,b}",
             "awk '{print}' {}",
             "{",
         ] {
-            assert!(Pipeline::typed(["cc", word]).is_ok(), "{word}");
+            assert!(Pipeline::typed(["cc", word], &[]).is_ok(), "{word}");
         }
+    }
+
+    #[test]
+    fn passes_become_words_or_a_list_and_are_stored() {
+        let passes = ["-a", "-b"].map(String::from);
+        let pipeline = Pipeline::typed(["cc", PASSES, "-p={passes}"], &passes).unwrap();
+        assert_eq!(pipeline.words, ["cc", "-a", "-b", "-p=-a,-b"]);
+        assert_eq!(pipeline.with_passes(&[]).unwrap().words, ["cc", "-p="]);
+        let stored = serde_json::to_string(&pipeline).unwrap();
+        assert_eq!(serde_json::from_str::<Pipeline>(&stored).unwrap(), pipeline);
+        assert!(Pipeline::typed(["cc"], &passes).is_err());
+        assert!(Pipeline::typed(["cc", PASSES], &[]).is_err());
+        assert!(Pipeline::typed(["a", PASSES, SEPARATOR, "b", PASSES], &passes).is_err());
+    }
+
+    #[test]
+    fn a_module_fills_in_its_stage_and_its_entry_point_as_text() {
+        let words_for = |entry_points: &str| {
+            let text = format!(
+                "OpCapability Shader OpMemoryModel Logical GLSL450 {entry_points}
+                %void = OpTypeVoid %fn = OpTypeFunction %void
+                %f = OpFunction %void None %fn %b = OpLabel OpReturn OpFunctionEnd"
+            );
+            let shader = crate::module::Shader::from_bytes(text.as_bytes()).unwrap();
+            let typed = ["cc", "-S{stage}", ENTRY, "{env}${env}", "{out.{stage}}"];
+            let pipeline = Pipeline::typed(typed, &[]).unwrap();
+            let pipeline = pipeline.for_module(&shader.to_words(), "vulkan1.1".parse().unwrap())?;
+            let words = pipeline.stages("v.spv")[0].words(Path::new(""));
+            Ok::<_, String>(words.join(" ".as_ref()).display().to_string())
+        };
+        for name in ["main", "{out}", SEPARATOR] {
+            assert_eq!(
+                words_for(&format!("OpEntryPoint Vertex %f \"{name}\"")).unwrap(),
+                format!("cc -Svert {name} vulkan1.1${{env}} out.vert v.spv")
+            );
+        }
+        assert!(words_for("OpEntryPoint Vertex %f \"a\" OpEntryPoint Vertex %f \"b\"").is_err());
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::contract::Consumer;
 use super::error::Error;
-use super::trial::{Checks, Conditions, Specimen, Stop, Trial};
+use super::trial::{Checks, Conditions, Specimen, Stop, Traces, Trial};
 use crate::judge::Fault;
 use crate::module::{Shader, ValidationError};
 
@@ -43,10 +43,31 @@ impl Subject<'_> {
 
     /// If the run shows several faults, `wanted` is preferred. Without it, one that is not known is.
     pub fn try_for(&self, specimen: Specimen, wanted: Option<&Fault>) -> Result<Response, Error> {
-        self.check_cancel()?;
         let mut trial = Trial::new(specimen, self.conditions, wanted);
-        match self.consumer.consume(&mut trial) {
-            Ok(()) => Ok(Response::Accepted(trial.checks)),
+        self.respond(&mut trial, None)
+    }
+
+    /// As [`Self::try_for`], with what the run wrote. With `passes`, only those are run.
+    pub fn trace(
+        &self,
+        specimen: Specimen,
+        wanted: &Fault,
+        passes: Option<&[String]>,
+    ) -> Result<(Response, Traces), Error> {
+        let mut trial = Trial::new(specimen, self.conditions, Some(wanted));
+        trial.traces = Some(Traces::default());
+        let response = self.respond(&mut trial, passes)?;
+        Ok((response, trial.traces.unwrap_or_default()))
+    }
+
+    fn respond(&self, trial: &mut Trial, passes: Option<&[String]>) -> Result<Response, Error> {
+        self.check_cancel()?;
+        let outcome = match passes {
+            Some(passes) => self.consumer.consume_with_passes(passes, trial),
+            None => self.consumer.consume(trial),
+        };
+        match outcome {
+            Ok(()) => Ok(Response::Accepted(std::mem::take(&mut trial.checks))),
             Err(Stop::Unsupported(reason)) => Ok(Response::Unsupported(reason)),
             Err(Stop::Fault(fault)) if self.conditions.policy.is_unsupported(&fault) => {
                 Ok(Response::Unsupported(fault.without_warnings()))

@@ -118,15 +118,28 @@ impl Checks {
     }
 }
 
+/// What a run leaves for a finding, whatever its end.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Traces {
+    /// The last module that was given to be judged.
+    pub module: Option<Vec<u32>>,
+    /// What each stage of a command wrote, by its number and its extension.
+    pub files: Vec<(usize, String, Vec<u8>)>,
+}
+
 /// One module in the hands of a [`Consumer`](super::Consumer).
 pub struct Trial<'a> {
     pub(super) specimen: Specimen<'a>,
     pub(super) conditions: &'a Conditions,
     pub(super) checks: Checks,
     /// The fault that is being looked for, if it is not just any.
-    wanted: Option<&'a Fault>,
+    pub(super) wanted: Option<&'a Fault>,
     /// A fault that the consumer went on after. It stands if no other shows.
     pub(super) set_aside: Option<Fault>,
+    /// Kept only if they are asked for.
+    pub(super) traces: Option<Traces>,
+    /// Whether the last module that was judged was found to mean the same.
+    pub(super) is_last_same: bool,
     oracle: OnceCell<Oracle>,
 }
 
@@ -142,6 +155,8 @@ impl<'a> Trial<'a> {
             checks: Checks::default(),
             wanted,
             set_aside: None,
+            traces: None,
+            is_last_same: false,
             oracle: OnceCell::new(),
         }
     }
@@ -158,6 +173,9 @@ impl<'a> Trial<'a> {
 
     /// Validates what the consumer made of the module, and compares their meanings.
     pub fn judge(&mut self, output: &[u32]) -> Result<(), Stop> {
+        if let Some(traces) = &mut self.traces {
+            traces.module = Some(output.to_vec());
+        }
         match self.oracle()?.validate(output, &self.conditions.validator) {
             Ok(verdict) => self.checks.is_validated = verdict.map(|()| true)?,
             // What the validator does not know may be right. The interpreter still has its say.
@@ -169,6 +187,7 @@ impl<'a> Trial<'a> {
             Err(error) => return Err(Error::Validator(error).into()),
         }
         let verdict = self.oracle()?.verdict(output)?;
+        self.is_last_same = verdict == Verdict::Same;
         self.checks.add(verdict);
         Ok(())
     }

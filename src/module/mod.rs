@@ -6,6 +6,7 @@ pub mod file_format;
 mod kind;
 mod sequence;
 pub mod shader;
+pub mod stage_names;
 pub mod validate;
 mod variant;
 pub mod wire;

@@ -29,6 +29,15 @@ pub fn escape(text: impl AsRef<OsStr>) -> String {
     result
 }
 
+/// Also escapes the letters that would mean something to whoever reads the escaped text.
+pub fn inert(text: &str, has_meaning: impl Fn(char) -> bool) -> String {
+    let hidden = |letter: char| match letter.is_ascii() && has_meaning(letter) {
+        true => char::from_u32(FIRST_ESCAPE + u32::from(letter)).unwrap_or(letter),
+        false => letter,
+    };
+    escape(text).chars().map(hidden).collect()
+}
+
 pub fn unescape(text: &str) -> OsString {
     let mut bytes = Vec::with_capacity(text.len());
     for letter in text.chars() {

@@ -144,7 +144,7 @@ fn a_chain_names_the_stage_that_fails() {
     ));
     let report = folder.text(&format!("{}/report.md", folder.findings("out")[0]));
     assert!(
-        report.contains("`stage 2 (sh)` writes invalid output"),
+        report.contains("`stages 1 and 2 (cp, sh)`"),
         "{report}{}",
         ran.err
     );

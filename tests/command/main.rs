@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod agreement;
+mod blame;
 mod compare;
 mod compiler;
 mod failures;

@@ -41,6 +41,16 @@ pub struct Arguments {
     /// Test the first Vulkan device against the interpreter, in place of a command
     #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
     device: Option<String>,
+    /// What {passes} in the command stands for, with commas between. A finding then names the first
+    /// that goes wrong. Those of spirv-opt need not be told
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        requires = "command"
+    )]
+    passes: Vec<String>,
     /// The program to test. {} stands for the module's path, which otherwise comes last; {out} for
     /// a module that it writes, and {out.EXT} for another file. --then starts a further command,
     /// which reads that file. No shell is involved
@@ -57,7 +67,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let consumer: &dyn Consumer = match arguments.device {
         Some(_) => &vulkan()?,
-        None => &Command::new(&arguments.command)?,
+        None => &Command::with_passes(&arguments.command, &arguments.passes)?,
     };
     let (mut hunt, validator) = (Hunt::default(), arguments.module.validator());
     if let Some(path) = &arguments.profile {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::evidence::{Evidence, OF_REDUCED, OF_VARIANT};
 use super::model::{ARTIFACT, Finding, REDUCED, VARIANT};
 use super::record::{FORMAT, Record};
+use super::trail::Trail;
 use crate::consumer::description::StoredConsumer;
 use crate::consumer::error::{Error, InFile};
 use crate::interpret::InputSet;
@@ -34,7 +35,7 @@ pub fn is_own_file(name: &std::ffi::OsStr) -> bool {
         .iter()
         .chain(&Case::FILES)
         .chain(evidence.as_flattened());
-    own.any(|it| name == *it)
+    own.any(|it| name == *it) || name.to_str().is_some_and(Trail::is_file_name)
 }
 
 impl Finding {
@@ -85,6 +86,11 @@ impl Finding {
             let text = read_file(&path).in_file(&path)?;
             fault.inputs = Some(Inputs::from_bytes(&text).in_file(&path)?);
         }
+        record.trail.read_files(folder)?;
+        if let Some(pipeline) = record.setup.description.pipeline() {
+            let faults = [&mut record.fault].into_iter();
+            (faults.chain(&mut record.reduced_fault)).for_each(|it| pipeline.restate(it));
+        }
         let suspects = match record.format {
             1 => migrate(&mut record),
             _ if record.fault.seed.is_some() && record.fault.inputs.is_none() => {
@@ -106,6 +112,7 @@ impl Finding {
     /// Writes every file into a folder that exists.
     pub(crate) fn write(&self, folder: &Path) -> Result<(), Error> {
         self.case.write(folder)?;
+        self.record.trail.write_files(folder)?;
         let mut record = self.record.clone();
         for fault in [&mut record.fault]
             .into_iter()

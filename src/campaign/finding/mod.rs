@@ -7,6 +7,7 @@ mod model;
 pub(super) mod record;
 mod report;
 mod script;
+pub(super) mod trail;
 
 pub(super) use difference::{Row, disassembly};
 pub(super) use evidence::Evidence;

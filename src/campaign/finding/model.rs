@@ -57,6 +57,8 @@ impl Finding {
                 fault,
                 reduced_fault: None,
                 culprit: None,
+                pass: None,
+                trail: Default::default(),
                 setup: Setup::of(subject),
             },
             case,

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::trail::Trail;
 use crate::consumer::subject::Subject;
 use crate::consumer::{Conditions, Description};
 use crate::judge::{Fault, Pattern, Signature};
@@ -34,6 +35,12 @@ pub struct Record {
     /// The result id, in the reduced module, of the one instruction that the cause is named after.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub culprit: Option<u32>,
+    /// The first pass that goes wrong with the smallest module, such as `simplify-instructions`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pass: Option<String>,
+    /// What else the runs of the smallest module showed.
+    #[serde(default, skip_serializing_if = "Trail::is_empty")]
+    pub trail: Trail,
     #[serde(rename = "subject")]
     pub setup: Setup,
 }

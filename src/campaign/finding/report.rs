@@ -54,6 +54,7 @@ impl Finding {
         parts.push("## To reproduce".into());
         parts.extend(self.reproduction(evidence));
         parts.extend(self.values(evidence));
+        parts.extend(self.trail());
         if !self.case.sequence.is_empty() {
             parts.extend([
                 "## Difference from the original".into(),
@@ -113,6 +114,31 @@ impl Finding {
         ];
         if commands.len() == 1 && self.record.fault.device.is_some() {
             parts.push("Then make a compute pipeline of it, and dispatch it.".into());
+        }
+        parts
+    }
+
+    /// The guilty pass, and the files of the stages.
+    fn trail(&self) -> Vec<String> {
+        let (trail, mut parts) = (&self.record.trail, Vec::new());
+        if let (Some(pass), Some(fault)) = (&self.record.pass, &trail.pass_fault) {
+            parts.push(format!("The first pass to go wrong is {}:", inline(pass)));
+            parts.push(block("text", &fault.to_string()));
+        }
+        let commands = self.commands_of_pass();
+        if !commands.is_empty() {
+            parts.extend([
+                "It does so alone:".into(),
+                block("sh", &commands.join("\n")),
+            ]);
+        }
+        let files = Vec::from_iter(trail.files.iter().map(|it| inline(&it.name)));
+        if !files.is_empty() {
+            parts.insert(0, "## Where it goes wrong".into());
+            parts.push(format!(
+                "Kept from that module's run: {}.",
+                files.join(", ")
+            ));
         }
         parts
     }

@@ -5,9 +5,10 @@ use std::path::Path;
 
 use super::evidence::Evidence;
 use super::model::{ARTIFACT, Finding, REDUCED, VARIANT};
-use crate::consumer::pipeline::{Stage, quoted, shell_line};
-use crate::judge::FaultClass;
+use super::trail::BEFORE_PASS;
+use crate::consumer::pipeline::{Pipeline, Stage, quoted, shell_line};
 use crate::judge::exchange::IMPORT;
+use crate::judge::{Fault, FaultClass};
 use crate::system::os_text::{escape, unescape};
 
 /// Stands for the finding's folder until a word is quoted. No word of a command can hold it.
@@ -47,12 +48,29 @@ impl Finding {
             amber.push(folder.join(evidence.names.amber).into());
             return Vec::from_iter(evidence.amber.as_ref().map(|_| line(&amber)));
         };
-        let stages = pipeline.stages_up_to(fault.stage.as_deref(), module);
+        self.lines_of(&pipeline, fault, folder, module)
+    }
+
+    /// The commands of a pipeline, as far as they take to show a fault.
+    fn lines_of(
+        &self,
+        pipeline: &Pipeline,
+        fault: &Fault,
+        folder: &Path,
+        module: &str,
+    ) -> Vec<String> {
+        let (setup, environment) = (&self.record.setup, self.case.original.environment());
+        let words = match &self.reduced {
+            Some(reduced) if module != VARIANT => reduced,
+            _ => &self.variant,
+        };
+        let filled = pipeline.for_module(words, environment);
+        let stages =
+            (filled.as_ref().unwrap_or(pipeline)).stages_up_to(fault.stage.as_deref(), module);
         let mut lines = Vec::from_iter(stages.iter().map(|stage| line(&stage.words(folder))));
         if let (FaultClass::InvalidOutput, Some(output)) =
             (fault.class, stages.last().and_then(Stage::module))
         {
-            let environment = self.case.original.environment();
             let mut words =
                 Vec::from(["spirv-val", "--target-env", environment.name()].map(OsString::from));
             words.extend(
@@ -79,6 +97,15 @@ impl Finding {
     /// The commands for the smallest module, to be run in the finding's folder.
     pub(crate) fn commands(&self, evidence: &Evidence) -> Vec<String> {
         self.commands_in(Path::new(""), self.smallest().0, evidence)
+    }
+
+    /// The commands by which the guilty pass alone shows its fault, if it does.
+    pub(crate) fn commands_of_pass(&self) -> Vec<String> {
+        let trail = &self.record.trail;
+        let alone = trail.pass_command.as_ref().zip(trail.pass_fault.as_ref());
+        alone.map_or(Vec::new(), |(pipeline, fault)| {
+            self.lines_of(pipeline, fault, Path::new(""), BEFORE_PASS)
+        })
     }
 
     /// A script that runs the variant from any directory. It holds nothing that a tool printed.

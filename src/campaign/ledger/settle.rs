@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::book::{Ledger, Origin, Pending, Shelves};
 use super::folder::Predecessor;
 use super::state;
+use crate::campaign::blame::blame;
 use crate::campaign::finding::Finding;
 use crate::campaign::finding::record::Repeatability;
 use crate::campaign::options::Event;
@@ -48,6 +49,7 @@ impl Ledger<'_> {
             reduce(&mut finding, self.subject, None)?;
             self.subject.check_cancel()?;
         }
+        blame(&mut finding, self.subject)?;
         let mut shelves = self.shelves();
         let has_failed = has_recurred || pending.origin == Origin::ThisRun;
         let (path, is_news) = self.shelve(&mut shelves, finding, has_failed)?;

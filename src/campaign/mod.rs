@@ -26,12 +26,14 @@
 
 mod allowed;
 mod blame;
+mod document;
 mod fate;
 mod finding;
 mod hunt;
 mod ledger;
 mod options;
 mod page;
+mod ranking;
 mod recheck;
 mod reduce;
 mod reduce_stored;

@@ -1,11 +1,15 @@
 //! How a campaign stands after a run.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::fate::Fate;
+use super::finding::Finding;
+use super::finding::record::Repeatability;
+use super::ranking::InstructionSet;
 use super::tally::Tally;
-use crate::judge::Signature;
+use crate::judge::reduce::instruction_count;
+use crate::judge::{FaultClass, Signature};
 use crate::system::wording::counted;
 
 /// How a campaign stands after a run. It displays as the command prints it.
@@ -20,7 +24,7 @@ pub struct Summary {
     pub originals: Tally,
     /// False if the consumer gives nothing to compare, so that no wrong result can show.
     pub checks_meaning: bool,
-    /// One for each signature, in their order.
+    /// One for each signature: the gravest and most distinct first, and known and fixed ones last.
     pub findings: Vec<Listed>,
     /// One of what each known signature matched. It may be another fault than the list's.
     pub examples: Vec<Listed>,
@@ -51,10 +55,20 @@ pub struct Listed {
     pub signature: Signature,
     /// Where [`Finding::read`](super::Finding::read) finds it.
     pub folder: PathBuf,
+    /// The way in which it fails.
+    pub class: FaultClass,
+    /// The part of the consumer that fails, if it has several.
+    pub stage: Option<String>,
+    /// The first pass that goes wrong, where that is known.
+    pub pass: Option<String>,
     /// How many modules failed so.
     pub seen: u64,
     /// The length of its sequence.
     pub steps: u64,
+    /// The size of its smallest module.
+    pub instructions: u64,
+    /// Whether that is a reduction of the variant.
+    pub is_reduced: bool,
     /// Whether it failed only now and then.
     pub is_flaky: bool,
     /// Whether the policy lists it.
@@ -63,9 +77,37 @@ pub struct Listed {
     pub is_fixed: bool,
     /// What this run's recheck made of it, if an earlier run found it.
     pub fate: Option<Fate>,
+    pub(super) instruction_set: InstructionSet,
 }
 
 impl Listed {
+    /// As a finding is by itself: seen once, and neither known nor fixed.
+    pub(super) fn of(finding: &Finding, folder: &Path) -> Self {
+        let (record, module) = (&finding.record, finding.reduced.as_ref());
+        let module = module.unwrap_or(&finding.variant);
+        Self {
+            signature: record.signature.clone(),
+            folder: folder.to_owned(),
+            class: record.fault.class,
+            stage: record.fault.stage.clone(),
+            pass: record.pass.clone(),
+            seen: 1,
+            steps: finding.case.sequence.len() as u64,
+            instructions: instruction_count(module) as u64,
+            is_reduced: finding.reduced.is_some(),
+            is_flaky: record.repeatability == Repeatability::Flaky,
+            is_known: false,
+            is_fixed: false,
+            fate: None,
+            instruction_set: InstructionSet::of(module),
+        }
+    }
+
+    /// The pass, or else the stage.
+    pub(super) fn place(&self) -> Option<&str> {
+        self.pass.as_deref().or(self.stage.as_deref())
+    }
+
     /// Whether it makes the conclusion [`Conclusion::Found`].
     pub fn counts(&self) -> bool {
         !self.is_known && !self.is_fixed
@@ -90,7 +132,7 @@ impl fmt::Display for Listed {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let sizes = [
             format!("seen {}", counted(self.seen, "time")),
-            counted(self.steps, "step"),
+            counted(self.instructions, "instruction"),
         ];
         let about = [&sizes[..], &self.marks()].concat().join(", ");
         write!(
@@ -103,6 +145,17 @@ impl fmt::Display for Listed {
 }
 
 impl Summary {
+    /// What it comes to, in a few words.
+    pub(super) fn headline(&self) -> String {
+        let new = self.findings.iter().filter(|it| it.counts()).count();
+        match (&self.conclusion, new) {
+            (_, 1..) => counted(new, "new cause"),
+            (Conclusion::Found, 0) => "Failures that are yet to be examined".into(),
+            (Conclusion::Clear, 0) => "No new cause".into(),
+            (Conclusion::Inconclusive(_), 0) => "Inconclusive".into(),
+        }
+    }
+
     /// The counts, and what they leave out.
     pub(super) fn count_lines(&self) -> Vec<String> {
         let distinct = self.findings.iter().filter(|it| it.counts()).count();
@@ -158,14 +211,22 @@ impl fmt::Display for Summary {
         self.count_lines()
             .iter()
             .try_for_each(|it| writeln!(f, "{it}"))?;
+        let (fixed, open): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.is_fixed);
+        let (mut known, new): (Vec<_>, Vec<_>) = open.into_iter().partition(|it| it.is_known);
+        known.extend(&self.examples);
+        new.iter().try_for_each(|it| writeln!(f, "\n{it}"))?;
+        for (heading, listed) in [("Known", known), ("Fixed", fixed)] {
+            if !listed.is_empty() {
+                writeln!(f, "\n{heading}:")?;
+                listed.iter().try_for_each(|it| writeln!(f, "{it}"))?;
+            }
+        }
         if !self.unmatched.is_empty() {
             writeln!(f, "\nKnown, and never matched:")?;
             self.unmatched
                 .iter()
                 .try_for_each(|it| writeln!(f, "  {it}"))?;
         }
-        let mut listed = self.examples.iter().chain(&self.findings);
-        listed.try_for_each(|it| writeln!(f, "\n{it}"))?;
         writeln!(f)?;
         self.caveats()
             .iter()

@@ -90,4 +90,5 @@ pub use machine::Trace;
 pub use program::Program;
 pub use stop::Stop;
 pub use supply::{Chooser, InputSet, ROUND, SyntaxError};
+pub use value::{Cell, Scalar, Value};
 pub use verdict::{Inconclusive, Mode, Verdict};

@@ -72,6 +72,14 @@ impl Module {
         })
     }
 
+    /// What an `OpName` calls an id, unless that is empty.
+    pub fn debug_name(&self, id: Id) -> Option<String> {
+        let named = self
+            .mentions(id)
+            .find(|at| self.opcode(at.inst) == Op::Name)?;
+        Some(self.string_at(named.inst, 1)).filter(|name| !name.is_empty())
+    }
+
     /// Most ids that are mentioned at all only have a name.
     #[inline]
     pub fn may_be_decorated(&self, id: Id) -> bool {

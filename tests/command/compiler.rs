@@ -42,6 +42,13 @@ impl Folder {
         String::from_utf8(self.read(name)).unwrap()
     }
 
+    /// The length of the sequence of the first finding in a folder.
+    pub fn steps(&self, out: &str) -> usize {
+        let finding = &self.findings(out)[0];
+        self.sequence(&format!("{finding}/variant.transformations"))
+            .len()
+    }
+
     /// Hunts, and gives the folder of the one finding.
     #[track_caller]
     pub fn finds(&self, words: &str, signature: &str) -> String {

@@ -270,8 +270,7 @@ fn a_killed_hunt_has_kept_its_finding_and_resumes() {
         ran.err
     );
     assert!(
-        ran.out
-            .contains("seen 1 time, 1 step: out/crash-killed-by-sigsegv"),
+        ran.out.contains("SIGSEGV\n  seen 1 time, ") && folder.steps("out") == 1,
         "{}",
         ran.out
     );

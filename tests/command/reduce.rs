@@ -80,7 +80,7 @@ fn a_reduced_wrong_result_has_its_own_values_and_is_rechecked_on_its_own_inputs(
     let file = |it| folder.read(&format!("{name}/{it}"));
     assert!(file("reduced.spv").len() < file("variant.spv").len());
     let report = Finding::read(&folder.path(name)).unwrap().report();
-    assert!(report.contains("Of `reduced.spv` on the inputs in `reduced-inputs.txt`"));
+    assert!(report.contains("`reduced.spv` has ") && report.contains("`reduced-output.spv`"));
     assert_eq!(report.as_bytes(), file("report.md"));
     let small = Shader::from_bytes(&file("reduced.spv")).unwrap();
     let inputs = Inputs::from_bytes(&file("reduced-inputs.txt")).unwrap();

@@ -164,7 +164,8 @@ fn what_leaves_the_known_list_or_comes_back_after_a_fix_is_a_finding() {
     let resume = || {
         folder.run("hunt --no-reduce --corpus in.spv --steps 0 --variants 1 --out out -- sh cc.sh")
     };
-    resume().prints(1, "1 step: out/crash");
+    resume().prints(1, "instructions: out/crash");
+    assert_eq!(folder.steps("out"), 1);
     folder.write_compiler("true");
     resume().prints(0, "fixed");
     folder.write_compiler(CRASH);

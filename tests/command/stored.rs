@@ -65,7 +65,7 @@ fn findings_a_known_list_and_a_profile_of_format_1_open() {
         assert_eq!(profile.admits(&case.original), Ok(()));
     }
     assert!(
-        findings[0].report().contains("Use `reduced.spv`")
+        findings[0].report().contains("`reduced.spv` has ")
             && !findings[2].fault().output.is_empty()
     );
     let ran = folder.shell("FAULT='kill -SEGV $$' morph recheck campaign --allow-stored-programs");

@@ -50,8 +50,7 @@ fn artifacts_become_one_shrunk_finding_and_are_counted_once() {
             ran.err
         );
         assert!(
-            ran.out
-                .contains("crash: src/lib.rs:3\n  seen 2 times, 1 step: out/"),
+            ran.out.contains("crash: src/lib.rs:3\n  seen 2 times, ") && folder.steps("out") == 1,
             "{}",
             ran.out
         );

@@ -74,7 +74,10 @@ fn an_original_that_fails_is_a_finding_and_is_counted_once() {
     for _ in 0..2 {
         let ran = folder.run(&format!("{HUNT} --out out -- sh cc.sh {{}} {{out}}"));
         let ran = ran.prints(1, "1 original: 0 passed, 1 finding");
-        ran.prints(1, "wrong result: no steps\n  seen 1 time, 0 steps: out/");
+        ran.prints(
+            1,
+            "wrong result: no steps\n  seen 1 time, 27 instructions: out/",
+        );
     }
     assert_eq!(folder.findings("out").len(), 1);
 }
@@ -172,10 +175,9 @@ fn known_keeps_an_example_of_each_entry_and_names_those_that_never_matched() {
     folder.write("known", "crash: killed by SIGSEGV\ncrash: src/gone.rs:1\n");
     let ran = folder.run(&format!("{HUNT} --out out --known known -- sh cc.sh"));
     let ran = ran.prints(0, "Known, and never matched:\n  crash: src/gone.rs:1\n\n");
-    ran.prints(
-        0,
-        "seen 4 times, 30 steps, known: out/known-examples/crash-killed",
-    );
+    ran.prints(0, "Known:\ncrash: killed by SIGSEGV\n  seen 4 times, ")
+        .prints(0, "instructions, known: out/known-examples/crash-killed");
+    assert_eq!(folder.steps("out/known-examples"), 30);
     assert_eq!(
         (
             folder.findings("out").len(),

@@ -45,9 +45,12 @@ impl Names {
 
 /// The texts are absent for any other fault, but for the inputs on which a device failed.
 pub struct Evidence<'a> {
+    pub module: &'a [u32],
     pub fault: &'a Fault,
     pub names: &'static Names,
     pub inputs: Option<String>,
+    /// The module's, on those inputs.
+    pub run: Option<Run>,
     pub expected: Option<String>,
     pub actual: Option<String>,
     pub amber: Option<String>,
@@ -78,12 +81,14 @@ impl<'a> Evidence<'a> {
         reduced.flatten().unwrap_or_else(|| Self::of(finding))
     }
 
-    fn new(original: &Shader, module: &[u32], fault: &'a Fault, names: &'static Names) -> Self {
+    fn new(original: &Shader, module: &'a [u32], fault: &'a Fault, names: &'static Names) -> Self {
         let shader = |words| stand_in(original, words).ok();
         let inputs = fault.inputs.as_ref();
         let mut evidence = Self {
+            module,
             fault,
             names,
+            run: None,
             inputs: inputs.map(Inputs::to_string),
             expected: None,
             actual: None,
@@ -98,6 +103,7 @@ impl<'a> Evidence<'a> {
             (evidence.expected, evidence.actual) = (Some(run.to_string()), fault.actual.clone());
             evidence.amber = run.to_amber(&at_fault);
             evidence.amber_flags = Run::amber_flags(&at_fault).into();
+            evidence.run = Some(run);
         }
         evidence
     }

@@ -9,7 +9,5 @@ mod report;
 mod script;
 pub(super) mod trail;
 
-pub(super) use difference::{Row, disassembly};
-pub(super) use evidence::Evidence;
 pub(super) use files::{is_own_file, read_versioned};
 pub use model::Finding;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::book::{Kept, Ledger};
 use super::state::State;
-use crate::campaign::finding::record::Repeatability;
 use crate::campaign::page;
+use crate::campaign::ranking::ranked;
 use crate::campaign::summary::{Conclusion, Listed, Summary};
 use crate::campaign::tally::Progress;
 use crate::consumer::Error;
@@ -37,16 +37,13 @@ impl Ledger<'_> {
     pub(super) fn summary(&self, shortfall: Option<String>) -> Summary {
         let (shelves, state) = (self.shelves(), self.state());
         let listed = |(signature, kept): (&Signature, &Kept)| Listed {
-            signature: signature.clone(),
-            folder: kept.path.clone(),
             seen: state.times_seen(signature).max(1),
-            steps: kept.finding.case.sequence.len() as u64,
-            is_flaky: kept.finding.record.repeatability == Repeatability::Flaky,
             is_known: self.is_known(signature),
             is_fixed: state.fixed.contains(signature),
             fate: kept.fate.clone(),
+            ..Listed::of(&kept.finding, &kept.path)
         };
-        let findings = Vec::from_iter(shelves.findings.iter().map(listed));
+        let findings = ranked(shelves.findings.iter().map(listed));
         let examples = shelves
             .examples
             .iter()
@@ -68,7 +65,7 @@ impl Ledger<'_> {
             originals: state.originals.clone(),
             checks_meaning: state.checks_meaning,
             findings,
-            examples: examples.map(listed).collect(),
+            examples: ranked(examples.map(listed)),
             unmatched: known.filter(|it| !is_matched(it)).cloned().collect(),
             pending: shelves.pending.len() as u64,
             page: self.folder.path().join(page::FILE),

@@ -11,7 +11,7 @@ use crate::interpret::stop::Stop;
 use crate::interpret::types::{Placement, Shape, TypeId};
 use crate::interpret::value::{Cell, RegionId, Register, Scalar};
 use crate::ir::spirv::BuiltIn;
-use crate::ir::{Decoration, ExecutionModel, Id, Inst, Op, StorageClass, Type};
+use crate::ir::{Decoration, ExecutionModel, Id, Inst, StorageClass, Type};
 
 impl Lowering<'_> {
     /// The storage class of a pointer, and the id of the type that it points at.
@@ -61,12 +61,7 @@ impl Lowering<'_> {
         let block = self.ty(block_id).ok()?;
         let writable = storage == StorageClass::StorageBuffer
             || module.has_decoration(block_id, Decoration::BufferBlock);
-        let name_of = |id| {
-            let named = module
-                .mentions(id)
-                .find(|at| module.opcode(at.inst) == Op::Name)?;
-            Some(module.string_at(named.inst, 1)).filter(|name| !name.is_empty())
-        };
+        let name_of = |id| module.debug_name(id);
         matches!(self.layout(block).shape, Shape::Struct(_)).then(|| BufferVariable {
             space,
             kind: if writable {

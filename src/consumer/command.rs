@@ -8,7 +8,7 @@ use std::{fs, io};
 use super::contract::Consumer;
 use super::description::{Description, Identity, StoredConsumer};
 use super::error::{Error, InFile};
-use super::execution::{Execution, execute, scratch_folder};
+use super::execution::{execute, execute_and_locate, scratch_folder};
 use super::pipeline::{Pipeline, SEPARATOR};
 use super::placeholder::{PASSES, holds};
 use super::spirv_opt;
@@ -83,18 +83,13 @@ impl Command {
         }
     }
 
-    fn run(
-        &self,
-        words: &[impl AsRef<OsStr>],
-        limits: Limits,
-        scratch: &Path,
-    ) -> Result<Execution, Error> {
+    fn program(&self, words: &[impl AsRef<OsStr>]) -> std::process::Command {
         let mut command = std::process::Command::new(&words[0]);
         command.args(&words[1..]);
         if let Some(directory) = &self.directory {
             command.current_dir(directory);
         }
-        execute(command, limits, scratch)
+        command
     }
 
     fn run_stage(&self, stage: &Stage, trial: &mut Trial, scratch: &Path) -> Result<(), Stop> {
@@ -103,7 +98,11 @@ impl Command {
             output: output.as_deref(),
             ..trial.conditions.limits()
         };
-        let mut execution = self.run(&stage.words(scratch), limits, scratch)?;
+        let program = || self.program(&stage.words(scratch));
+        let mut execution = match self.goes_by_status {
+            true => execute(program(), limits, scratch)?,
+            false => execute_and_locate(program, limits, scratch, trial.wanted)?,
+        };
         trial.checks.printed += &execution.printed();
         if !(self.goes_by_status && execution.is_success()) {
             let whole = execution.fault(trial.conditions);
@@ -188,7 +187,9 @@ impl Command {
         let passes = match commands.iter().position(has_passes) {
             Some(place) if is_suspect(place) => self.passes(),
             None if is_suspect(0) => {
-                let run = |words: &[_], scratch: &_| self.run(words, conditions.limits(), scratch);
+                let run = |words: &[_], scratch: &_| {
+                    execute(self.program(words), conditions.limits(), scratch)
+                };
                 spirv_opt::take_passes(&mut commands[0], &empty_shader()?, run)?
             }
             _ => Vec::new(),
@@ -208,9 +209,12 @@ impl Command {
             time: conditions.timeout.min(Duration::from_secs(5)),
             ..conditions.limits()
         };
-        let answer = self
-            .run(&[program, "--version".as_ref()], limits, scratch.path())
-            .ok()?;
+        let answer = execute(
+            self.program(&[program, "--version".as_ref()]),
+            limits,
+            scratch.path(),
+        )
+        .ok()?;
         let printed = answer.printed();
         let mut lines = printed.lines().filter(|_| answer.is_success());
         let line = lines.find(|it| it.contains(|it: char| it.is_ascii_digit()));

@@ -6,9 +6,11 @@ use std::process::Command;
 
 use super::error::{Error, InFile};
 use super::trial::Conditions;
-use crate::judge::message::is_sanitizer_report;
+use crate::judge::message::{is_located, is_sanitizer_report, without_warnings};
 use crate::judge::{Fault, FaultClass};
-use crate::system::process::{self, Ending, FLOOD_MEGABYTES, Limits, Log};
+use crate::system::process::{self, Captured, Ending, FLOOD_MEGABYTES, Limits, Log};
+
+const KILLED: &str = "killed by ";
 
 const OUT_OF_MEMORY: &[&str] = &[
     "memory allocation of ",
@@ -20,6 +22,8 @@ pub struct Execution {
     pub ending: Ending,
     pub out: String,
     pub err: String,
+    /// The functions in which a signal ended it, from the innermost, if they are known.
+    place: Vec<String>,
 }
 
 /// A new folder, which goes when it is dropped.
@@ -37,6 +41,48 @@ pub fn execute(mut command: Command, limits: Limits, scratch: &Path) -> Result<E
     let ran = process::capture(&mut command, limits)
         .map_err(|error| format!("cannot run it: {error}"))
         .in_file(command.get_program())?;
+    read(ran, scratch)
+}
+
+/// As [`execute`], and finds where a crash with no message happened, by running it again under
+/// ptrace. Not every run is traced, as LeakSanitizer cannot work then.
+pub fn execute_and_locate(
+    command: impl Fn() -> Command,
+    limits: Limits,
+    scratch: &Path,
+    wanted: Option<&Fault>,
+) -> Result<Execution, Error> {
+    let traced = || {
+        let Ok((ran, crash)) = process::capture_traced(&mut command(), limits) else {
+            return Ok(None);
+        };
+        let mut execution = read(ran, scratch)?;
+        let signal = execution.unexplained_signal();
+        let crash =
+            crash.filter(|it| signal.is_some() && process::fatal_signal(it.status) == signal);
+        execution.place = crash.map(|it| it.functions).unwrap_or_default();
+        Ok::<_, Error>(Some(execution))
+    };
+    // A reduction expects the crash, and saves itself the first run.
+    if wanted.is_some_and(|it| is_located(&it.message))
+        && let Some(execution) = traced()?.filter(|it| !it.err.contains("ptrace"))
+    {
+        return Ok(execution);
+    }
+    let mut execution = execute(command(), limits, scratch)?;
+    // A crash that was stored without its place is only known again without it.
+    let is_unplaced = wanted.is_some_and(|it| it.message.starts_with(KILLED));
+    let signal = execution.unexplained_signal();
+    if signal.is_some()
+        && !is_unplaced
+        && let Some(again) = traced()?.filter(|it| it.unexplained_signal() == signal)
+    {
+        execution.place = again.place;
+    }
+    Ok(execution)
+}
+
+fn read(ran: Captured, scratch: &Path) -> Result<Execution, Error> {
     if let Ending::Cancelled = ran.ending {
         return Err(Error::Cancelled);
     }
@@ -52,6 +98,7 @@ pub fn execute(mut command: Command, limits: Limits, scratch: &Path) -> Result<E
         ending: ran.ending,
         out: read(ran.out)?,
         err: read(ran.err)?,
+        place: Vec::new(),
     };
     execution.check_room(scratch).in_file(temporary)?;
     Ok(execution)
@@ -108,6 +155,25 @@ impl Execution {
         first
     }
 
+    /// The signal that ended it, unless it said why. Many faults may abort from one function, so
+    /// there the words tell more than the place, but for those of an exception or a shell.
+    fn unexplained_signal(&self) -> Option<&'static str> {
+        let Ending::Exited(status) = self.ending else {
+            return None;
+        };
+        let is_silent = || {
+            self.err.contains("terminate called")
+                || without_warnings(&self.err).all(|it| it.is_empty() || it.contains("Aborted"))
+        };
+        process::fatal_signal(status).filter(|&signal| {
+            signal != "SIGKILL"
+                && (signal != "SIGABRT" || is_silent())
+                && [&self.err, &self.out]
+                    .iter()
+                    .all(|it| Fault::crash_in(it).is_none())
+        })
+    }
+
     pub fn is_success(&self) -> bool {
         matches!(self.ending, Ending::Exited(status) if status.success())
     }
@@ -132,10 +198,16 @@ impl Execution {
             return Some(Fault::new(FaultClass::OutOfMemory, &self.err));
         }
         let killed = |signal| {
-            Fault::new(
-                FaultClass::Crash,
-                format!("killed by {signal}\n{}", self.err),
-            )
+            let message = match &self.place[..] {
+                [] => format!("{KILLED}{signal}\n{}", self.err),
+                [function] => format!("{signal} in {function}\n{}", self.err),
+                [function, callers @ ..] => format!(
+                    "{signal} in {function}\nnote: called from\n  {}\n{}",
+                    callers.join("\n  "),
+                    self.err
+                ),
+            };
+            Fault::new(FaultClass::Crash, message)
         };
         logs.into_iter()
             .find_map(|it| Fault::crash_in(it))

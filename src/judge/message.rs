@@ -74,8 +74,16 @@ fn within_project(path: &str) -> String {
     parts[root.unwrap_or(parts.len() - 1)..].join("/")
 }
 
-/// The file and line of a panic, a failed assertion or a sanitizer's report.
+/// Whether a message starts with a signal and the function in which it came.
+pub fn is_located(text: &str) -> bool {
+    pattern!(r"\ASIG[A-Z]+ in \S").is_match(text)
+}
+
+/// The file and line of a panic, a failed assertion or a sanitizer's report, or a signal's function.
 pub fn crash_site(text: &str) -> Option<String> {
+    if is_located(text) {
+        return text.lines().next().map(str::to_owned);
+    }
     let found = crash(text)?;
     let file = within_project(&found["file"]);
     Some(match found.name("line") {

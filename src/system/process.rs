@@ -1,31 +1,22 @@
 //! Running another program under limits, leaving nothing of it behind. All programs run here.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::io;
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use super::cancel::Cancel;
 use super::descendants;
+use super::ending::Crash;
+pub use super::ending::{Ending, fatal_signal};
+pub use super::log::Log;
 
 /// How soon a cancellation, or a passed limit, is noticed.
 const POLL: Duration = Duration::from_millis(20);
 
 /// A program that writes so much to one file is in a loop, and must not fill the disk.
 pub const FLOOD_MEGABYTES: u64 = 256;
-
-/// Of a longer log, so much is kept from each end.
-const KEPT_BYTES: u64 = 32 << 10;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Ending {
-    Exited(ExitStatus),
-    TimedOut,
-    OutOfMemory,
-    Flooded,
-    Cancelled,
-}
 
 #[derive(Clone, Copy)]
 pub struct Limits<'a> {
@@ -49,9 +40,6 @@ impl<'a> Limits<'a> {
     }
 }
 
-/// What a program printed to one stream. It is a file, as a descendant could keep a pipe open.
-pub struct Log(File);
-
 pub struct Captured {
     pub ending: Ending,
     pub out: Log,
@@ -60,6 +48,28 @@ pub struct Captured {
 
 /// Runs a program with no input, and keeps what it prints.
 pub fn capture(command: &mut Command, limits: Limits) -> io::Result<Captured> {
+    capture_by(command, |command, logs| {
+        run_with_logs(command, limits, logs)
+    })
+}
+
+/// As [`capture`], and tells where the program or a descendant crashed. It is an error if the
+/// system does not let it be traced.
+pub fn capture_traced(
+    command: &mut Command,
+    limits: Limits,
+) -> io::Result<(Captured, Option<Crash>)> {
+    let mut crash = None;
+    let captured = capture_by(command, |command, logs| {
+        run_traced(command, limits, logs, &mut crash)
+    })?;
+    Ok((captured, crash))
+}
+
+fn capture_by(
+    command: &mut Command,
+    run: impl FnOnce(&mut Command, &[&File]) -> io::Result<Ending>,
+) -> io::Result<Captured> {
     let log = || {
         let explain = |it: io::Error| {
             io::Error::new(it.kind(), format!("cannot write a temporary file: {it}"))
@@ -70,7 +80,7 @@ pub fn capture(command: &mut Command, limits: Limits) -> io::Result<Captured> {
     command.stdin(Stdio::null());
     command.stdout(out.try_clone()?).stderr(err.try_clone()?);
     Ok(Captured {
-        ending: run_with_logs(command, limits, &[&out, &err])?,
+        ending: run(command, &[&out, &err])?,
         out: Log(out),
         err: Log(err),
     })
@@ -88,22 +98,79 @@ fn run_with_logs(command: &mut Command, limits: Limits, logs: &[&File]) -> io::R
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command.spawn()?;
+    let (process, exit) = (child.id(), Exit::of(&child));
+    let ending = supervise(process, limits, logs, |time| {
+        exit.as_ref().map_err(|it| it.kind())?.wait_at_most(time);
+        child.try_wait()
+    });
+    let _ = child.kill();
+    child.wait()?;
+    ending
+}
+
+#[cfg(all(feature = "campaign", target_os = "linux", target_arch = "x86_64"))]
+fn run_traced(
+    command: &mut Command,
+    limits: Limits,
+    logs: &[&File],
+    crash: &mut Option<Crash>,
+) -> io::Result<Ending> {
+    std::os::unix::process::CommandExt::process_group(command, 0);
+    let ((start, started), (end, ended)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().spawn_scoped(scope, move || {
+            let _ = end.send(super::crash::follow(command, |process| {
+                _ = start.send(process)
+            }));
+        })?;
+        let process = started.recv().map_err(io::Error::other)?;
+        supervise(process, limits, logs, |time| {
+            let outcome = ended.recv_timeout(time).ok().transpose()?;
+            Ok(outcome.map(|(status, place)| {
+                *crash = place;
+                status
+            }))
+        })
+    })
+}
+
+#[cfg(not(all(feature = "campaign", target_os = "linux", target_arch = "x86_64")))]
+fn run_traced(
+    _: &mut Command,
+    _: Limits,
+    _: &[&File],
+    _: &mut Option<Crash>,
+) -> io::Result<Ending> {
+    Err(io::ErrorKind::Unsupported.into())
+}
+
+/// Holds a process that has just started to its limits, and kills what is left of it.
+/// `status_within` waits at most so long for its end.
+fn supervise(
+    process: u32,
+    limits: Limits,
+    logs: &[&File],
+    status_within: impl FnMut(Duration) -> io::Result<Option<ExitStatus>>,
+) -> io::Result<Ending> {
     #[cfg(target_os = "linux")]
-    confine(&child, limits.time);
-    let ending = wait(&mut child, limits, logs);
+    confine(process, limits.time);
+    let ending = wait(process, limits, logs, status_within);
     if !matches!(ending, Ok(Ending::Exited(_))) {
         // Some, such as `timeout`, have a group of their own.
-        let family = descendants::family(child.id());
+        let family = descendants::family(process);
         family.into_iter().for_each(descendants::kill);
     }
-    kill_with_group(&mut child);
-    child.wait()?;
+    #[cfg(unix)]
+    if let Some(group) = rustix::process::Pid::from_raw(process.cast_signed()) {
+        // It fails harmlessly if there is nothing left to kill.
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
     ending
 }
 
 /// No core dumps, and an end to a spinning program even if we are killed outright.
 #[cfg(target_os = "linux")]
-fn confine(child: &Child, time: Duration) {
+fn confine(process: u32, time: Duration) {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
     static CORES: std::sync::LazyLock<u64> =
         std::sync::LazyLock::new(|| super::jobs::one_per_core().get() as u64);
@@ -112,18 +179,22 @@ fn confine(child: &Child, time: Duration) {
         let (current, maximum) = (Some(most), Some(most));
         // It fails if the program has ended, or has a lower limit already.
         let _ = prlimit(
-            Some(Pid::from_child(child)),
+            Pid::from_raw(process.cast_signed()),
             resource,
             Rlimit { current, maximum },
         );
     }
 }
 
-fn wait(child: &mut Child, limits: Limits, logs: &[&File]) -> io::Result<Ending> {
-    let (start, exit) = (Instant::now(), Exit::of(child)?);
+fn wait(
+    process: u32,
+    limits: Limits,
+    logs: &[&File],
+    mut status_within: impl FnMut(Duration) -> io::Result<Option<ExitStatus>>,
+) -> io::Result<Ending> {
+    let start = Instant::now();
     loop {
-        exit.wait_at_most(limits.time.saturating_sub(start.elapsed()).min(POLL));
-        let status = child.try_wait()?;
+        let status = status_within(limits.time.saturating_sub(start.elapsed()).min(POLL))?;
         // The signal that cancelled may be what ended it.
         if limits.cancel.is_cancelled() {
             return Ok(Ending::Cancelled);
@@ -140,7 +211,7 @@ fn wait(child: &mut Child, limits: Limits, logs: &[&File]) -> io::Result<Ending>
             return Ok(Ending::TimedOut);
         }
         if let Some(most) = limits.memory
-            && holds_more_than(child.id(), most)
+            && holds_more_than(process, most)
         {
             return Ok(Ending::OutOfMemory);
         }
@@ -188,69 +259,4 @@ fn holds_more_than(process: u32, most: u64) -> bool {
     // A fork shares its parent's pages. Counting each of them once is slow, so that comes last.
     peaks.iter().any(|&it| it > most)
         || peaks.iter().sum::<u64>() > most && bytes("smaps_rollup", "Pss:").sum::<u64>() > most
-}
-
-/// Either call fails harmlessly if there is nothing left to kill.
-fn kill_with_group(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    let _ = child.kill();
-}
-
-impl Log {
-    /// All of it, or of a long one both ends, and a few lines that `is_notable` picks from all.
-    pub fn text(mut self, is_notable: Option<fn(&str) -> bool>) -> io::Result<String> {
-        const MOST_NOTABLE: usize = 8;
-        let (length, mut bytes) = (self.0.metadata()?.len(), Vec::new());
-        self.0.rewind()?;
-        (&self.0).take(KEPT_BYTES).read_to_end(&mut bytes)?;
-        if length > 2 * KEPT_BYTES {
-            bytes.extend(b"\n[...]\n");
-            if let Some(is_notable) = is_notable {
-                self.0.rewind()?;
-                let lines = BufReader::new((&self.0).take(length)).split(b'\n');
-                let notable = lines.map_while(Result::ok).filter(|line| {
-                    line.len() as u64 <= KEPT_BYTES && is_notable(&String::from_utf8_lossy(line))
-                });
-                for line in notable.take(MOST_NOTABLE) {
-                    bytes.extend(line.iter().chain(b"\n"));
-                }
-            }
-            self.0.seek(SeekFrom::Start(length - KEPT_BYTES))?;
-        }
-        self.0.take(KEPT_BYTES).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
-}
-
-/// The signal that ended a program, or one that its shell reports as 128 and the signal's number.
-#[cfg(unix)]
-pub fn fatal_signal(status: ExitStatus) -> Option<&'static str> {
-    use std::os::unix::process::ExitStatusExt;
-
-    use rustix::process::Signal;
-    let names = [
-        (Signal::SEGV, "SIGSEGV"),
-        (Signal::ABORT, "SIGABRT"),
-        (Signal::BUS, "SIGBUS"),
-        (Signal::FPE, "SIGFPE"),
-        (Signal::ILL, "SIGILL"),
-        (Signal::TRAP, "SIGTRAP"),
-        (Signal::KILL, "SIGKILL"),
-    ];
-    let number = status.signal().or(status.code().map(|code| code - 128))?;
-    let named = names.iter().find(|(signal, _)| signal.as_raw() == number);
-    named.map(|it| it.1).or(status.signal().map(|_| "a signal"))
-}
-
-/// Windows ends a crashed program with a status whose top bit is set.
-#[cfg(not(unix))]
-pub fn fatal_signal(status: ExitStatus) -> Option<&'static str> {
-    status
-        .code()
-        .filter(|&code| code < -1)
-        .map(|_| "an exception")
 }

@@ -238,9 +238,9 @@ fn the_number_of_jobs_changes_nothing() {
 
 #[test]
 fn a_killed_hunt_has_kept_its_finding_and_resumes() {
-    // The second failure is the first run of confirming the first.
+    // The second run looks for the place of the crash, and the third is the first to confirm it.
     let folder = Folder::with_compiler(
-        "mkdir 1 || { mkdir 2 && while test ! -e go; do sleep 0.05; done; }; kill -SEGV $$",
+        "mkdir 0 || mkdir 1 || { mkdir 2 && while test ! -e go; do sleep 0.05; done; }; kill -SEGV $$",
     );
     let mut command = folder.command(&format!("{HUNT} --out out --jobs 1 -- sh cc.sh"));
     let mut hunt = command

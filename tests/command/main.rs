@@ -6,6 +6,7 @@ mod agreement;
 mod blame;
 mod compare;
 mod compiler;
+mod crashes;
 mod failures;
 mod generate;
 mod hunt;

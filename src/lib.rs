@@ -3,7 +3,7 @@
 //! A [`Generator`] turns a [`Shader`] into a [`Variant`] that is valid and must behave the same,
 //! by a [`Sequence`] of small transformations. A compiler that crashes on a variant, or gives it
 //! another meaning, has a bug. A [`Replayer`] applies any subsequence, which is what lets a
-//! [`Shrinker`] find the few steps that matter.
+//! [`Shrinker`] find the few steps that matter. A [`Synthesizer`] writes new shaders to start from.
 //!
 //! ```
 //! use spirv_morph::{Corpus, Generator, Replayer};
@@ -45,6 +45,7 @@ mod interpret;
 mod ir;
 mod judge;
 mod module;
+mod synthesize;
 mod system;
 #[cfg(test)]
 mod testing;
@@ -53,8 +54,9 @@ mod transform;
 pub mod vulkan;
 
 pub use engine::{
-    Corpus, CorpusError, Generator, Judgement, Outcome, Profile, ProfileError, RenderRedError,
-    Replay, Replayer, ShrinkError, ShrinkTest, Shrinker, Shrunk, StepNote, Unsupported,
+    Corpus, CorpusError, Generator, Judgement, Originals, Outcome, Profile, ProfileError,
+    RenderRedError, Replay, Replayer, ShrinkError, ShrinkTest, Shrinker, Shrunk, StepNote,
+    Synthesizer, UnknownOriginals, Unsupported,
 };
 pub use ir::{ModuleError, bytes_from_words, words_from_bytes};
 pub use judge::{
@@ -66,4 +68,5 @@ pub use module::{
     Environment, Facts, FactsError, Kind, LoadError, RefusedFact, Relaxation, Sequence,
     SequenceError, Shader, UnknownEnvironment, UnknownKind, ValidationError, Validator, Variant,
 };
+pub use synthesize::Stage;
 pub use system::read::read_bounded;

@@ -6,6 +6,7 @@ pub mod profile;
 mod render_red;
 pub mod replay;
 pub mod shrink;
+mod synthesizer;
 
 pub use corpus::{Corpus, CorpusError};
 pub use generate::Generator;
@@ -13,3 +14,4 @@ pub use profile::{Profile, ProfileError, Unsupported};
 pub use render_red::RenderRedError;
 pub use replay::{Outcome, Replay, Replayer, StepNote};
 pub use shrink::{Judgement, ShrinkError, ShrinkTest, Shrinker, Shrunk};
+pub use synthesizer::{Originals, Synthesizer, UnknownOriginals};

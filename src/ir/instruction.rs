@@ -122,6 +122,17 @@ impl Instruction {
         self
     }
 
+    pub fn string(mut self, text: &str) -> Self {
+        let bytes = [text.as_bytes(), &[0; 4]].concat();
+        let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        let operand = |(place, word)| match place {
+            0 => Operand::Literal(word),
+            _ => Operand::Continued(word),
+        };
+        self.operands.extend(words.enumerate().map(operand));
+        self
+    }
+
     /// 0 for an operand that is not there.
     pub fn word_at(&self, position: usize) -> u32 {
         self.operands.get(position).map_or(0, |it| it.word())

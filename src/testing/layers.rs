@@ -11,7 +11,7 @@ use crate::module::Kind;
 const LAYERS: &[&[&str]] = &[
     &["system"],
     &["ir"],
-    &["interpret"],
+    &["interpret", "synthesize"],
     &["module"],
     &["transform"],
     &["engine"],
@@ -69,9 +69,11 @@ fn each_layer_uses_only_those_before_it_and_names_them_by_their_path() {
             found.extend(trespasses(layer, r"[^$]crate::(\w+|\{)", is_allowed));
         }
     }
-    found.extend(trespasses("interpret", r"crate::(\w+)", |it| {
-        ["ir", "interpret"].contains(&it)
-    }));
+    for layer in ["interpret", "synthesize"] {
+        found.extend(trespasses(layer, r"crate::(\w+)", |it| {
+            ["ir", layer].contains(&it)
+        }));
+    }
     assert!(found.is_empty(), "{found:#?}");
 }
 

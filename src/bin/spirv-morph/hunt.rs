@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
+use spirv_morph::Originals;
 use spirv_morph::campaign::Hunt;
 use spirv_morph::consumer::{Command, Consumer};
 
@@ -20,6 +21,10 @@ pub struct Arguments {
     /// The originals: a folder, a module, or a file that lists them [default: the built-in corpus]
     #[arg(long, value_name = "PATH")]
     corpus: Option<PathBuf>,
+    /// Where originals come from: `corpus`, `synthesised` or `both` [default: both, or with --corpus
+    /// that alone]
+    #[arg(long, value_name = "SOURCE")]
+    originals: Option<Originals>,
     /// Start no variant after so long [default: go on until Ctrl-C]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     time: Option<Duration>,
@@ -29,13 +34,13 @@ pub struct Arguments {
     /// The same seed gives the same variants [default: that of the campaign in DIR, or random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// The steps in each variant [default: from 10 to 320]
+    /// The steps in each variant [default: up to 320]
     #[arg(long, value_name = "N", value_parser = step_count())]
     steps: Option<usize>,
     /// What the consumer supports: a file, or `naga`
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
-    /// Where added functions come from [default: the built-in corpus]
+    /// Where added functions come from [default: the built-in corpus and synthesised shaders]
     #[arg(long, value_name = "PATH")]
     donors: Option<PathBuf>,
     /// Test the first Vulkan device against the interpreter, in place of a command
@@ -77,6 +82,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         hunt.donors = load_modules(path, &validator, &|it| warn(it))?;
     }
     hunt.corpus = arguments.module.load_corpus(arguments.corpus.as_deref())?;
+    hunt.originals = arguments.originals;
     (hunt.seed, hunt.steps) = (arguments.seed, arguments.steps);
     (hunt.variants, hunt.time) = (arguments.variants, arguments.time);
     let summary = hunt.run(consumer, &arguments.campaign.campaign(validator)?)?;

@@ -19,6 +19,7 @@ mod show;
 mod shrink;
 mod spirv_fuzz;
 mod supervisor;
+mod synthesize;
 mod terminal;
 mod triage;
 #[path = "../../system/wording.rs"]
@@ -55,6 +56,8 @@ enum Command {
     Recheck(recheck::Arguments),
     /// Makes a variant from a seed
     Generate(generate::Arguments),
+    /// Writes a new shader from a seed
+    Synthesize(synthesize::Arguments),
     /// Applies a recorded sequence
     Replay(replay::Arguments),
     /// Shrinks a sequence while a test still finds its variant interesting
@@ -96,6 +99,7 @@ fn run() -> ExitCode {
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Recheck(arguments) => recheck::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
+        Command::Synthesize(arguments) => synthesize::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),
         Command::Shrink(arguments) => shrink::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),

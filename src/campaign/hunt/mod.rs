@@ -1,6 +1,7 @@
 //! Trying a consumer on the originals of a corpus, and then on their variants.
 
 mod originals;
+mod positions;
 mod run;
 mod variants;
 

@@ -5,32 +5,37 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use super::originals;
+use super::positions::Positions;
 use super::variants::Variants;
 use crate::campaign::ledger::{Ledger, Pending};
 use crate::campaign::options::{Campaign, Event};
 use crate::campaign::summary::Summary;
 use crate::consumer::{Consumer, Error};
-use crate::engine::{Corpus, Generator, Profile};
+use crate::engine::{Corpus, Generator, Originals, Profile, Synthesizer};
 use crate::ir::bytes_from_words;
 use crate::system::hash::stable_hash;
 use crate::system::wording::counted;
 
 const TICK: Duration = Duration::from_millis(500);
 
-/// Which variants a consumer is given. By default, those of the built-in corpus until the hunt is
-/// [cancelled](crate::consumer::Cancel).
+/// Which variants a consumer is given. By default, those of the built-in corpus and of
+/// synthesised shaders, until the hunt is [cancelled](crate::consumer::Cancel).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Hunt {
     /// The originals. Each is tried first as it is.
     pub corpus: Corpus,
-    /// Where added functions come from: by default the built-in corpus.
+    /// Whether originals come from the corpus, the synthesiser or both. By default both, unless the
+    /// corpus is not the built-in one.
+    pub originals: Option<Originals>,
+    /// Where added functions come from: by default the built-in corpus, and synthesised shaders if
+    /// originals are.
     pub donors: Corpus,
     /// What the consumer supports.
     pub profile: Profile,
     /// The same seed gives the same variants and inputs. By default the campaign's, or random.
     pub seed: Option<u64>,
-    /// The steps in each variant: by default from 10 to 320.
+    /// The steps in each variant: by default up to 320.
     pub steps: Option<usize>,
     /// How many variants this run tries.
     pub variants: Option<u64>,
@@ -42,6 +47,7 @@ impl Default for Hunt {
     fn default() -> Self {
         Self {
             corpus: Corpus::built_in(),
+            originals: None,
             donors: Corpus::built_in(),
             profile: Profile::default(),
             seed: None,
@@ -94,21 +100,47 @@ impl Hunt {
         ledger.state().checks_meaning =
             description.pipeline().is_none_or(|it| it.writes_a_module());
         ledger.resume(pending, Some(self.corpus_hash()))?;
-        let (originals, pending) = originals::screen(&self.corpus, &self.profile, ledger)?;
-        let variants = Variants {
-            seed: self.choose_seed(ledger),
-            generator: Generator::new()
-                .profile(self.profile.clone())
-                .donors(self.donors.clone()),
-            steps: self.steps,
-            ledger,
-            originals,
-        };
+        let (positions, pending) = self.positions(ledger)?;
+        let variants = Variants { ledger, positions };
         variants.run(
             &pending,
             self.variants,
             self.time.and_then(|it| start.checked_add(it)),
         )
+    }
+
+    /// Screens the originals, and gives the failures among them too.
+    fn positions(&self, ledger: &Ledger) -> Result<(Positions, Vec<Pending>), Error> {
+        let source = Originals::settled(self.originals, &self.corpus, &self.profile);
+        let source = source
+            .map_err(|why| Error::Usage(format!("{why}, which every synthesised shader needs")))?;
+        let synthesizer = Synthesizer::new().profile(self.profile.clone());
+        let screened = match (source, synthesizer.clone().size(1).synthesize(0)) {
+            // One is enough to show a command that is mistyped.
+            (Originals::Synthesised, Ok(small)) => {
+                Corpus::from_iter([("synthesised".into(), small)])
+            }
+            _ => self.corpus.clone(),
+        };
+        let (mut originals, pending) = originals::screen(&screened, &self.profile, ledger)?;
+        originals.retain(|_| source != Originals::Synthesised);
+        let synthesizer = Some(synthesizer).filter(|_| source != Originals::Corpus);
+        let donors = match &synthesizer {
+            Some(synthesizer) if self.donors.is_built_in() => {
+                synthesizer.donors_after(&self.donors)
+            }
+            _ => self.donors.clone(),
+        };
+        let positions = Positions {
+            originals,
+            synthesizer,
+            generator: Generator::new()
+                .profile(self.profile.clone())
+                .donors(donors),
+            steps: self.steps,
+            seed: self.choose_seed(ledger),
+        };
+        Ok((positions, pending))
     }
 
     fn corpus_hash(&self) -> String {

@@ -8,29 +8,21 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use super::positions::Positions;
 use crate::campaign::finding::Finding;
 use crate::campaign::ledger::{Ledger, Pending};
 use crate::campaign::tally::Entry;
 use crate::consumer::Error;
 use crate::consumer::subject::Response;
 use crate::consumer::trial::{Sets, Specimen};
-use crate::engine::Generator;
-use crate::judge::{Case, Oracle};
 use crate::system::jobs::{self, locked};
 use crate::system::wording::one_line;
 
-/// Short variants get past common faults, and long ones reach rare ones.
-const LENGTHS: [usize; 6] = [10, 20, 40, 80, 160, 320];
-/// Spreads neighbouring numbers far apart.
-const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 const POLL: Duration = Duration::from_millis(50);
 
 pub struct Variants<'a> {
     pub ledger: &'a Ledger<'a>,
-    pub originals: Vec<Case>,
-    pub generator: Generator,
-    pub steps: Option<usize>,
-    pub seed: u64,
+    pub positions: Positions,
 }
 
 /// Results that wait for those at earlier positions.
@@ -51,7 +43,7 @@ impl Variants<'_> {
         let (campaign, first) = (self.ledger.campaign, self.ledger.state().position);
         let end = most.map_or(u64::MAX, |most| first.saturating_add(most));
         let (next, queue) = (AtomicU64::new(first), Queue::default());
-        let hunters = if self.originals.is_empty() {
+        let hunters = if self.positions.is_empty() {
             0
         } else {
             campaign.jobs.get()
@@ -72,32 +64,9 @@ impl Variants<'_> {
         .map(drop)
     }
 
-    /// The case, its variant, and the first seed of its inputs.
-    fn variant_at(&self, position: u64) -> (Case, Vec<u32>, u64) {
-        let count = self.originals.len() as u64;
-        let (round, place) = (position / count, position % count);
-        let mut case = self.originals[place as usize].clone();
-        let steps = self
-            .steps
-            .unwrap_or(LENGTHS[((round + place) % LENGTHS.len() as u64) as usize]);
-        // Two campaigns with neighbouring seeds share no variant.
-        let seed = self.seed.wrapping_mul(GOLDEN_RATIO).wrapping_add(position);
-        let variant = self
-            .generator
-            .clone()
-            .steps(steps)
-            .generate(&case.original, seed);
-        case.sequence = variant.sequence().clone();
-        (
-            case,
-            variant.words().to_vec(),
-            Oracle::first_seed_from(seed.wrapping_mul(GOLDEN_RATIO)),
-        )
-    }
-
     fn take_turn(&self, position: u64, queue: &Queue) -> Result<(), Error> {
         let subject = self.ledger.subject;
-        let (case, words, inputs) = self.variant_at(position);
+        let (case, words, inputs) = self.positions.variant_at(position);
         let specimen = Specimen {
             case: &case,
             module: &words,
@@ -119,7 +88,7 @@ impl Variants<'_> {
                 Some(error) => {
                     self.ledger.campaign.warn(format_args!(
                         "variant {position} of seed {}, from {}, is not valid, which is a bug in spirv-morph: {}",
-                        self.seed,
+                        self.positions.seed,
                         case.name,
                         one_line(error)
                     ));

@@ -145,6 +145,10 @@ impl Corpus {
             .map(|(name, shader)| (name.as_str(), shader))
     }
 
+    pub(crate) fn is_built_in(&self) -> bool {
+        Arc::ptr_eq(&self.shaders, &BUILT_IN.shaders)
+    }
+
     pub(crate) fn donors(&self) -> Donors {
         Arc::clone(&self.donors)
     }

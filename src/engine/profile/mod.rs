@@ -5,6 +5,7 @@ mod features;
 mod file;
 mod item;
 mod rules;
+mod synthesis;
 #[cfg(test)]
 mod tests;
 
@@ -19,9 +20,10 @@ use item::Item;
 use rules::Rules;
 
 use crate::engine::Corpus;
-use crate::ir::Module;
 use crate::ir::analysis::AnalysedModule;
+use crate::ir::{Capability, Module};
 use crate::module::{Kind, Shader};
+use crate::synthesize::{Allowed, ESSENTIAL};
 use crate::system::read::read_file;
 use crate::system::text;
 use crate::transform::{Filter, Proposer};
@@ -103,6 +105,17 @@ impl Profile {
     pub(crate) fn excluded_kinds(&self) -> impl Iterator<Item = Kind> {
         let kinds = Kind::ALL.iter().copied();
         kinds.filter(|&kind| !self.0.kinds.holds(&[kind]))
+    }
+
+    /// What a synthesised shader may hold. The error lists what none can do without.
+    pub(crate) fn for_synthesis(&self) -> Result<&dyn Allowed, Unsupported> {
+        let essential = ESSENTIAL.iter().map(|&it| Item::Opcode(it));
+        let essential = essential.chain([Item::Capability(Capability::Shader as u32)]);
+        let excluded = BTreeSet::from_iter(essential.filter(|&it| !self.0.allows(it)));
+        match excluded.is_empty() {
+            true => Ok(&*self.0),
+            false => Err(Unsupported(excluded)),
+        }
     }
 
     /// The shaders of a corpus that the profile admits.

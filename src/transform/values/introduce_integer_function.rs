@@ -2,7 +2,7 @@ use super::code::{call, glsl_import};
 use super::convert_and_back::add_cancelling_functions;
 use super::integer_functions::{Arguments, IntegerFunction, LAST_OPCODES};
 use super::numbers::Integers;
-use crate::ir::{Operand, Section};
+use crate::ir::Section;
 use crate::transform::prelude::*;
 
 pub struct Introduction {
@@ -87,9 +87,7 @@ impl Transformation for wire::IntroduceIntegerFunction {
 }
 
 fn add_import(cx: &mut Context, id: Id) -> Id {
-    let [first, rest @ ..] = [b"GLSL", b".std", b".450", &[0; 4]].map(|it| u32::from_le_bytes(*it));
-    let mut import = Instruction::untyped(Op::ExtInstImport, id).literal(first);
-    import.operands.extend(rest.map(Operand::Continued));
+    let import = Instruction::untyped(Op::ExtInstImport, id).string("GLSL.std.450");
     let import = cx.insert(Position::LastIn(Section::Imports), import);
     cx.note_feature(import);
     id

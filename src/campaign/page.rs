@@ -99,7 +99,7 @@ fn asides(summary: &Summary, dropped: &[(String, String)]) -> Markup {
     let left_out =
         html! { table.list { @for (name, why) in dropped { tr { td { (name) } td { (why) } } } } };
     html! {
-        (aside(known.len(), "known cause", ", with an example of each", causes(known, false)))
+        (aside(known.len(), "known cause", "", causes(known, false)))
         (aside(fixed.len(), "fixed cause", "", causes(fixed, false)))
         (aside(summary.unmatched.len(), "known signature", " never matched", unmatched))
         (aside(dropped.len(), "original", " left out", left_out))

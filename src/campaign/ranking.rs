@@ -55,6 +55,14 @@ fn tier(it: &Listed) -> (bool, bool, u8, bool, bool) {
     (it.is_fixed, it.is_known, grade, it.is_flaky, !it.is_reduced)
 }
 
+/// Two passes hardly share a bug, however alike the modules that they get wrong.
+fn distance(a: &Listed, b: &Listed) -> usize {
+    match a.pass.as_ref().zip(b.pass.as_ref()) {
+        Some((a, b)) if a != b => FARTHEST,
+        _ => a.instruction_set.distance(&b.instruction_set),
+    }
+}
+
 pub fn ranked(findings: impl IntoIterator<Item = Listed>) -> Vec<Listed> {
     // Each with its distance from the nearest of those that are placed.
     let mut left = Vec::from_iter(findings.into_iter().map(|it| (FARTHEST, it)));
@@ -64,11 +72,8 @@ pub fn ranked(findings: impl IntoIterator<Item = Listed>) -> Vec<Listed> {
         (tier(it), Reverse(*distance), it.instructions, &it.signature)
     }) {
         let (_, next) = left.swap_remove(next);
-        for (distance, it) in left.iter_mut().filter(|it| tier(&it.1) == tier(&next)) {
-            *distance = next
-                .instruction_set
-                .distance(&it.instruction_set)
-                .min(*distance);
+        for (nearest, it) in left.iter_mut().filter(|it| tier(&it.1) == tier(&next)) {
+            *nearest = distance(&next, it).min(*nearest);
         }
         placed.push(next);
     }

@@ -126,8 +126,18 @@ fn named_lines(text: &str, names: &BTreeMap<Id, String>) -> Vec<Line> {
 
 impl Assembly {
     pub fn of(words: &[u32]) -> Option<Self> {
+        Self::keeping(words, None)
+    }
+
+    /// Of what a compiler made of this module. Code that kept its ids keeps its names.
+    pub fn successor(&self, words: &[u32]) -> Option<Self> {
+        Self::keeping(words, Some(self))
+    }
+
+    fn keeping(words: &[u32], earlier: Option<&Self>) -> Option<Self> {
         let module = Module::from_words(words).ok()?;
-        let names = names_in(&module);
+        let kept = earlier.map(|it| it.names_kept_in(&module));
+        let names = names_in(&module, kept.unwrap_or_default());
         let lines = named_lines(&disassemble(words).ok()?, &names);
         let users = lines.iter().filter(|it| !it.only_describes());
         let used = users.flat_map(|it| it.ids.iter().skip(it.result().iter().len()));
@@ -137,6 +147,22 @@ impl Assembly {
             names,
             lines,
         })
+    }
+
+    fn names_kept_in(&self, later: &Module) -> BTreeMap<Id, String> {
+        let code = |module: &Module, id| {
+            let inst = module.def(id).filter(|&it| !module.is_global(it))?;
+            Some((
+                module.opcode(inst),
+                module.result_type(inst),
+                module.extended(inst),
+            ))
+        };
+        let is_kept = |id| code(later, id).is_some_and(|it| Some(it) == code(&self.module, id));
+        // A compiler that numbers its ids afresh gives a few the same number and opcode by chance.
+        let keeps_ids = later.functions().any(|it| is_kept(later.function_id(it)));
+        let kept = self.names.iter().filter(|it| keeps_ids && is_kept(*it.0));
+        kept.map(|(&id, name)| (id, name.clone())).collect()
     }
 
     pub fn name(&self, id: Id) -> String {
@@ -200,6 +226,19 @@ mod tests {
             assert_eq!(again.len(), shader.to_words().len(), "{name}");
             assert_eq!(Assembly::of(&again).unwrap().whole(), text, "{name}");
         }
+    }
+
+    #[test]
+    fn a_value_keeps_its_name_when_a_compiler_drops_an_earlier_one_like_it() {
+        let module = |code| {
+            let text = format!(
+                "%1 = OpTypeVoid %2 = OpTypeFunction %1 %3 = OpTypeInt 32 1 %4 = OpConstant %3 1
+                %5 = OpFunction %1 None %2 %6 = OpLabel {code} %8 = OpNot %3 %4 OpReturn OpFunctionEnd"
+            );
+            assemble(&text, (1, 0)).unwrap()
+        };
+        let before = Assembly::of(&module("%7 = OpNot %3 %4")).unwrap();
+        assert_eq!(before.successor(&module("")).unwrap().name(Id(8)), "%not_2");
     }
 
     #[test]

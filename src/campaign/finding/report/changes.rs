@@ -35,9 +35,16 @@ impl Finding {
         let trail = &self.record.trail;
         let kept = |name| {
             let file = trail.files.iter().find(|it| it.name == name)?;
-            Assembly::of(&words_from_bytes(&file.bytes).ok()?)
+            words_from_bytes(&file.bytes).ok()
         };
-        let mut parts = Vec::from_iter(match kept(BEFORE_PASS).zip(kept(AFTER_PASS)) {
+        let around_pass = kept(BEFORE_PASS)
+            .zip(kept(AFTER_PASS))
+            .and_then(|(before, after)| {
+                let before = Assembly::of(&before)?;
+                let after = before.successor(&after)?;
+                Some((before, after))
+            });
+        let mut parts = Vec::from_iter(match around_pass {
             Some((before, after)) => difference([(BEFORE_PASS, &before), (AFTER_PASS, &after)]),
             None => whole.and_then(difference),
         });
@@ -59,7 +66,7 @@ impl Finding {
             parts.push(files.words(".").into());
         }
         let heading = match self.record.pass {
-            Some(_) => "What the pass made of it",
+            Some(_) => "The pass",
             None => "What was made of it",
         };
         if !parts.is_empty() {

@@ -48,19 +48,17 @@ impl Finding {
             });
         let output = right
             .as_ref()
-            .and_then(|_| Assembly::of(&evidence.fault.output));
+            .and_then(|it| it.assembly.successor(&evidence.fault.output));
         let outputs = wrong_result::outputs_of(evidence);
 
         let mut parts = vec![self.headline().into()];
-        if run.is_none() || evidence.actual.is_none() {
-            parts.push(Part::Listing(
-                Language::Plain,
-                evidence.fault.message.clone(),
-            ));
+        let has_values = run.is_some() && evidence.actual.is_some();
+        if !has_values {
+            parts.extend(self.message(&evidence.fault.message, assembly.is_some()));
         }
         parts.extend(self.module(assembly.as_ref(), right.as_ref()));
         parts.extend(wrong_result::inputs(evidence));
-        if run.is_some() && evidence.actual.is_some() {
+        if has_values {
             parts.extend(wrong_result::values(evidence, &outputs));
         }
         if let Some((id, right)) = self.record.culprit.zip(right.as_ref()) {
@@ -115,6 +113,23 @@ impl Finding {
             }
             Repeatability::Unconfirmed => text.words(" It has not been run again or shrunk yet."),
         }
+    }
+
+    /// What the consumer said, unless the title has said it all.
+    fn message(&self, message: &str, shows_reduced: bool) -> Vec<Part> {
+        if self.record.signature.to_string().ends_with(message.trim()) {
+            return Vec::new();
+        }
+        let listing = Part::Listing(Language::Plain, message.into());
+        let source = Text::plain("That is from the run of ")
+            .code(VARIANT)
+            .words(".");
+        let names_ids = shows_reduced && message.contains('%');
+        Vec::from_iter(
+            [listing]
+                .into_iter()
+                .chain(names_ids.then(|| source.into())),
+        )
     }
 
     /// Only a reduced module has `assembly`. A variant keeps its numbers, which the steps, the

@@ -12,15 +12,20 @@ use crate::ir::{Decoration, ExtendedSet, Id, Inst, Module, Op, StorageClass, Typ
 /// A longer name is harder to read than the declaration that it spares.
 const MAX_LENGTH: usize = 32;
 
-pub fn names_in(module: &Module) -> BTreeMap<Id, String> {
+/// Adds to the names that some ids already have.
+pub fn names_in(module: &Module, names: BTreeMap<Id, String>) -> BTreeMap<Id, String> {
+    let mut taken = BTreeSet::from_iter(names.values().cloned());
     let mut namer = Namer {
         module,
         roles: block_roles(module),
-        names: BTreeMap::new(),
+        names,
     };
-    let (mut taken, mut repeats) = (BTreeSet::new(), BTreeMap::<String, u32>::new());
+    let mut repeats = BTreeMap::<String, u32>::new();
     for inst in module.arena() {
-        let Some(id) = module.result(inst) else {
+        let Some(id) = module
+            .result(inst)
+            .filter(|it| !namer.names.contains_key(it))
+        else {
             continue;
         };
         let mut stems = [namer.given(id), namer.stem(inst, id)]

@@ -31,8 +31,12 @@ pub fn inputs(evidence: &Evidence) -> Vec<Part> {
     let Some(text) = &evidence.inputs else {
         return Vec::new();
     };
-    let lines = text.lines();
-    let lines = Vec::from_iter(lines.skip_while(|it| it.is_empty() || it.starts_with("format")));
+    let is_preamble = |it: &&str| it.is_empty() || it.starts_with('#') || it.starts_with("format");
+    let lines = Vec::from_iter(text.lines().skip_while(is_preamble));
+    let is_input = |it: &&str| it.starts_with(' ') && !it.trim_start().starts_with("seed");
+    if !lines.iter().any(is_input) {
+        return Vec::new();
+    }
     let listing = Part::Listing(Language::Plain, lines.join("\n"));
     let file = evidence.names.inputs;
     let shown = match lines.len() {

@@ -172,6 +172,13 @@ impl Rechecked {
             .count()
     }
 
+    pub(super) fn counts(&self) -> String {
+        let words = ["fixed", "still failing", "changed", "not checked"];
+        let counts = words.into_iter().map(|it| (self.count(it), it));
+        let counts = counts.filter(|&it| it != (0, "not checked"));
+        Vec::from_iter(counts.map(|(count, word)| format!("{count} {word}"))).join(", ")
+    }
+
     /// Clear only if every finding is fixed.
     pub fn conclusion(&self) -> Conclusion {
         let unchecked = self
@@ -201,12 +208,6 @@ impl fmt::Display for Rechecked {
                 _ => writeln!(f, "{:15}{fate}", "")?,
             }
         }
-        let counts =
-            ["fixed", "still failing", "changed"].map(|it| format!("{} {it}", self.count(it)));
-        f.write_str(&counts.join(", "))?;
-        match self.count("not checked") {
-            0 => writeln!(f),
-            unchecked => writeln!(f, ", {unchecked} not checked"),
-        }
+        writeln!(f, "{}", self.counts())
     }
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod agreement;
+mod bisect;
 mod blame;
 mod compare;
 mod compiler;
@@ -18,6 +19,7 @@ mod operations;
 mod recheck;
 mod reduce;
 mod replay;
+mod results;
 mod resume;
 mod shrink;
 mod spirv_fuzz;

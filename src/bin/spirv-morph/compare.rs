@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use spirv_morph::campaign::Results;
 use spirv_morph::{Agreement, Comparison, Verdict};
 
 use crate::device::{DeviceFlags, print_device};
 use crate::error::{Error, Status};
 use crate::input::{ModuleFlags, read};
 use crate::inputs::InputsFlags;
+use crate::results::ResultsFlags;
 use crate::terminal::print;
 
 const SEEDS: u64 = 64;
@@ -33,6 +35,8 @@ pub struct Arguments {
     device: DeviceFlags,
     #[command(flatten)]
     module: ModuleFlags,
+    #[command(flatten)]
+    results: ResultsFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
@@ -58,6 +62,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         Some(inputs) => Comparison::with_inputs(&original, &other, &inputs, agreement),
         None => Comparison::new(&original, &other, seeds, agreement),
     };
+    match &inputs.save_inputs {
+        Some(path) => arguments.results.check_beside(path)?,
+        None => arguments.results.check()?,
+    }
     let (mut seed, mut verdict) = (comparison.seed, comparison.verdict.clone());
 
     // Each is judged against its own run, which knows where that module may round.
@@ -91,7 +99,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
             .map(|it| it.inputs_with(&other))
             .or(comparison.inputs.clone())
     })?;
-    match verdict == Verdict::Same && comparison.tried > 1 {
+    let is_of_all = verdict == Verdict::Same && comparison.tried > 1;
+    let deciding_seed = Some(seed).filter(|_| inputs.are_drawn() && !is_of_all);
+    match is_of_all {
+        _ if arguments.results.json => shown = None,
         true => inputs.print_origin(format_args!("seeds: 0 to {}", comparison.tried - 1))?,
         false => inputs.print_origin(format_args!("seed: {seed}"))?,
     }
@@ -109,6 +120,9 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
             ))?;
         }
     }
-    print(format_args!("{verdict}\n"))?;
+    let results = || Results::of_comparison(&verdict, deciding_seed, comparison.tried);
+    arguments
+        .results
+        .give(format_args!("{verdict}\n"), results)?;
     Ok(Status::from(&verdict))
 }

@@ -12,6 +12,9 @@ pub enum Status {
     Different = 1,
     BadInput = 2,
     Inconclusive = 3,
+    /// This and the next are only for `git bisect run`.
+    SkipCommit = 125,
+    AbortBisection = 128,
 }
 
 impl From<&Conclusion> for Status {

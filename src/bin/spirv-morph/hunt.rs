@@ -12,12 +12,15 @@ use crate::device::vulkan;
 use crate::error::{Error, Status};
 use crate::flags::{CampaignFlags, seconds, step_count};
 use crate::input::{ModuleFlags, load_modules, load_profile};
-use crate::terminal::{print, warn};
+use crate::results::ResultsFlags;
+use crate::terminal::warn;
 
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     campaign: CampaignFlags,
+    #[command(flatten)]
+    results: ResultsFlags,
     /// The originals: a folder, a module, or a file that lists them [default: the built-in corpus]
     #[arg(long, value_name = "PATH")]
     corpus: Option<PathBuf>,
@@ -85,7 +88,8 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     hunt.originals = arguments.originals;
     (hunt.seed, hunt.steps) = (arguments.seed, arguments.steps);
     (hunt.variants, hunt.time) = (arguments.variants, arguments.time);
+    arguments.results.check()?;
     let summary = hunt.run(consumer, &arguments.campaign.campaign(validator)?)?;
-    print(&summary)?;
+    arguments.results.give(&summary, || (&summary).into())?;
     Ok(Status::from(&summary.conclusion))
 }

@@ -19,7 +19,7 @@ pub struct InputsFlags {
     inputs: Option<PathBuf>,
     /// Write the inputs that gave the result to this file, to edit and give to --inputs
     #[arg(long, value_name = "FILE")]
-    save_inputs: Option<PathBuf>,
+    pub save_inputs: Option<PathBuf>,
 }
 
 impl InputsFlags {
@@ -44,6 +44,10 @@ impl InputsFlags {
             .clone()
             .and_then(|path| Some((path, inputs()?.to_string().into())));
         write_files(file)
+    }
+
+    pub fn are_drawn(&self) -> bool {
+        self.inputs.is_none()
     }
 
     /// Prints where the inputs came from: their file, or else `seeds`.

@@ -1,5 +1,6 @@
 //! The `spirv-morph` command.
 
+mod bisect;
 mod compare;
 mod device;
 mod error;
@@ -14,6 +15,7 @@ mod output;
 mod recheck;
 mod reduce;
 mod replay;
+mod results;
 mod run;
 mod show;
 mod shrink;
@@ -49,7 +51,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Runs a program on variants, and reports its distinct faults
-    Hunt(hunt::Arguments),
+    Hunt(Box<hunt::Arguments>),
     /// Turns libFuzzer's artifacts into findings
     Triage(triage::Arguments),
     /// Tells which findings a newer compiler still has
@@ -94,7 +96,19 @@ fn run() -> ExitCode {
     if spirv_fuzz::is_meant(&words, Command::has_subcommand) {
         return spirv_fuzz::main(&words);
     }
-    let outcome = match Arguments::parse_from(words).command {
+    let bad_input = match bisect::is_asked_for(&words) {
+        true => Status::AbortBisection,
+        false => Status::BadInput,
+    };
+    let arguments = match Arguments::try_parse_from(words) {
+        Ok(arguments) => arguments,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            let _ = error.print();
+            return ExitCode::from(bad_input as u8);
+        }
+    };
+    let outcome = match arguments.command {
         Command::Hunt(arguments) => hunt::run(&arguments),
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Recheck(arguments) => recheck::run(&arguments),
@@ -113,7 +127,7 @@ fn run() -> ExitCode {
     terminal::end_progress();
     let status = outcome.unwrap_or_else(|error| {
         supervisor::report(&error);
-        Status::BadInput
+        bad_input
     });
     ExitCode::from(status as u8)
 }

@@ -8,11 +8,13 @@ use std::time::Duration;
 use spirv_morph::campaign::Recheck;
 use spirv_morph::consumer::{Command, Consumer, FuzzTarget};
 
+use crate::bisect::{self, Sought};
 use crate::device::vulkan;
 use crate::error::{Error, Status};
 use crate::flags::seconds;
+use crate::results::ResultsFlags;
 use crate::supervisor::wind_down_on_signal;
-use crate::terminal::{observe, print};
+use crate::terminal::observe;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -41,6 +43,12 @@ pub struct Arguments {
     /// The program to try them on, as for hunt [default: the command that each finding holds]
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
+    /// Exit as `git bisect run` expects, in search of the commit that brought a fault in or took
+    /// it away: 125 if this build does not tell, and 128 on an error
+    #[arg(long, value_name = "COMMIT", num_args = 0..=1, require_equals = true, default_missing_value = "break")]
+    bisect: Option<Sought>,
+    #[command(flatten)]
+    results: ResultsFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
@@ -59,7 +67,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     recheck.allows_stored_programs = arguments.allow_stored_programs;
     recheck.jobs = arguments.jobs.unwrap_or(recheck.jobs);
     (recheck.cancel, recheck.observer) = (wind_down_on_signal(), &observe);
+    arguments.results.check()?;
     let rechecked = recheck.run(&arguments.folder)?;
-    print(&rechecked)?;
-    Ok(Status::from(&rechecked.conclusion()))
+    arguments.results.give(&rechecked, || (&rechecked).into())?;
+    Ok(match arguments.bisect {
+        Some(sought) => bisect::status(&rechecked, sought),
+        None => Status::from(&rechecked.conclusion()),
+    })
 }

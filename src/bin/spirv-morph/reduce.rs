@@ -14,8 +14,9 @@ use crate::error::{Error, Status};
 use crate::files::{check_is_no_input, is_file_like, protect, write_files};
 use crate::flags::{conditions, seconds};
 use crate::input::ModuleFlags;
+use crate::results::ResultsFlags;
 use crate::supervisor::wind_down_on_signal;
-use crate::terminal::{observe, print, say, show_progress};
+use crate::terminal::{observe, say, show_progress};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -50,6 +51,8 @@ pub struct Arguments {
     command: Vec<OsString>,
     #[command(flatten)]
     module: ModuleFlags,
+    #[command(flatten)]
+    results: ResultsFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
@@ -93,8 +96,11 @@ fn findings(
     recheck.allows_stored_programs = arguments.allow_stored_programs;
     recheck.jobs = arguments.jobs.unwrap_or(recheck.jobs);
     (recheck.cancel, recheck.observer) = (wind_down_on_signal(), &observe);
+    arguments.results.check()?;
     let reductions = recheck.reduce(&arguments.input, arguments.max_runs)?;
-    print(&reductions)?;
+    arguments
+        .results
+        .give(&reductions, || (&reductions).into())?;
     Ok(reductions.are_minimal())
 }
 
@@ -107,6 +113,7 @@ fn module(arguments: &Arguments, output: &Path, consumer: &dyn Consumer) -> Resu
     arguments.command.iter().for_each(protect);
     let beside = is_file_like(output).then(|| output.with_extension("inputs.txt"));
     check_is_no_input(output)?;
+    arguments.results.check_beside(output)?;
     beside.as_deref().map_or(Ok(()), check_is_no_input)?;
     let timeout = arguments.timeout.unwrap_or(Conditions::default().timeout);
     reduce.conditions = conditions(timeout, arguments.module.validator());
@@ -132,9 +139,12 @@ fn module(arguments: &Arguments, output: &Path, consumer: &dyn Consumer) -> Resu
         None => signature.to_string(),
     };
     let text = format!("{what}\nreduced {reduced}{remark}");
-    match beside {
-        Some(_) => print(text + "\n")?,
-        None => write(&reduced).map(|()| say(text))?,
-    }
+    let text = match beside {
+        Some(_) => text + "\n",
+        None => write(&reduced)
+            .map(|()| say(text))
+            .map(|()| String::new())?,
+    };
+    arguments.results.give(text, || (&reduced).into())?;
     Ok(reduced.is_minimal)
 }

@@ -8,7 +8,7 @@ use spirv_morph::consumer::FuzzTarget;
 
 use crate::error::{Error, Status};
 use crate::flags::CampaignFlags;
-use crate::terminal::print;
+use crate::results::ResultsFlags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,15 +20,18 @@ pub struct Arguments {
     artifacts: Vec<PathBuf>,
     #[command(flatten)]
     campaign: CampaignFlags,
+    #[command(flatten)]
+    results: ResultsFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let campaign = arguments.campaign.campaign(Validator::built_in())?;
+    arguments.results.check()?;
     let summary = triage(
         &FuzzTarget::new(&arguments.target),
         &arguments.artifacts,
         &campaign,
     )?;
-    print(&summary)?;
+    arguments.results.give(&summary, || (&summary).into())?;
     Ok(Status::from(&summary.conclusion))
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::bench::{Memo, on_bench};
 use super::finding::Finding;
 use super::finding::record::Repeatability;
 use crate::consumer::description::StoredConsumer;
@@ -9,6 +10,7 @@ use crate::consumer::pipeline::{Pipeline, Stage};
 use crate::consumer::subject::{Response, Subject};
 use crate::consumer::trial::{Checks, Specimen, stand_in};
 use crate::consumer::{Description, Error};
+use crate::judge::cause::{Causes, Explanation, Trigger, explain};
 use crate::judge::{Fault, FaultClass, Oracle, Signature};
 use crate::system::wording::one_line;
 
@@ -52,7 +54,7 @@ pub fn fate_of(finding: &Finding, subject: Subject) -> Result<Fate, Error> {
         let signature = subject
             .conditions
             .policy
-            .signature_of(&fault, &finding.case.sequence);
+            .signature_in(&fault, &finding.case);
         match signature == record.signature || record.fault.recurs_as(&fault) {
             true => Fate::StillFailing,
             false => Fate::Changed(signature),
@@ -74,6 +76,14 @@ pub fn fate_of(finding: &Finding, subject: Subject) -> Result<Fate, Error> {
                 Fate::NotChecked(one_line(why))
             }
             Response::Unsupported(words) => Fate::Unsupported(one_line(words)),
+            Response::Failed(fault) if is_by_another_cause(finding, &fault, subject)? => {
+                Fate::Changed(
+                    subject
+                        .conditions
+                        .policy
+                        .signature_in(&fault, &finding.case),
+                )
+            }
             Response::Failed(fault) => fate_of_fault(fault),
         };
         if fate != Fate::Fixed {
@@ -116,6 +126,22 @@ pub fn fate_of(finding: &Finding, subject: Subject) -> Result<Fate, Error> {
         }
         _ => fate,
     })
+}
+
+/// Whether the variant's fault, which has no message to go by, is there without the finding's trigger
+/// too. A variant is large, and may hold a second cause.
+fn is_by_another_cause(finding: &Finding, fault: &Fault, subject: Subject) -> Result<bool, Error> {
+    let record = &finding.record;
+    let has_trigger = Trigger::in_signature(&record.signature).is_some();
+    if !has_trigger || !fault.is_nameless() || finding.reduced.is_none() {
+        return Ok(false);
+    }
+    let mut own = Causes::default();
+    own.add(&record.signature, &record.aliases);
+    let explanation = on_bench(subject, finding.specimen(), &mut Memo::default(), |bench| {
+        explain(&finding.variant, fault, &own, bench)
+    })?;
+    Ok(!matches!(explanation, Explanation::Known(_)))
 }
 
 /// Why a run that showed no fault does not show that this one is gone.

@@ -25,11 +25,13 @@
 //! ```
 
 mod allowed;
+mod bench;
 mod blame;
 mod document;
 mod fate;
 mod finding;
 mod hunt;
+mod investigate;
 mod ledger;
 mod options;
 mod page;
@@ -38,6 +40,7 @@ mod recheck;
 mod reduce;
 mod reduce_stored;
 mod refine;
+mod regroup;
 mod results;
 mod summary;
 mod tally;

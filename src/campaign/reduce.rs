@@ -8,6 +8,7 @@ use crate::consumer::description::StoredConsumer;
 use crate::consumer::subject::{Response, Subject};
 use crate::consumer::trial::{Sets, Specimen};
 use crate::consumer::{Conditions, Consumer, Error};
+use crate::judge::cause::{Scene, Trigger};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test, instruction_count};
 use crate::judge::{Case, Fault, FaultClass, Inputs};
 use crate::module::{Sequence, Shader};
@@ -94,6 +95,8 @@ struct Search<'a> {
     /// Its case has no facts.
     like: Specimen<'a>,
     wanted: &'a Fault,
+    /// A candidate that has one of these might fail by another cause.
+    shunned: &'a [Trigger],
     best: Reduced,
     improved: Improved<'a>,
     error: Option<Error>,
@@ -106,13 +109,6 @@ fn reducer<'a>(subject: Subject<'a>, case: &Case, meaning: Meaning, runs: usize)
         meaning,
         max_tests: runs,
         cancel: &subject.conditions.cancel,
-    }
-}
-
-fn meaning_for(fault: &Fault, stored: Option<Inputs>) -> Meaning {
-    match fault.class {
-        FaultClass::WrongResult => Meaning::Defined(stored),
-        _ => Meaning::Any,
     }
 }
 
@@ -147,6 +143,10 @@ impl Search<'_> {
     }
 
     fn try_on(&mut self, module: &[u32], sets: &[Inputs]) -> Result<Answer, Error> {
+        let scene = self.shunned.first().and_then(|_| Scene::new(module));
+        if scene.is_some_and(|scene| self.shunned.iter().any(|it| it.is_in(&scene))) {
+            return Ok(Answer::Passes);
+        }
         let specimen = candidate(self.like, module, sets);
         let fault = self.subject.shows(specimen, self.wanted)?;
         self.best.runs += 1;
@@ -207,7 +207,7 @@ impl Reduce {
         };
         // What the facts said lives on in the inputs that showed it.
         let kept = fault.inputs.clone().filter(|_| !shader.facts().is_empty());
-        let meaning = meaning_for(&fault, kept.or(self.inputs.clone()));
+        let meaning = Meaning::of(&fault, kept.or(self.inputs.clone()));
         let allowance = fault.class.is_slow().then_some(SLOW_RUNS);
         let runs = self.max_runs.or(allowance).unwrap_or(usize::MAX);
         let best = Reduced::starting_from(first.module, fault.clone());
@@ -219,6 +219,7 @@ impl Reduce {
                 ..first
             },
             wanted: &fault,
+            shunned: &[],
             best,
             improved: &mut improved,
             error: None,
@@ -233,8 +234,7 @@ pub fn obstacle(finding: &Finding) -> Option<&'static str> {
     match finding.record.repeatability {
         Repeatability::Flaky => Some("it is flaky"),
         Repeatability::Unconfirmed => Some("it is not confirmed; resume its campaign"),
-        // Such a check may hold any module to the meaning of the original.
-        _ if fault.class == FaultClass::WrongResult && fault.inputs.is_none() => {
+        _ if !fault.is_reducible() => {
             Some("the consumer's own check found it, not the interpreter")
         }
         _ => None,
@@ -242,18 +242,20 @@ pub fn obstacle(finding: &Finding) -> Option<&'static str> {
 }
 
 /// Goes on from the finding's reduced module, or else from its variant, and enters the result. None
-/// if neither fails by itself. If it is cancelled, that is the best so far.
+/// if neither fails by itself. If it is cancelled, that is the best so far. No candidate has any of
+/// `shunned`.
 pub fn reduce(
     finding: &mut Finding,
     subject: Subject,
     max_runs: Option<usize>,
+    shunned: &[Trigger],
 ) -> Result<Option<Reduced>, Error> {
     let (wanted, case) = (&finding.record.fault, &finding.case.without_facts());
     let allowance = match wanted.class.is_slow() {
         true => SLOW_RUNS,
         false => CAMPAIGN_RUNS,
     };
-    let meaning = meaning_for(wanted, wanted.inputs.clone());
+    let meaning = Meaning::of(wanted, wanted.inputs.clone());
     let reducer = reducer(subject, case, meaning, max_runs.unwrap_or(allowance));
     let like = Specimen {
         case,
@@ -278,6 +280,7 @@ pub fn reduce(
         subject,
         like,
         wanted,
+        shunned,
         best,
         improved: &mut |_| Ok(()),
         error: None,

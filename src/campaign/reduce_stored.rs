@@ -33,7 +33,7 @@ impl Recheck<'_> {
         let reduce = |folder: &Path, mut finding: Finding, subject: Subject| {
             let before = finding.reduced.clone();
             let gone = || Error::Usage("its module does not fail as it did".into());
-            let reduced = reduce(&mut finding, subject, max_runs)?.ok_or_else(gone)?;
+            let reduced = reduce(&mut finding, subject, max_runs, &[])?.ok_or_else(gone)?;
             if finding.reduced != before {
                 // What was reduced before a Ctrl-C is still to be saved.
                 match blame(&mut finding, subject) {

@@ -6,6 +6,7 @@ use crate::consumer::Error;
 use crate::consumer::subject::Subject;
 use crate::consumer::trial::Specimen;
 use crate::engine::{Judgement, ShrinkError, ShrinkTest, Shrinker};
+use crate::judge::cause::Detour;
 use crate::judge::panics::catch;
 use crate::judge::{Case, Fault};
 
@@ -19,6 +20,7 @@ struct Search<'a> {
     subject: Subject<'a>,
     found: Specimen<'a>,
     wanted: &'a Fault,
+    detour: &'a Detour,
     tries: usize,
     error: Option<Error>,
 }
@@ -29,11 +31,36 @@ impl Search<'_> {
         faults.find_map(Result::transpose).transpose()
     }
 
+    /// None if the module has no known trigger.
+    fn rewritten(&self, module: &[u32]) -> Option<Vec<u32>> {
+        let is_valid = &mut |module: &[u32]| {
+            let objection = self.subject.objection_to(Specimen {
+                module,
+                ..self.found
+            });
+            matches!(objection, Ok(None))
+        };
+        self.detour.apply(module, is_valid)
+    }
+
+    /// Of a module that a sequence gives, once the known triggers are rewritten in it.
+    fn fault_behind(&self, specimen: Specimen) -> Result<Option<Fault>, Error> {
+        match self.rewritten(specimen.module) {
+            Some(module) => self.fault_in(Specimen {
+                module: &module,
+                is_whole: false,
+                ..specimen
+            }),
+            None => self.fault_in(specimen),
+        }
+    }
+
     fn fault_in_case(&self, case: &Case) -> Result<Option<Fault>, Error> {
         let module = &Finding::variant_of(case);
-        self.fault_in(Specimen {
+        self.fault_behind(Specimen {
             case,
             module,
+            is_whole: true,
             ..self.found
         })
     }
@@ -90,7 +117,7 @@ impl Search<'_> {
 
 impl ShrinkTest for Search<'_> {
     fn judge(&mut self, module: &[u32]) -> Judgement {
-        match self.fault_in(Specimen {
+        match self.fault_behind(Specimen {
             module,
             is_whole: false,
             ..self.found
@@ -107,11 +134,19 @@ impl ShrinkTest for Search<'_> {
 
 /// Runs a finding again, and shrinks it if it fails at least once more. Then it is `subject`'s,
 /// whose tools have `versions`, whatever found it first. Tells whether it failed again.
-pub fn refine(finding: &mut Finding, subject: Subject, versions: &[String]) -> Result<bool, Error> {
+///
+/// `detour` made its variant of what its sequence gives.
+pub fn refine(
+    finding: &mut Finding,
+    detour: &Detour,
+    subject: Subject,
+    versions: &[String],
+) -> Result<bool, Error> {
     let mut search = Search {
         subject,
         found: finding.specimen(),
         wanted: &finding.record.fault,
+        detour,
         tries: 1,
         error: None,
     };
@@ -132,7 +167,12 @@ pub fn refine(finding: &mut Finding, subject: Subject, versions: &[String]) -> R
     {
         match search.fault_in_case(&case)? {
             Some(again) => {
-                (finding.variant, finding.case, fault) = (Finding::variant_of(&case), case, again)
+                let plain = Finding::variant_of(&case);
+                let rewritten = search.rewritten(&plain);
+                if rewritten.is_none() {
+                    finding.record.avoided.clear();
+                }
+                (finding.variant, finding.case, fault) = (rewritten.unwrap_or(plain), case, again)
             }
             // Shrinking was led astray, so the sequence stays as it was found.
             None => repeatability = Repeatability::Flaky,
@@ -142,10 +182,8 @@ pub fn refine(finding: &mut Finding, subject: Subject, versions: &[String]) -> R
     // It ran on stored inputs, which the old seed had drawn.
     fault.seed = fault.seed.or(record.fault.seed);
     record.format = FORMAT;
-    record.signature = subject
-        .conditions
-        .policy
-        .signature_of(&fault, &finding.case.sequence);
+    record.signature = (subject.conditions.policy).signature_in(&fault, &finding.case);
+    record.aliases.clear();
     (record.tools, record.setup) = (Finding::tools(versions, &fault), Setup::of(subject));
     (record.fault, record.repeatability) = (fault, repeatability);
     Ok(true)

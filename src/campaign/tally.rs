@@ -20,6 +20,15 @@ pub(super) enum Entry {
     NotJudged(String),
 }
 
+impl Entry {
+    pub fn of_failure(class: FaultClass, is_known: bool) -> Self {
+        match is_known {
+            true => Self::Known(class),
+            false => Self::Finding(class),
+        }
+    }
+}
+
 impl From<&Checks> for Entry {
     fn from(checks: &Checks) -> Self {
         match &checks.doubt {
@@ -40,9 +49,9 @@ pub struct Tally {
     pub tried: u64,
     /// Every check that was due was made, and showed no fault.
     pub passed: u64,
-    /// It failed, with a signature that is not known.
+    /// It failed, by a cause that is not known.
     pub findings: u64,
-    /// It failed, with a known signature.
+    /// It failed, by a known cause.
     pub known: u64,
     /// It is beyond the consumer's stated limits.
     pub unsupported: u64,
@@ -72,7 +81,7 @@ impl Tally {
         self.compared += u64::from(is_compared);
     }
 
-    /// A wrong result is only seen to be known once it is shrunk.
+    /// A failure may only be seen to be known once it is reduced.
     pub(super) fn recount_as_known(&mut self) {
         if let Some(rest) = self.findings.checked_sub(1) {
             (self.findings, self.known) = (rest, self.known + 1);
@@ -124,7 +133,7 @@ pub struct Progress {
     pub tried_now: u64,
     /// How many signatures have a finding that counts.
     pub distinct: u64,
-    /// How many failures wait to be shrunk, or are being so.
+    /// How many failures wait to be reduced, or are being so.
     pub pending: u64,
     /// False if the consumer gives nothing to compare.
     pub checks_meaning: bool,
@@ -143,7 +152,7 @@ impl fmt::Display for Progress {
             self.distinct
         )?;
         if self.pending > 0 {
-            write!(f, ", shrinking {}", self.pending)?;
+            write!(f, ", reducing {}", self.pending)?;
         }
         if !self.checks_meaning {
             write!(f, "; meaning not checked")?;

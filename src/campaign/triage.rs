@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::finding::Finding;
-use super::ledger::{Ledger, Pending};
+use super::ledger::{Dossier, Ledger, Source, entries};
 use super::options::Campaign;
 use super::summary::Summary;
 use super::tally::Entry;
@@ -41,12 +41,10 @@ pub fn triage(
     let (ledger, pending) = Ledger::open(campaign, target)?;
     let mut seen = ledger.state().artifacts.clone();
     files.retain(|(bytes, _)| seen.insert(stable_hash(bytes)));
-    let outcome = ledger.resume(&pending, None).and_then(|()| {
-        let pending = enter_all(&ledger, target, &files)?;
-        jobs::map(&pending, campaign.jobs, &campaign.conditions.cancel, |it| {
-            ledger.settle(it)
-        })
-        .map(drop)
+    let outcome = ledger.resume(&pending, None).and_then(|pending| {
+        let mut waiting = Vec::from_iter(pending.into_iter().map(Dossier::from));
+        waiting.extend(decode_all(&ledger, target, &files)?);
+        ledger.work_through(waiting, None)
     });
     let this_run = ledger.state().this_run.clone();
     let unjudged = files.len() as u64 - this_run.tried + this_run.not_judged;
@@ -55,46 +53,38 @@ pub fn triage(
     ledger.close(outcome, shortfall)
 }
 
-fn enter_all(
+/// Counts those that do not fail, and gives the others.
+fn decode_all(
     ledger: &Ledger,
     target: &FuzzTarget,
     files: &[(Vec<u8>, PathBuf)],
-) -> Result<Vec<Pending>, Error> {
-    let (campaign, mut pending) = (ledger.campaign, Vec::new());
+) -> Result<Vec<Dossier>, Error> {
+    let (campaign, mut failures) = (ledger.campaign, Vec::new());
     let decoded = jobs::map(files, campaign.jobs, &campaign.conditions.cancel, |it| {
         decode(ledger, target, &it.0)
     })?;
     for ((bytes, path), decoded) in files.iter().zip(decoded) {
-        let entry = match decoded {
+        match decoded {
             Decoded::Ends(entry, warning) => {
                 campaign.warn(format_args!("{}: {warning}", path.display()));
-                entry
+                ledger.state().enter(&entry);
             }
-            Decoded::Fails(mut finding) => {
-                finding.record.number = ledger.state().tried_in_all();
-                let (entry, saved) = ledger.enter(*finding)?;
-                pending.extend(saved);
-                ledger.state().artifacts.insert(stable_hash(bytes));
-                entry
+            Decoded::Fails(finding) => {
+                failures.push(Dossier::new(*finding, Source::Artifact(stable_hash(bytes))));
             }
-        };
-        ledger.state().enter(&entry);
-        ledger.save()?;
+        }
     }
-    Ok(pending)
+    Ok(failures)
 }
 
 fn files_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    if !path.is_dir() {
-        return Ok(vec![path.to_owned()]);
+    match path.is_dir() {
+        true => Ok(entries(path)?
+            .into_iter()
+            .filter(|it| it.is_file())
+            .collect()),
+        false => Ok(vec![path.to_owned()]),
     }
-    let entries = path
-        .read_dir()
-        .and_then(|it| it.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.in_file(path)?;
-    files.retain(|it| it.is_file());
-    files.sort();
-    Ok(files)
 }
 
 fn decode(ledger: &Ledger, target: &FuzzTarget, artifact: &[u8]) -> Result<Decoded, Error> {

@@ -223,7 +223,5 @@ impl<'a> Trial<'a> {
 
 /// A module with the facts and the environment of the original that it came from.
 pub(crate) fn stand_in(original: &Shader, words: &[u32]) -> Result<Shader, Error> {
-    let shader = Shader::from_words(words).map_err(Error::UnreadableVariant)?;
-    let shader = shader.with_environment(original.environment());
-    Ok(shader.with_facts(original.facts().clone()))
+    original.stand_in(words).map_err(Error::UnreadableVariant)
 }

@@ -7,19 +7,47 @@ use crate::module::Sequence;
 
 impl Setup {
     pub fn abort(&self, fault: &Fault, sequence: &Sequence) -> ! {
-        eprintln!("\nspirv-morph: {fault}");
-        if let Some(backtrace) = take_backtrace().filter(|_| fault.class == FaultClass::Crash) {
+        self.abort_at(&NewFault::plain(fault.clone(), sequence))
+    }
+
+    pub(super) fn abort_at(&self, new: &NewFault) -> ! {
+        eprintln!("\nspirv-morph: {}", new.fault);
+        if let Some(backtrace) = take_backtrace().filter(|_| new.fault.class == FaultClass::Crash) {
             eprintln!("{backtrace}");
         }
-        let when = match fault.class {
-            FaultClass::WrongResult if !self.knows_a_wrong_result() => " before shrinking",
-            _ => "",
+        if new.fault != new.first {
+            eprintln!("spirv-morph: this shows once the triggers of known causes are rewritten");
+        }
+        let when = if new.is_named {
+            ""
+        } else {
+            " before shrinking"
         };
-        let signature = fault.signature(sequence);
-        eprintln!("spirv-morph: signature{when}: {signature}");
-        eprintln!("{}", line_for_clusterfuzz(&signature));
-        self.exchange.export_fault(fault);
+        eprintln!("spirv-morph: signature{when}: {}", new.signature);
+        eprintln!("{}", line_for_clusterfuzz(&new.signature));
+        self.exchange.export_fault(&new.first);
         std::process::abort()
+    }
+}
+
+/// A fault that ends the run.
+pub(super) struct NewFault {
+    pub fault: Fault,
+    /// What the variant itself shows, which a known cause may explain.
+    pub first: Fault,
+    pub signature: Signature,
+    /// False if triage will give it another signature.
+    pub is_named: bool,
+}
+
+impl NewFault {
+    pub fn plain(fault: Fault, sequence: &Sequence) -> Self {
+        Self {
+            signature: fault.signature(sequence),
+            is_named: fault.class != FaultClass::WrongResult,
+            first: fault.clone(),
+            fault,
+        }
     }
 }
 

@@ -2,11 +2,14 @@
 
 use std::sync::PoisonError;
 
+use super::abort::NewFault;
+use super::bench::ClosureBench;
 use super::setup::Setup;
 use crate::engine::Shrinker;
+use crate::judge::cause::{Explanation, explain};
 use crate::judge::oracle::take_was_conclusive;
 use crate::judge::panics::catch;
-use crate::judge::{Fault, FaultClass, Ruling};
+use crate::judge::{Fault, FaultClass, Ruling, Signature};
 use crate::module::{Sequence, Variant};
 
 /// Keeps shrinking within a fuzzer's time limit.
@@ -14,23 +17,28 @@ const MAX_SHRINK_TESTS: usize = 2000;
 
 /// Runs a consumer on a variant, and aborts if it panics or returns a fault that is new.
 ///
-/// A fault is counted and passed over if its signature is known, or if it is a rejection that the
-/// profile's `unsupported_messages` match: see [`Policy`](crate::Policy). A wrong result has its signature only once it is
-/// shrunk, so if any is known, `consumer` also runs on smaller variants of the same original.
+/// A fault is counted and passed over if a known cause explains it, or if it is a rejection that the
+/// profile's `unsupported_messages` match: see [`Policy`](crate::Policy). To tell, `consumer` also
+/// runs on the variant with the known causes' triggers rewritten, and what is still wrong there is
+/// new. With the `validator` feature, it then runs on smaller modules, which name the cause.
+///
+/// Those modules need not mean what the original does. If an [`Oracle`](crate::Oracle) of the
+/// original objects to their output, that is judged again, against the module that it came from.
 pub fn check(variant: &Variant, mut consumer: impl FnMut(&[u32]) -> Result<(), Fault>) {
     let setup = Setup::global();
-    if let Some((fault, sequence)) = setup.new_fault(variant, &mut consumer) {
-        setup.abort(&fault, &sequence);
+    if let Some(new) = setup.new_fault(variant, &mut consumer) {
+        setup.abort_at(&new);
     }
 }
 
+type Run<'a> = &'a mut dyn FnMut(&[u32]) -> Option<Fault>;
+
 impl Setup {
-    /// The fault, and the sequence that its signature goes by.
     pub(super) fn new_fault(
         &self,
         variant: &Variant,
         consumer: &mut dyn FnMut(&[u32]) -> Result<(), Fault>,
-    ) -> Option<(Fault, Sequence)> {
+    ) -> Option<NewFault> {
         let mut run = |words: &[u32]| catch(|| consumer(words)).and_then(|it| it).err();
         take_was_conclusive();
         let Some(fault) = run(variant.words()) else {
@@ -39,29 +47,74 @@ impl Setup {
             }
             return None;
         };
+        // Triage does all else itself.
+        if self.policy.is_unsupported(&fault) || self.exchange.imported().is_some() {
+            let new = NewFault::plain(fault, variant.sequence());
+            return (!self.passes_over(&new.fault, variant.sequence())).then_some(new);
+        }
+        match fault.is_reducible() {
+            true => self.new_cause(variant, fault, &mut run),
+            false => self.new_kinds(variant, fault, &mut run),
+        }
+    }
+
+    fn new_cause(&self, variant: &Variant, first: Fault, run: Run) -> Option<NewFault> {
+        let mut bench = ClosureBench::new(variant.original(), &self.policy, run);
+        let known = match explain(variant.words(), &first, &self.causes, &mut bench) {
+            Explanation::Known(name) | Explanation::Alike(name, ..) => name,
+            Explanation::New(left) => {
+                let named = bench.name(&left);
+                let plain = NewFault::plain(left.fault, variant.sequence());
+                let (signature, aliases) = named
+                    .clone()
+                    .unwrap_or((plain.signature.clone(), Vec::new()));
+                match self.causes.identify(&signature, &aliases) {
+                    Some(name) => name.clone(),
+                    None => {
+                        let is_named = plain.is_named || named.is_some();
+                        return Some(NewFault {
+                            first,
+                            signature,
+                            is_named,
+                            ..plain
+                        });
+                    }
+                }
+            }
+        };
+        self.count(Ruling::Known, known);
+        None
+    }
+
+    /// For a wrong result that the consumer's own check found, which goes by its kinds.
+    fn new_kinds(&self, variant: &Variant, fault: Fault, run: Run) -> Option<NewFault> {
         let mut sequence = variant.sequence().clone();
-        if fault.class == FaultClass::WrongResult && self.knows_a_wrong_result() {
+        let mut known = self.policy.known.iter();
+        let is_named = known.any(|it| it.is_of(FaultClass::WrongResult));
+        if is_named {
             let mut recurs = |words: &[u32]| run(words).is_some_and(|it| it.resembles(&fault));
             let shrinker = Shrinker::new().max_tests(MAX_SHRINK_TESTS);
             if let Ok(shrunk) = shrinker.shrink(variant.original(), &sequence, &mut recurs) {
                 sequence = shrunk.variant.sequence().clone();
             }
         }
-        (!self.passes_over(&fault, &sequence)).then_some((fault, sequence))
+        (!self.passes_over(&fault, &sequence)).then(|| NewFault {
+            is_named,
+            ..NewFault::plain(fault, &sequence)
+        })
     }
 
-    pub(super) fn knows_a_wrong_result(&self) -> bool {
-        let mut known = self.policy.known.iter();
-        known.any(|it| it.is_of(FaultClass::WrongResult))
-    }
-
-    /// Whether the run goes on. Says so the first time, and each time the count has doubled.
+    /// Whether the run goes on, by the fault's own signature.
     pub fn passes_over(&self, fault: &Fault, sequence: &Sequence) -> bool {
         let why = self.policy.rule(fault, sequence);
-        if why == Ruling::New {
-            return false;
+        if why != Ruling::New {
+            self.count(why, self.policy.signature_of(fault, sequence));
         }
-        let signature = self.policy.signature_of(fault, sequence);
+        why != Ruling::New
+    }
+
+    /// Tells of it the first time, and each time that the count has doubled.
+    fn count(&self, why: Ruling, signature: Signature) {
         let mut counts = self
             .passed_over
             .lock()
@@ -71,6 +124,5 @@ impl Setup {
         if count.is_power_of_two() {
             eprintln!("spirv-morph: {why}, {count} so far: {signature}");
         }
-        true
     }
 }

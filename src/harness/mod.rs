@@ -33,6 +33,7 @@
 //! | `SPIRV_MORPH_IMPORT` | a folder whose case is run in place of the input |
 
 mod abort;
+mod bench;
 mod exchange;
 mod give_up;
 mod judge;

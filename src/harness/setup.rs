@@ -8,6 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use super::exchange::Exchange;
 use super::give_up::give_up;
 use crate::engine::{Corpus, Profile};
+use crate::judge::cause::Causes;
 pub use crate::judge::exchange::{EXPORT, IMPORT};
 use crate::judge::{Case, Inputs, Known, Policy, Signature};
 
@@ -31,6 +32,7 @@ pub struct Setup {
     pub(super) corpus: Corpus,
     pub(super) profile: Profile,
     pub(super) policy: Policy,
+    pub(super) causes: Causes,
     pub(super) passed_over: Mutex<BTreeMap<Signature, u64>>,
     pub exchange: Exchange,
 }
@@ -85,13 +87,15 @@ impl Harness {
             let made = std::fs::create_dir_all(folder).map(|()| folder.to_owned());
             made.map_err(|error| format!("{}: {error}", folder.display()))
         })?;
-        let known = self.known.iter().chain(more_known.iter());
+        let mut known = self.known;
+        known.add(more_known);
         let policy = Policy {
-            known: known.filter(|_| imported.is_none()).cloned().collect(),
+            known: imported.as_ref().map_or(known, |_| Known::default()),
             ..Policy::default()
         };
         Ok(Setup {
             corpus: admitted(&corpus.unwrap_or_else(Corpus::built_in), &profile)?,
+            causes: Causes::new(&policy.known),
             policy: policy.with_profile(&profile),
             profile,
             passed_over: Mutex::default(),

@@ -145,7 +145,7 @@ fn an_exported_case_takes_the_place_of_any_input() {
     assert_eq!(importing.exchange.settings(vec!["-Os".into()]), ["-O"]);
     assert_eq!(Case::read(second).unwrap().settings, ["-O"]);
     let mut reject = |_: &[u32]| Err(Fault::new(FaultClass::Rejection, "no"));
-    let (fault, _) = importing.new_fault(&exported, &mut reject).unwrap();
+    let fault = importing.new_fault(&exported, &mut reject).unwrap().fault;
     importing.exchange.export_fault(&fault);
     let json = fs::read(second.join("fault.json")).unwrap();
     assert_eq!(serde_json::from_slice::<Fault>(&json).unwrap(), fault);
@@ -176,10 +176,10 @@ fn an_imported_case_goes_on_with_what_the_engine_left_unfinished() {
 fn a_panic_goes_by_its_site_and_only_a_known_or_unsupported_fault_is_passed_over() {
     let (line, mut crash) = (line!(), |words: &[u32]| panic!("{} words", words.len()));
     let variant = variant(Setup::global(), &[]);
-    let (fault, sequence) = Setup::global().new_fault(&variant, &mut crash).unwrap();
+    let new = Setup::global().new_fault(&variant, &mut crash).unwrap();
     let signature = format!("crash: src/harness/tests.rs:{line}");
-    assert_eq!(fault.signature(&sequence).to_string(), signature);
-    assert_eq!(Fault::crash_in(&fault.message), Some(fault));
+    assert_eq!(new.signature.to_string(), signature);
+    assert_eq!(Fault::crash_in(&new.fault.message), Some(new.fault));
 
     let profile = Profile::from_toml("unsupported_messages = ['not yet']").unwrap();
     let harness = Harness::new()
@@ -201,7 +201,7 @@ fn a_panic_goes_by_its_site_and_only_a_known_or_unsupported_fault_is_passed_over
 }
 
 #[test]
-fn a_wrong_result_is_shrunk_to_learn_whether_it_is_known() {
+fn a_wrong_result_of_an_own_check_is_shrunk_to_learn_whether_it_is_known() {
     let original = variant(Setup::global(), &[]).original().clone();
     let kinds = [Kind::SplitBlock, Kind::SetFunctionControl];
     let generator = Generator::new().only(kinds).swarm(false).steps(12);
@@ -213,8 +213,12 @@ fn a_wrong_result_is_shrunk_to_learn_whether_it_is_known() {
     };
     let mut signature = |known| {
         let setup = setup(Harness::new().known(Known::from_text(known)), &[]).unwrap();
-        let (fault, sequence) = setup.new_fault(&variant, &mut consumer)?;
-        Some(fault.signature(&sequence).to_string())
+        Some(
+            setup
+                .new_fault(&variant, &mut consumer)?
+                .signature
+                .to_string(),
+        )
     };
     let shrunk = "wrong result: split_block";
     assert_eq!(signature("").unwrap(), "wrong result: set_function_control");

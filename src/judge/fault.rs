@@ -30,6 +30,16 @@ pub enum FaultClass {
 }
 
 impl FaultClass {
+    pub(crate) const ALL: [Self; 7] = [
+        Self::Crash,
+        Self::Hang,
+        Self::OutOfMemory,
+        Self::Rejection,
+        Self::InvalidOutput,
+        Self::WrongResult,
+        Self::Flood,
+    ];
+
     /// Whether showing it takes a whole limit of time, memory or disk.
     pub(crate) fn is_slow(self) -> bool {
         matches!(self, Self::Hang | Self::OutOfMemory | Self::Flood)

@@ -1,6 +1,6 @@
 //! The signatures that a run should go on past.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -17,7 +17,10 @@ use crate::system::text;
 /// assert!(known.contains(&Signature::new(FaultClass::Crash, "src/lower.rs:88")));
 /// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Known(BTreeSet<Signature>);
+pub struct Known(Entries);
+
+/// Each with the other signatures that its cause goes by.
+type Entries = BTreeMap<Signature, Vec<Signature>>;
 
 /// Why a list of known signatures could not be read.
 #[derive(Debug, thiserror::Error)]
@@ -36,47 +39,80 @@ impl Known {
     pub(crate) const PENDING: &str = "pending-";
     /// The folder in which a campaign keeps an example of what each known signature matched.
     pub(crate) const EXAMPLES: &str = "known-examples";
+    /// Starts a line that gives another signature of the cause above it.
+    const ALSO: &str = "also ";
     /// How deep findings are looked for.
     const MAX_DEPTH: usize = 4;
 
-    /// A signature on each line. Blank lines and those that start with `#` are left out.
+    /// A signature on each line. Blank lines and those that start with `#` are left out. One
+    /// that starts with `also` gives another signature of the cause above it.
     pub fn from_text(text: &str) -> Self {
         let lines = text.trim_start_matches('\u{FEFF}').split(['\r', '\n']);
         let lines = lines
             .map(str::trim)
             .filter(|line| !line.is_empty() && !line.starts_with('#'));
-        lines.map(Signature::from_line).collect()
+        let (mut entries, mut last) = (Entries::new(), None);
+        for line in lines {
+            let signature = Signature::from_line(line.strip_prefix(Self::ALSO).unwrap_or(line));
+            match last.clone().filter(|_| line.starts_with(Self::ALSO)) {
+                Some(name) => entries.entry(name).or_default().push(signature),
+                None => drop(entries.entry(last.insert(signature).clone()).or_default()),
+            }
+        }
+        Self(entries)
+    }
+
+    /// The lines that [`Self::from_text`] reads as one cause.
+    pub(crate) fn lines_for(name: &Signature, aliases: &[Signature]) -> String {
+        let aliases = aliases.iter().map(|it| format!("{}{it}\n", Self::ALSO));
+        format!("{name}\n") + &String::from_iter(aliases)
+    }
+
+    pub(crate) fn aliases_of(&self, name: &Signature) -> &[Signature] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Adds the entries of another list.
+    pub fn add(&mut self, other: Self) {
+        for (name, aliases) in other.0 {
+            self.0.entry(name).or_default().extend(aliases);
+        }
     }
 
     /// Reads a file as [`Self::from_text`] does, or the signatures of all findings in a folder.
     /// What a campaign holds as pending, as fixed or as an example of a known signature is left out.
     pub fn load(path: &Path) -> Result<Self, KnownError> {
-        Self::gather(path, Self::MAX_DEPTH).map(Self)
+        Self::gather(path, Self::MAX_DEPTH)
     }
 
-    fn gather(path: &Path, depth: usize) -> Result<BTreeSet<Signature>, KnownError> {
+    fn gather(path: &Path, depth: usize) -> Result<Self, KnownError> {
         let blame = |cause| KnownError {
             path: path.to_owned(),
             cause,
         };
         if !path.is_dir() {
-            return Ok(Self::from_text(&text::decode(&read_file(path).map_err(blame)?)).0);
+            return Ok(Self::from_text(&text::decode(
+                &read_file(path).map_err(blame)?,
+            )));
         }
         if path.join(Self::FILE).exists() {
             return Self::gather(&path.join(Self::FILE), 0);
         }
-        let mut signatures = BTreeSet::new();
-        for entry in path.read_dir().map_err(blame)? {
-            let entry = entry.map_err(blame)?;
+        let entries: io::Result<Vec<_>> = path.read_dir().and_then(Iterator::collect);
+        let (mut entries, mut known) = (entries.map_err(blame)?, Self::default());
+        entries.sort_by_key(|it| it.file_name());
+        for entry in entries {
             let name = entry.file_name();
             let name = name.to_string_lossy();
             let is_left_out =
                 name.starts_with('.') || Self::is_pending(&name) || name == Self::EXAMPLES;
             if depth > 0 && !is_left_out && entry.path().is_dir() {
-                signatures.extend(Self::gather(&entry.path(), depth - 1)?);
+                known.add(Self::gather(&entry.path(), depth - 1)?);
             }
         }
-        Ok(&signatures - &Self::fixed_in(path))
+        let fixed = Self::fixed_in(path);
+        known.0.retain(|it, _| !fixed.contains(it));
+        Ok(known)
     }
 
     /// If one of these comes back, that is news.
@@ -99,18 +135,18 @@ impl Known {
 
     /// Whether the signature is listed.
     pub fn contains(&self, signature: &Signature) -> bool {
-        self.0.contains(signature)
+        self.0.contains_key(signature)
     }
 
     /// The signatures, in order.
     pub fn iter(&self) -> impl Iterator<Item = &Signature> {
-        self.0.iter()
+        self.0.keys()
     }
 }
 
 impl FromIterator<Signature> for Known {
     fn from_iter<I: IntoIterator<Item = Signature>>(signatures: I) -> Self {
-        Self(signatures.into_iter().collect())
+        Self(signatures.into_iter().map(|it| (it, Vec::new())).collect())
     }
 }
 

@@ -3,6 +3,7 @@
 #[cfg(any(test, feature = "validator"))]
 mod amber;
 mod case;
+pub(crate) mod cause;
 mod comparison;
 pub mod exchange;
 mod fault;

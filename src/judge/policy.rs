@@ -6,6 +6,7 @@ use std::str::FromStr;
 use regex_lite::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 
+use super::case::Case;
 use super::fault::{Fault, FaultClass};
 use super::known::Known;
 use super::signature::Signature;
@@ -106,7 +107,8 @@ impl Policy {
         self
     }
 
-    /// `sequence` made the module. For a wrong result it should be shrunk.
+    /// By the fault's own [signature](Self::signature_of) alone: whether a known cause explains it
+    /// takes a run of the consumer. `sequence` made the module.
     pub fn rule(&self, fault: &Fault, sequence: &Sequence) -> Ruling {
         if self.is_unsupported(fault) {
             Ruling::Unsupported
@@ -130,7 +132,21 @@ impl Policy {
         }
     }
 
-    /// Whether the signature is only known once the sequence is shrunk.
+    /// What a fault goes by, unless only its module can tell it from others.
+    pub(crate) fn signature_by_message(&self, fault: &Fault) -> Option<Signature> {
+        let own = || (!fault.is_nameless()).then(|| fault.signature(&Sequence::default()));
+        self.captured_signature(fault).or_else(own)
+    }
+
+    /// What a failure goes by as long as its module is not reduced.
+    pub(crate) fn signature_in(&self, fault: &Fault, case: &Case) -> Signature {
+        match self.goes_by_kinds(fault) && case.sequence.is_empty() {
+            true => Signature::new(fault.class, &format!("the original {}", case.name)),
+            false => self.signature_of(fault, &case.sequence),
+        }
+    }
+
+    /// Whether, short of reducing its module, it has a signature only once its sequence is shrunk.
     pub(crate) fn goes_by_kinds(&self, fault: &Fault) -> bool {
         fault.class == FaultClass::WrongResult && self.captured_signature(fault).is_none()
     }
@@ -146,7 +162,7 @@ impl Policy {
         }
     }
 
-    fn captured_signature(&self, fault: &Fault) -> Option<Signature> {
+    pub(crate) fn captured_signature(&self, fault: &Fault) -> Option<Signature> {
         let Pattern(pattern) = self.signature.as_ref()?;
         let text = fault.without_warnings();
         let found = pattern.captures(&text)?;

@@ -10,7 +10,8 @@ use super::message;
 use crate::module::{Kind, Sequence};
 use crate::system::wording::printable;
 
-/// One line that faults with the same cause should share. See [`Fault::signature`].
+/// One line that names a cause: its class, perhaps the pass or stage, and the message or the shape
+/// of code that it goes by. See [`Fault::signature`].
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(from = "String")]
 pub struct Signature(String);
@@ -28,8 +29,41 @@ impl Signature {
         Self::from_line(&format!("{class}: {detail}"))
     }
 
+    /// Parts a crash's signal from its trigger.
+    pub(super) const ON: &str = " on ";
+
+    /// The class, the place and the detail of `CLASS in PLACE: DETAIL`.
+    fn parts(&self) -> (&str, Option<&str>, &str) {
+        let (head, detail) = self.0.split_once(": ").unwrap_or(("", &self.0));
+        match head.split_once(" in ") {
+            Some((class, place)) => (class, Some(place), detail),
+            None => (head, None, detail),
+        }
+    }
+
+    pub(crate) fn class(&self) -> Option<FaultClass> {
+        let mut classes = FaultClass::ALL.into_iter();
+        classes.find(|it| it.to_string() == self.parts().0)
+    }
+
     pub(crate) fn is_of(&self, class: FaultClass) -> bool {
-        self.0.starts_with(&format!("{class}:"))
+        self.class() == Some(class)
+    }
+
+    /// The pass or stage.
+    pub(crate) fn place(&self) -> Option<&str> {
+        self.parts().1
+    }
+
+    pub(crate) fn detail(&self) -> &str {
+        self.parts().2
+    }
+
+    pub(crate) fn placed(self, place: Option<&str>) -> Self {
+        let ((class, _, detail), Some(place)) = (self.parts(), place) else {
+            return self;
+        };
+        Self::from_line(&format!("{class} in {}: {detail}", place.replace(':', " ")))
     }
 
     pub(super) fn from_line(line: &str) -> Self {
@@ -57,12 +91,31 @@ impl Signature {
 }
 
 impl Fault {
-    /// What all faults with the same cause should share. `sequence` made the module.
+    /// What a fault goes by before its module is reduced. `sequence` made the module.
     ///
     /// A crash goes by its site, and an error by its message without warnings, names and numbers.
-    /// A wrong result has neither, so it goes by the kinds in `sequence`, which should be shrunk.
+    /// A wrong result has neither. A campaign names it by what is left once it is reduced, and one
+    /// that cannot be reduced goes by the kinds in `sequence`, which should be shrunk.
     pub fn signature(&self, sequence: &Sequence) -> Signature {
         Signature::of(self, sequence)
+    }
+
+    /// Whether nothing but its module can tell it from another fault of its class.
+    pub(crate) fn is_nameless(&self) -> bool {
+        match self.class {
+            FaultClass::Crash => {
+                let gist = message::gist(&self.message);
+                let signal = gist.strip_prefix("killed by ");
+                message::crash_site(&self.message).is_none()
+                    && signal.is_some_and(|it| !it.contains(' '))
+            }
+            class => class == FaultClass::WrongResult,
+        }
+    }
+
+    /// A consumer's own check may hold any module to the meaning of the original.
+    pub(crate) fn is_reducible(&self) -> bool {
+        self.class != FaultClass::WrongResult || self.inputs.is_some()
     }
 
     /// Whether two faults look alike whatever sequences led to them: what shrinking must hold.
@@ -93,7 +146,7 @@ fn leading_kinds(sequence: &Sequence) -> String {
     [names(|kind| !only_prepares(kind)), names(|_| true)]
         .into_iter()
         .find(|names| !names.is_empty())
-        .unwrap_or_else(|| "no steps".to_owned())
+        .unwrap_or_else(|| "the original itself".to_owned())
 }
 
 fn only_prepares(kind: Kind) -> bool {
@@ -143,7 +196,7 @@ mod tests {
             signature(&steps[..2]),
             "wrong result: add_type_boolean, split_block"
         );
-        assert_eq!(signature(&[]), "wrong result: no steps");
+        assert_eq!(signature(&[]), "wrong result: the original itself");
     }
 
     #[test]

@@ -224,6 +224,12 @@ impl Shader {
         validator.validate(&self.to_words(), vulkan).err()
     }
 
+    /// Another module, with this one's facts and environment.
+    pub(crate) fn stand_in(&self, words: &[u32]) -> Result<Self, ModuleError> {
+        let shader = Self::from_words(words)?.with_environment(self.environment());
+        Ok(shader.with_facts(self.facts().clone()))
+    }
+
     pub(crate) fn module(&self) -> &Arc<Module> {
         &self.module
     }

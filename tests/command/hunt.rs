@@ -286,7 +286,7 @@ fn a_killed_hunt_has_kept_its_finding_and_resumes() {
 fn the_module_of_a_crash_is_reduced() {
     let folder = Folder::with_compiler("true");
     folder.write("cc.sh", "cmp -s in.spv \"$1\" || kill -SEGV $$");
-    folder.run("hunt --corpus in.spv --steps 1 --variants 1 --out out -- sh cc.sh");
+    folder.run("hunt --corpus in.spv --seed 1 --steps 5 --variants 1 --out out -- sh cc.sh");
     let finding = &folder.findings("out")[0];
     assert!(folder.read(&format!("{finding}/reduced.spv")).len() < folder.read("in.spv").len() / 2);
     folder.succeeds(&format!(

@@ -5,6 +5,7 @@
 mod agreement;
 mod bisect;
 mod blame;
+mod causes;
 mod compare;
 mod compiler;
 mod crashes;

@@ -45,7 +45,7 @@ fn an_earlier_stage_s_output_does_not_stand_in_for_the_one_that_was_wrong() {
     folder.write("cc.sh", "cp wrong.spv \"$2\"");
     folder.finds(
         "-- cp {} {out} --then sh cc.sh {} {out}",
-        "wrong result: no steps",
+        "wrong result: the original in",
     );
     let ran = folder.run("recheck out -- cp {} {out} --then sh cc.sh {} /dev/null");
     ran.prints(3, "not checked");

@@ -76,7 +76,7 @@ fn an_original_that_fails_is_a_finding_and_is_counted_once() {
         let ran = ran.prints(1, "1 original: 0 passed, 1 finding");
         ran.prints(
             1,
-            "wrong result: no steps\n  seen 1 time, 27 instructions: out/",
+            "wrong result: the original in\n  seen 1 time, 27 instructions: out/",
         );
     }
     assert_eq!(folder.findings("out").len(), 1);

@@ -14,12 +14,14 @@ mod kinds;
 mod output;
 mod recheck;
 mod reduce;
+mod regroup;
 mod replay;
 mod results;
 mod run;
 mod show;
 mod shrink;
 mod spirv_fuzz;
+mod stored;
 mod supervisor;
 mod synthesize;
 mod terminal;
@@ -56,6 +58,8 @@ enum Command {
     Triage(triage::Arguments),
     /// Tells which findings a newer compiler still has
     Recheck(recheck::Arguments),
+    /// Groups the findings of a campaign by their causes, and finishes what is pending
+    Regroup(regroup::Arguments),
     /// Makes a variant from a seed
     Generate(generate::Arguments),
     /// Writes a new shader from a seed
@@ -112,6 +116,7 @@ fn run() -> ExitCode {
         Command::Hunt(arguments) => hunt::run(&arguments),
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Recheck(arguments) => recheck::run(&arguments),
+        Command::Regroup(arguments) => regroup::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Synthesize(arguments) => synthesize::run(&arguments),
         Command::Replay(arguments) => replay::run(&arguments),

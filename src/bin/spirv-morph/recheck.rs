@@ -1,48 +1,14 @@
 //! `spirv-morph recheck`
 
-use std::ffi::OsString;
-use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::time::Duration;
-
-use spirv_morph::campaign::Recheck;
-use spirv_morph::consumer::{Command, Consumer, FuzzTarget};
-
 use crate::bisect::{self, Sought};
-use crate::device::vulkan;
-use crate::error::{Error, Status};
-use crate::flags::seconds;
 use crate::results::ResultsFlags;
-use crate::supervisor::wind_down_on_signal;
-use crate::terminal::observe;
+use crate::error::{Error, Status};
+use crate::stored::StoredFlags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A finding, or a folder of them
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
-    /// A fuzz binary to try them on
-    #[arg(long, value_name = "FUZZ_BINARY", conflicts_with_all = ["command", "device"])]
-    target: Option<PathBuf>,
-    /// Try them on the first Vulkan device
-    #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
-    device: Option<String>,
-    /// Run the programs that the findings name, though no run of yours wrote them there. Without
-    /// it they are only shown
-    #[arg(long, conflicts_with_all = ["command", "device", "target"])]
-    allow_stored_programs: bool,
-    /// An installed spirv-val, to judge outputs with
-    #[arg(long, value_name = "PROGRAM")]
-    validator: Option<PathBuf>,
-    /// How long one run may take [default: as when each was found]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
-    /// How many to run at once [default: one for each core]
-    #[arg(long, short, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
-    /// The program to try them on, as for hunt [default: the command that each finding holds]
-    #[arg(last = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    #[command(flatten)]
+    stored: StoredFlags,
     /// Exit as `git bisect run` expects, in search of the commit that brought a fault in or took
     /// it away: 125 if this build does not tell, and 128 on an error
     #[arg(long, value_name = "COMMIT", num_args = 0..=1, require_equals = true, default_missing_value = "break")]
@@ -52,23 +18,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let (device, target) = (vulkan()?, arguments.target.as_ref().map(FuzzTarget::new));
-    let command = (!arguments.command.is_empty()).then(|| Command::new(&arguments.command));
-    let command = command.transpose()?;
-    let named: [Option<&dyn Consumer>; 3] = [
-        target.as_ref().map(|it| it as _),
-        command.as_ref().map(|it| it as _),
-        arguments.device.as_ref().map(|_| &device as _),
-    ];
-    let mut recheck = Recheck::default();
-    recheck.consumer = named.into_iter().flatten().next();
-    recheck.device = Some(&device);
-    (recheck.validator, recheck.timeout) = (arguments.validator.clone(), arguments.timeout);
-    recheck.allows_stored_programs = arguments.allow_stored_programs;
-    recheck.jobs = arguments.jobs.unwrap_or(recheck.jobs);
-    (recheck.cancel, recheck.observer) = (wind_down_on_signal(), &observe);
+    let stored = &arguments.stored;
     arguments.results.check()?;
-    let rechecked = recheck.run(&arguments.folder)?;
+    let rechecked = stored.with_recheck(|it| it.run(&stored.folder))?;
     arguments.results.give(&rechecked, || (&rechecked).into())?;
     Ok(match arguments.bisect {
         Some(sought) => bisect::status(&rechecked, sought),

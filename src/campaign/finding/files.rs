@@ -133,7 +133,10 @@ impl Finding {
                     .fuzz_binary()
                     .map(|_| self.artifact.clone()),
             ),
-            (Known::FILE, Some(format!("{}\n", record.signature).into())),
+            (
+                Known::FILE,
+                Some(Known::lines_for(&record.signature, &record.aliases).into()),
+            ),
             (REPORT, Some(self.report().into())),
             (SCRIPT, self.script(&evidence)),
             (RECORD, Some(json.into())),

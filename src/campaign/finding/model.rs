@@ -42,10 +42,9 @@ impl Finding {
             artifact: specimen.artifact.to_vec(),
             record: Record {
                 format: FORMAT,
-                signature: subject
-                    .conditions
-                    .policy
-                    .signature_of(&fault, &case.sequence),
+                signature: subject.conditions.policy.signature_in(&fault, &case),
+                aliases: Vec::new(),
+                avoided: Vec::new(),
                 repeatability: Repeatability::Unconfirmed,
                 steps_found: case.sequence.len(),
                 number: 0,
@@ -85,7 +84,8 @@ impl Finding {
         &self.case
     }
 
-    /// The module that the consumer gets wrong.
+    /// The module that the consumer gets wrong: what the case gives, with the triggers of any other
+    /// causes rewritten.
     pub fn variant(&self) -> &[u32] {
         &self.variant
     }
@@ -114,7 +114,7 @@ impl Finding {
         Specimen {
             case: &self.case,
             module: &self.variant,
-            is_whole: true,
+            is_whole: self.record.avoided.is_empty(),
             artifact: &self.artifact,
             sets,
         }

@@ -11,13 +11,21 @@ use crate::judge::{Fault, Pattern, Signature};
 use crate::module::{Relaxation, Validator};
 use crate::system::os_text::StoredPath;
 
-/// In format 1, a seed stood for the plain values, and nothing read `inputs.txt`.
-pub const FORMAT: u32 = 2;
+/// In format 1, a seed stood for the plain values, and nothing read `inputs.txt`. Before
+/// format 3, a wrong result went by its kinds, and the variant was always what the sequence gives.
+pub const FORMAT: u32 = 3;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub format: u32,
     pub signature: Signature,
+    /// The other signatures that its cause goes by.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<Signature>,
+    /// The triggers of other causes, which were rewritten in what the sequence gives to make the
+    /// variant.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub avoided: Vec<String>,
     #[serde(rename = "standing")]
     pub repeatability: Repeatability,
     /// The length of the sequence that first showed it.

@@ -1,6 +1,6 @@
-//! Trying each original as it is. One that fails is a finding, and has no variants made of it.
+//! Trying each original as it is. One that fails is a failure like any other.
 
-use crate::campaign::ledger::{Ledger, Pending};
+use crate::campaign::ledger::{Dossier, Ledger, Source};
 use crate::campaign::tally::{Entry, Tally};
 use crate::consumer::Error;
 use crate::consumer::subject::{Response, Subject, empty_shader};
@@ -42,7 +42,7 @@ pub fn screen(
     corpus: &Corpus,
     profile: &Profile,
     ledger: &Ledger,
-) -> Result<(Vec<Case>, Vec<Pending>), Error> {
+) -> Result<(Vec<Case>, Vec<Dossier>), Error> {
     let (campaign, subject) = (ledger.campaign, ledger.subject);
     let originals = Vec::from_iter(corpus.iter().map(|(name, it)| Original::new(name, it)));
     let responses = jobs::map(
@@ -75,10 +75,21 @@ pub fn screen(
                 ),
                 None => {
                     let reason = format!("{}: {}", fault.class, fault.without_warnings());
-                    let (entry, saved) =
-                        ledger.enter_original(ledger.finding(original.specimen(), fault))?;
-                    pending.extend(saved);
-                    (entry, Some(reason))
+                    // Its variants are tried without its trigger, which takes a reduction to learn.
+                    let is_kept =
+                        campaign.reduces && fault.is_reducible() && !fault.class.is_slow();
+                    let (class, finding) =
+                        (fault.class, ledger.finding(original.specimen(), fault));
+                    let is_known = campaign
+                        .conditions
+                        .policy
+                        .known
+                        .contains(finding.signature());
+                    pending.push(Dossier::new(finding, Source::Original { is_known }));
+                    (
+                        Entry::of_failure(class, is_known),
+                        (!is_kept).then_some(reason),
+                    )
                 }
             },
         };

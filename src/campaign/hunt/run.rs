@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use super::originals;
 use super::positions::Positions;
 use super::variants::Variants;
-use crate::campaign::ledger::{Ledger, Pending};
+use crate::campaign::ledger::{Dossier, Ledger, Pending};
 use crate::campaign::options::{Campaign, Event};
 use crate::campaign::summary::Summary;
 use crate::consumer::{Consumer, Error};
@@ -39,7 +39,8 @@ pub struct Hunt {
     pub steps: Option<usize>,
     /// How many variants this run tries.
     pub variants: Option<u64>,
-    /// After how long no further variant is started.
+    /// After how long no further variant is started. Reducing gets half of it at most, and what is
+    /// left over stays pending.
     pub time: Option<Duration>,
 }
 
@@ -70,11 +71,13 @@ impl Hunt {
         let (start, mut campaign) = (Instant::now(), campaign.for_one_run());
         campaign.conditions.policy = campaign.conditions.policy.with_profile(&self.profile);
         let (ledger, pending) = Ledger::open(&campaign, consumer)?;
+        (self.time).inspect(|&it| ledger.budget.limit(it, campaign.jobs));
         let (working, done) = mpsc::channel::<()>();
         let outcome = std::thread::scope(|scope| {
             let ledger = &ledger;
             let ticker = scope.spawn(move || {
                 while done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                    ledger.budget.look_at(start.elapsed());
                     ledger
                         .save()
                         .inspect_err(|_| ledger.campaign.conditions.cancel.cancel())?;
@@ -99,18 +102,22 @@ impl Hunt {
         let description = ledger.subject.consumer.describe();
         ledger.state().checks_meaning =
             description.pipeline().is_none_or(|it| it.writes_a_module());
-        ledger.resume(pending, Some(self.corpus_hash()))?;
-        let (positions, pending) = self.positions(ledger)?;
+        let pending = ledger.resume(pending, Some(self.corpus_hash()))?;
+        let (positions, failures) = self.positions(ledger)?;
         let variants = Variants { ledger, positions };
         variants.run(
-            &pending,
+            pending
+                .into_iter()
+                .map(Dossier::from)
+                .chain(failures)
+                .collect(),
             self.variants,
             self.time.and_then(|it| start.checked_add(it)),
         )
     }
 
     /// Screens the originals, and gives the failures among them too.
-    fn positions(&self, ledger: &Ledger) -> Result<(Positions, Vec<Pending>), Error> {
+    fn positions(&self, ledger: &Ledger) -> Result<(Positions, Vec<Dossier>), Error> {
         let source = Originals::settled(self.originals, &self.corpus, &self.profile);
         let source = source
             .map_err(|why| Error::Usage(format!("{why}, which every synthesised shader needs")))?;

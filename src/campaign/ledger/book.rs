@@ -1,25 +1,27 @@
-//! Opening a campaign, and entering a failure in it.
+//! Opening a campaign, and keeping the best finding of each cause.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Condvar, Mutex, MutexGuard, Once, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 
+use super::budget::Budget;
 use super::folder::{Folder, Predecessor, entries, name_for, name_of};
 use super::state::{self, State};
+use super::steering::Steering;
 use crate::campaign::allowed::Programs;
+use crate::campaign::bench::module_hash;
 use crate::campaign::fate::Fate;
 use crate::campaign::finding::Finding;
 use crate::campaign::finding::record::Repeatability;
 use crate::campaign::options::Campaign;
 use crate::campaign::page;
-use crate::campaign::tally::Entry;
 use crate::consumer::error::{Error, InFile};
 use crate::consumer::subject::Subject;
 use crate::consumer::trial::Specimen;
 use crate::consumer::{Consumer, Identity};
+use crate::judge::cause::Causes;
 use crate::judge::{Fault, Known, Signature};
 use crate::system::jobs::locked;
-use crate::system::os_text::escape;
 
 pub struct Ledger<'a> {
     pub campaign: &'a Campaign<'a>,
@@ -29,8 +31,8 @@ pub struct Ledger<'a> {
     /// Taken after `shelves`, if both are.
     state: Mutex<State>,
     shelves: Mutex<Shelves>,
-    /// Tells that a pending finding has been settled.
-    pub(super) settled: Condvar,
+    pub budget: Budget,
+    pub steering: Steering,
     has_warned: Once,
 }
 
@@ -39,11 +41,12 @@ pub(super) struct Shelves {
     pub findings: BTreeMap<Signature, Kept>,
     /// Of known signatures.
     pub examples: BTreeMap<Signature, Kept>,
-    /// The signature that each pending finding was saved with, by its ticket.
-    pub pending: BTreeMap<u64, Signature>,
-    /// The signature that each of those has now that it is shrunk.
-    pub shrunk: BTreeMap<u64, Signature>,
-    tickets: u64,
+    /// The signature that each pending folder was saved with, and a hash of its module.
+    pub pending: BTreeMap<PathBuf, (Signature, String)>,
+    /// The cause of each shrunk module that has been reduced, by its hash.
+    pub reduced: BTreeMap<String, Signature>,
+    /// Those of the known list and of the shelves. None if these have changed.
+    pub causes: Option<Arc<Causes>>,
 }
 
 pub(super) struct Kept {
@@ -56,13 +59,11 @@ pub(super) struct Kept {
     pub fate: Option<Fate>,
 }
 
-/// A failure that is saved as it was found. [`Ledger::settle`] is due.
+/// A failure that is on disk, and whose cause is yet to be found.
 #[derive(Clone)]
 pub struct Pending {
     pub(super) finding: Finding,
     pub(super) path: PathBuf,
-    /// Its place in the order in which failures were entered.
-    pub(super) ticket: u64,
     pub(super) origin: Origin,
 }
 
@@ -74,6 +75,8 @@ pub(super) enum Origin {
     },
     /// A copy of what an earlier run kept without shrinking it.
     Shelf,
+    /// A finding that is being regrouped.
+    Finding,
 }
 
 impl Kept {
@@ -89,55 +92,49 @@ impl Kept {
 }
 
 impl Shelves {
-    fn add_pending(&mut self, finding: Finding, path: PathBuf, origin: Origin) -> Pending {
-        self.tickets += 1;
-        self.pending
-            .insert(self.tickets, finding.record.signature.clone());
+    pub fn add_pending(&mut self, finding: Finding, path: PathBuf, origin: Origin) -> Pending {
+        let about = (
+            finding.record.signature.clone(),
+            module_hash(&finding.variant),
+        );
+        self.pending.insert(path.clone(), about);
         Pending {
             finding,
             path,
-            ticket: self.tickets,
             origin,
         }
     }
 }
 
-fn read_state(folder: &Folder, title: String) -> Result<State, Error> {
+pub(super) fn read_state(folder: &Folder) -> Result<State, Error> {
     let path = folder.path();
-    let mut state = match path.join(state::FILE) {
-        file if file.exists() => State::read(&file)?,
+    match path.join(state::FILE) {
+        file if file.exists() => State::read(&file),
         _ if path.join(page::FILE).exists() => {
-            return Err("it holds an index.html of something else; choose another --out")
-                .in_file(path);
+            Err("it holds an index.html of something else; choose another --out").in_file(path)
         }
-        _ => State::default(),
-    };
-    let is_in_use = state.tried_in_all() > 0 || !state.original_counts.is_empty();
-    // Format 1 quoted words otherwise, and escaped those that are not UTF-8 twice.
-    let words = |title: &str| shlex::split(title).unwrap_or(vec![title.to_owned()]);
-    let (stored, given) = (words(&state.title), words(&title));
-    if is_in_use && stored != given && stored != Vec::from_iter(given.iter().map(escape)) {
-        let problem = format!(
-            "it holds a campaign against `{}`; choose another --out",
-            state.title
-        );
-        return Err(problem).in_file(path);
+        _ => Ok(State::default()),
     }
-    state.title = title;
-    Ok(state)
 }
 
 impl<'a> Ledger<'a> {
-    /// How many failures with one signature are shrunk, in search of the smallest.
-    const TRIES_PER_SIGNATURE: u64 = 3;
-
     /// Opens or makes the folder, and runs nothing. Also gives what earlier runs left pending.
     pub fn open(
         campaign: &'a Campaign<'a>,
         consumer: &'a dyn Consumer,
     ) -> Result<(Self, Vec<Pending>), Error> {
         let folder = Folder::open(&campaign.folder)?;
-        let state = read_state(&folder, consumer.describe().to_string())?;
+        let state = read_state(&folder)?.entitled(consumer.describe().to_string());
+        Self::with_state(campaign, consumer, state.in_file(folder.path())?, folder)
+    }
+
+    /// Whatever consumer the campaign was begun with.
+    pub(super) fn with_state(
+        campaign: &'a Campaign<'a>,
+        consumer: &'a dyn Consumer,
+        state: State,
+        folder: Folder,
+    ) -> Result<(Self, Vec<Pending>), Error> {
         let (mut shelves, mut pending) = (Shelves::default(), Vec::new());
         for (parent, shelf) in [
             (folder.path(), &mut shelves.findings),
@@ -178,7 +175,8 @@ impl<'a> Ledger<'a> {
             identity: OnceLock::new(),
             state: Mutex::new(state),
             shelves: Mutex::new(shelves),
-            settled: Condvar::new(),
+            budget: Budget::new(&campaign.conditions.cancel),
+            steering: Steering::default(),
             has_warned: Once::new(),
         };
         ledger.save()?;
@@ -211,66 +209,25 @@ impl<'a> Ledger<'a> {
         Finding::new(self.subject, specimen, fault, self.versions())
     }
 
-    /// Whether shrinking may yet change its signature.
-    pub(super) fn is_unnamed(&self, finding: &Finding) -> bool {
-        !finding.case.sequence.is_empty()
-            && self
-                .campaign
-                .conditions
-                .policy
-                .goes_by_kinds(&finding.record.fault)
-    }
-
-    /// Counts the failure of a variant or an artifact, and saves it if it is worth that.
-    pub(in crate::campaign) fn enter(
-        &self,
-        finding: Finding,
-    ) -> Result<(Entry, Option<Pending>), Error> {
-        let tries = if finding.record.fault.class.is_slow() {
-            1
-        } else {
-            Self::TRIES_PER_SIGNATURE
+    /// All that a failure need not be reduced for.
+    pub(super) fn causes(&self) -> Arc<Causes> {
+        let shelves = &mut *self.shelves();
+        let gather = || {
+            let (mut causes, state) = (
+                Causes::new(&self.campaign.conditions.policy.known),
+                self.state(),
+            );
+            let findings = shelves
+                .findings
+                .iter()
+                .filter(|it| !state.fixed.contains(it.0));
+            let examples = shelves.examples.iter().filter(|it| self.is_known(it.0));
+            for (name, kept) in findings.chain(examples) {
+                causes.add(name, &kept.finding.record.aliases);
+            }
+            Arc::new(causes)
         };
-        let is_early = !self.is_unnamed(&finding)
-            && state::count(&mut self.state().counts, &finding.record.signature) <= tries;
-        self.save_failure(finding, is_early)
-    }
-
-    /// The same for an original, which each run tries again.
-    pub(in crate::campaign) fn enter_original(
-        &self,
-        finding: Finding,
-    ) -> Result<(Entry, Option<Pending>), Error> {
-        state::count(&mut self.state().original_counts, &finding.record.signature);
-        self.save_failure(finding, false)
-    }
-
-    /// Saves a failure unless its signature has one already, or with `even_so`.
-    pub(in crate::campaign) fn save_failure(
-        &self,
-        finding: Finding,
-        even_so: bool,
-    ) -> Result<(Entry, Option<Pending>), Error> {
-        let (signature, class) = (&finding.record.signature, finding.record.fault.class);
-        let mut shelves = self.shelves();
-        if !self.is_unnamed(&finding) {
-            let is_kept =
-                shelves.findings.contains_key(signature) && !self.state().fixed.contains(signature);
-            let is_saved = is_kept || shelves.pending.values().any(|it| it == signature);
-            if self.is_known(signature) {
-                if !is_saved && !shelves.examples.contains_key(signature) {
-                    self.vouch_for(&finding);
-                    self.shelve(&mut shelves, finding, true)?;
-                }
-                return Ok((Entry::Known(class), None));
-            }
-            if is_saved && !even_so {
-                return Ok((Entry::Finding(class), None));
-            }
-        }
-        self.vouch_for(&finding);
-        let pending = self.add_pending(&mut shelves, finding, Origin::ThisRun)?;
-        Ok((Entry::Finding(class), Some(pending)))
+        shelves.causes.get_or_insert_with(gather).clone()
     }
 
     pub(super) fn add_pending(
@@ -293,25 +250,42 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Keeps a finding if it is the best of its signature. Gives the folder of the best, and
-    /// whether that is news. One that this run has not seen fail is left to the recheck.
+    /// Keeps a finding under a signature if it is the best of that, and in any case its aliases. Gives the
+    /// folder of the best, and whether that is news. One that this run has not seen fail is left to
+    /// the recheck.
     pub(super) fn shelve(
         &self,
         shelves: &mut Shelves,
-        finding: Finding,
+        mut finding: Finding,
+        signature: Signature,
         has_failed: bool,
     ) -> Result<(PathBuf, bool), Error> {
-        let signature = finding.record.signature.clone();
+        let own = std::mem::replace(&mut finding.record.signature, signature.clone());
+        let is_renamed = own != signature;
+        if is_renamed && finding.reduced.is_some() {
+            finding.record.aliases.insert(0, own);
+        }
+        finding.record.aliases.retain(|it| *it != signature);
         let (shelf, parent, is_finding) =
             match self.is_known(&signature) && !shelves.findings.contains_key(&signature) {
                 true => (&mut shelves.examples, self.folder.examples(), false),
                 false => (&mut shelves.findings, self.folder.path().to_owned(), true),
             };
         let is_back = is_finding && has_failed && self.state().fixed.remove(&signature);
-        let path = match shelf.get(&signature) {
-            Some(kept) if !is_back && merit(&kept.finding) <= merit(&finding) => {
-                return Ok((kept.path.clone(), false));
+        if let Some(kept) = shelf.get(&signature).filter(|_| !is_back) {
+            let mut aliases = kept.finding.record.aliases.clone();
+            let is_new = |it: &&Signature| !kept.finding.record.aliases.contains(it);
+            aliases.extend(finding.record.aliases.iter().filter(is_new).cloned());
+            // What only goes by this name is not what the name describes.
+            if is_renamed || merit(&kept.finding) <= merit(&finding) {
+                if aliases == kept.finding.record.aliases {
+                    return Ok((kept.path.clone(), false));
+                }
+                finding = kept.finding.clone();
             }
+            finding.record.aliases = aliases;
+        }
+        let path = match shelf.get(&signature) {
             Some(kept) => {
                 let predecessor = if kept.is_inherited {
                     Predecessor::Keep
@@ -328,6 +302,7 @@ impl<'a> Ledger<'a> {
         let is_first = shelf
             .insert(signature, Kept::new(path.clone(), finding, !has_failed))
             .is_none();
+        shelves.causes = None;
         Ok((path, is_finding && has_failed && (is_first || is_back)))
     }
 }

@@ -3,18 +3,23 @@
 use super::book::{Ledger, Origin, Pending};
 use crate::campaign::fate::{Fate, fate_of};
 use crate::campaign::finding::Finding;
-use crate::campaign::finding::record::Repeatability;
+use crate::campaign::finding::record::{FORMAT, Repeatability};
 use crate::consumer::subject::Subject;
 use crate::consumer::{Conditions, Error};
+use crate::judge::Signature;
+use crate::judge::cause::Trigger;
 use crate::system::jobs;
 use crate::system::wording::counted;
 
 impl Ledger<'_> {
-    /// Notices another build or corpus, rechecks each finding, and settles what is pending.
+    /// Notices another build or corpus, rechecks each finding, and gives all that is pending.
     ///
     /// They are rechecked even if nothing seems to have changed: a script can hide its compiler.
-    pub fn resume(&self, pending: &[Pending], corpus: Option<String>) -> Result<(), Error> {
-        let (jobs, cancel) = (self.campaign.jobs, &self.campaign.conditions.cancel);
+    pub fn resume(
+        &self,
+        pending: &[Pending],
+        corpus: Option<String>,
+    ) -> Result<Vec<Pending>, Error> {
         let identity = self
             .identity
             .get_or_init(|| self.subject.consumer.identify(self.subject.conditions));
@@ -45,8 +50,7 @@ impl Ledger<'_> {
             ..it.clone()
         }));
         pending.extend(self.revive()?);
-        jobs::map(&pending, jobs, cancel, |it| self.settle(it))?;
-        self.recheck_inherited(is_same_build)?;
+        self.warn_of_old_groups();
 
         let (shelves, mut state) = (self.shelves(), self.state());
         if !changes.is_empty() {
@@ -58,19 +62,37 @@ impl Ledger<'_> {
         }
         (state.consumer, state.corpus) = (Some(identity.clone()), corpus);
         drop((shelves, state));
-        self.save()
+        self.save()?;
+        Ok(pending)
+    }
+
+    fn warn_of_old_groups(&self) {
+        let is_old = |it: &Finding| it.record.format < FORMAT && it.record.fault.is_nameless();
+        if self
+            .shelves()
+            .findings
+            .values()
+            .any(|it| is_old(&it.finding))
+        {
+            self.campaign.warn(format_args!(
+                "an earlier release grouped these findings, so they may be found again; see `spirv-morph regroup`"
+            ));
+        }
     }
 
     /// Makes pending again what was kept as it was found, and now counts: an example whose
-    /// signature is no longer known, and a failure that has come back.
+    /// signature is no longer known, a failure that has come back, and a variant whose cause is
+    /// fixed and that fails by another.
     fn revive(&self) -> Result<Vec<Pending>, Error> {
         let mut shelves = self.shelves();
         let examples = shelves.examples.iter();
         let examples =
             examples.filter(|(it, _)| !self.is_known(it) && !shelves.findings.contains_key(it));
         let failing = shelves.findings.iter().filter(|(_, it)| {
-            it.fate == Some(Fate::StillFailing)
-                && it.finding.record.repeatability == Repeatability::Unconfirmed
+            it.fate.as_ref().is_some_and(|fate| match fate {
+                Fate::StillFailing => it.finding.record.repeatability == Repeatability::Unconfirmed,
+                fate => has_another_cause(&it.finding, fate),
+            })
         });
         let findings = Vec::from_iter(examples.chain(failing).map(|(_, it)| it.finding.clone()));
         let pend = |it| self.add_pending(&mut shelves, it, Origin::Shelf);
@@ -99,7 +121,7 @@ impl Ledger<'_> {
         )
     }
 
-    fn recheck_inherited(&self, is_same_build: bool) -> Result<(), Error> {
+    pub(super) fn recheck_inherited(&self, is_same_build: bool) -> Result<(), Error> {
         let shelves = self.shelves();
         let inherited = shelves
             .findings
@@ -120,8 +142,9 @@ impl Ledger<'_> {
         let fates = jobs::map(&findings, jobs, cancel, |it| self.fate_of(it))?;
         let (mut shelves, mut state) = (self.shelves(), self.state());
         for (finding, fate) in findings.into_iter().zip(fates) {
-            let signature = finding.record.signature;
+            let signature = finding.record.signature.clone();
             let is_gone = match &fate {
+                fate if has_another_cause(&finding, fate) => true,
                 Fate::Fixed | Fate::Unsupported(_) => true,
                 Fate::Changed(now) => self.is_known(now),
                 Fate::StillFailing | Fate::NotChecked(_) => false,
@@ -134,6 +157,15 @@ impl Ledger<'_> {
                 false => state.fixed.remove(&signature),
             };
         }
+        shelves.causes = None;
         Ok(())
     }
+}
+
+/// Whether its reduced module passes now, and its variant fails without its trigger too.
+fn has_another_cause(finding: &Finding, fate: &Fate) -> bool {
+    let signature = &finding.record.signature;
+    let is_alike = |now: &Signature| now.class() == signature.class();
+    matches!(fate, Fate::Changed(now) if is_alike(now) && finding.record.fault.is_nameless())
+        && Trigger::in_signature(signature).is_some()
 }

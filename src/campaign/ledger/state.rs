@@ -10,6 +10,7 @@ use crate::campaign::tally::{Entry, Tally};
 use crate::consumer::Identity;
 use crate::consumer::error::{Error, InFile};
 use crate::judge::{Known, Signature};
+use crate::system::os_text::escape;
 
 pub const FILE: &str = Known::CAMPAIGN;
 const FORMAT: u32 = 2;
@@ -97,6 +98,23 @@ impl State {
         Ok(state)
     }
 
+    /// For a run against the consumer that a title describes, unless another one's is counted here.
+    pub fn entitled(self, title: String) -> Result<Self, String> {
+        let is_in_use = self.tried_in_all() > 0
+            || self.originals.findings > 0
+            || !self.original_counts.is_empty();
+        // Format 1 quoted words otherwise, and escaped those that are not UTF-8 twice.
+        let words = |title: &str| shlex::split(title).unwrap_or(vec![title.to_owned()]);
+        let (stored, given) = (words(&self.title), words(&title));
+        if is_in_use && stored != given && stored != Vec::from_iter(given.iter().map(escape)) {
+            let other = self.title;
+            return Err(format!(
+                "it holds a campaign against `{other}`; choose another --out"
+            ));
+        }
+        Ok(Self { title, ..self })
+    }
+
     pub fn enter(&mut self, entry: &Entry) {
         self.tally.add(entry);
         self.this_run.add(entry);
@@ -108,15 +126,18 @@ impl State {
         tallies.fold(0, |sum, it| it.tried.saturating_add(sum))
     }
 
+    /// What was counted under one signature counts under another from now on.
+    pub fn hand_counts_on(&mut self, from: &Signature, to: &Signature) {
+        for counts in [&mut self.counts, &mut self.original_counts] {
+            if let Some(count) = counts.remove(from) {
+                *counts.entry(to.clone()).or_default() += count;
+            }
+        }
+        self.fixed.remove(from);
+    }
+
     pub fn times_seen(&self, signature: &Signature) -> u64 {
         let counts = [&self.counts, &self.original_counts].map(|it| it.get(signature));
         counts.into_iter().flatten().sum()
     }
-}
-
-/// Counts one more, and gives the count.
-pub fn count(counts: &mut BTreeMap<Signature, u64>, signature: &Signature) -> u64 {
-    let count = counts.entry(signature.clone()).or_default();
-    *count += 1;
-    *count
 }

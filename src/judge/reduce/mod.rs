@@ -16,5 +16,9 @@ mod passes;
 mod search;
 mod sweep;
 
+pub(super) use additions::Additions;
+pub(super) use edit::{Edit, apply};
+pub(super) use listing::Listing;
 pub use listing::instruction_count;
+pub(super) use parent::Parent;
 pub use search::{Answer, Meaning, Reducer, Test};

@@ -10,7 +10,7 @@ use super::listing::Listing;
 use super::parent::Parent;
 use super::passes::{PASSES, Pass, Stride};
 use crate::interpret::{ROUND, Trace};
-use crate::judge::{Agreement, Inputs, Run};
+use crate::judge::{Agreement, Fault, FaultClass, Inputs, Run};
 use crate::module::{Environment, Shader, ValidationError, Validator};
 use crate::system::cancel::Cancel;
 use crate::system::hash::stable_hash;
@@ -36,6 +36,16 @@ pub enum Meaning {
     /// It is defined on these inputs, or without them on some that are drawn for it. Facts play no
     /// part, as nothing keeps them true of a candidate.
     Defined(Option<Inputs>),
+}
+
+impl Meaning {
+    /// What it takes for a candidate to show a fault.
+    pub fn of(fault: &Fault, stored: Option<Inputs>) -> Self {
+        match fault.class {
+            FaultClass::WrongResult => Self::Defined(stored),
+            _ => Self::Any,
+        }
+    }
 }
 
 pub struct Reducer<'a> {

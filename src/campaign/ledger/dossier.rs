@@ -1,0 +1,216 @@
+//! One failure, and the runs that have been spent on it.
+//!
+//! Those depend on nothing but the failure and the causes that are known, and are remembered. So
+//! any job may do them ahead of the failure's turn, and the outcome is the same.
+
+use std::sync::Arc;
+
+use super::book::{Ledger, Pending};
+use crate::campaign::bench::{Memo, module_hash, on_bench};
+use crate::campaign::blame::blame;
+use crate::campaign::finding::Finding;
+use crate::campaign::investigate::find_cause;
+use crate::campaign::refine::refine;
+use crate::consumer::subject::{Response, Subject};
+use crate::consumer::{Conditions, Error};
+use crate::judge::cause::{Causes, Explanation, Remainder, explain};
+use crate::judge::{FaultClass, Signature};
+
+pub enum Source {
+    /// It is counted among the originals already.
+    Original {
+        is_known: bool,
+    },
+    Variant,
+    /// With its hash.
+    Artifact(String),
+    Saved(Box<Pending>),
+}
+
+pub struct Dossier {
+    pub(super) finding: Finding,
+    pub(super) source: Source,
+    /// None for one from disk that has yet to be run again.
+    pub(super) fails_now: Option<bool>,
+    memo: Memo,
+    pub(super) explained: Option<(Arc<Causes>, Explanation)>,
+    /// With the module that it started from.
+    investigated: Option<(Vec<u32>, Inquest)>,
+}
+
+/// What confirming, shrinking and reducing a failure gave.
+pub(super) struct Inquest {
+    pub finding: Finding,
+    pub has_recurred: bool,
+    /// False if it was stopped while it was being reduced.
+    pub is_finished: bool,
+}
+
+impl From<Pending> for Dossier {
+    fn from(pending: Pending) -> Self {
+        Self {
+            fails_now: None,
+            ..Self::new(pending.finding.clone(), Source::Saved(pending.into()))
+        }
+    }
+}
+
+impl Dossier {
+    pub fn new(finding: Finding, source: Source) -> Self {
+        Self {
+            finding,
+            source,
+            fails_now: Some(true),
+            memo: Memo::default(),
+            explained: None,
+            investigated: None,
+        }
+    }
+
+    pub(super) fn is_explained_by(&self, causes: &Arc<Causes>) -> bool {
+        (self.explained.as_ref()).is_some_and(|it| Arc::ptr_eq(&it.0, causes))
+    }
+
+    pub(super) fn is_unexplained(&self) -> bool {
+        matches!(self.explained, Some((_, Explanation::New(_))))
+    }
+
+    /// What is yet to be investigated, as far as the last explanation goes.
+    pub(super) fn open_question(&self) -> Option<&Remainder> {
+        let (_, Explanation::New(left)) = self.explained.as_ref()? else {
+            return None;
+        };
+        let done = self.investigated.as_ref().map(|it| &it.0);
+        (done != Some(&left.module)).then_some(left)
+    }
+
+    /// The failure as it was found.
+    pub(super) fn whole(&self) -> Remainder {
+        Remainder::whole(&self.finding.variant, &self.finding.record.fault)
+    }
+}
+
+impl Ledger<'_> {
+    /// The consumer may have changed since a failure was saved.
+    fn run_again(&self, dossier: &mut Dossier) -> Result<bool, Error> {
+        let finding = &mut dossier.finding;
+        let response = (self.subject).try_for(finding.specimen(), Some(&finding.record.fault))?;
+        let Response::Failed(mut fault) = response else {
+            return Ok(false);
+        };
+        fault.seed = fault.seed.or(finding.record.fault.seed);
+        finding.record.fault = fault;
+        Ok(true)
+    }
+
+    pub(super) fn explain(&self, dossier: &mut Dossier) -> Result<Explanation, Error> {
+        let causes = self.causes();
+        if let Some((_, explanation)) = dossier
+            .explained
+            .as_ref()
+            .filter(|_| dossier.is_explained_by(&causes))
+        {
+            return Ok(explanation.clone());
+        }
+        if dossier.fails_now.is_none() {
+            dossier.fails_now = Some(self.run_again(dossier)?);
+        }
+        let finding = &dossier.finding;
+        let explanation = match dossier.fails_now {
+            Some(true) => on_bench(
+                self.subject,
+                finding.specimen(),
+                &mut dossier.memo,
+                |bench| explain(&finding.variant, &finding.record.fault, &causes, bench),
+            )?,
+            _ => Explanation::New(dossier.whole()),
+        };
+        let explanation = match explanation {
+            Explanation::Alike(_, form, left) if form.place().is_some() => {
+                self.by_message_and_pass(finding, left, &causes)?
+            }
+            other => other,
+        };
+        dossier.explained = Some((causes, explanation.clone()));
+        Ok(explanation)
+    }
+
+    /// A validator says the same of faults in different passes.
+    fn by_message_and_pass(
+        &self,
+        finding: &Finding,
+        left: Remainder,
+        causes: &Causes,
+    ) -> Result<Explanation, Error> {
+        let (mut finding, _) = finding.behind(&left);
+        (finding.reduced, finding.record.pass) = (None, None);
+        blame(&mut finding, self.subject)?;
+        let signature = (self.subject.conditions.policy).signature_in(&left.fault, &finding.case);
+        Ok(match causes.find(&signature.placed(finding.place())) {
+            Some((name, form)) => Explanation::Alike(name.clone(), form.clone(), left),
+            None => Explanation::New(left),
+        })
+    }
+
+    /// None if the time for it has run out.
+    pub(super) fn investigate(
+        &self,
+        dossier: &mut Dossier,
+        left: &Remainder,
+    ) -> Result<Option<Inquest>, Error> {
+        if let Some((_, inquest)) = dossier.investigated.take().filter(|it| it.0 == left.module) {
+            return Ok(Some(inquest));
+        }
+        let subject = Subject {
+            conditions: &Conditions {
+                cancel: self.budget.cancel.clone(),
+                ..self.subject.conditions.clone()
+            },
+            ..self.subject
+        };
+        let (mut finding, detour) = dossier.finding.behind(left);
+        self.budget.spend(|| {
+            let has_recurred = match refine(&mut finding, &detour, subject, self.versions()) {
+                Err(Error::Cancelled) => return Ok(None),
+                outcome => outcome?,
+            };
+            let is_new = !self.shelves().reduced.contains_key(&shrunk_key(&finding));
+            let is_due = has_recurred && is_new;
+            let is_finished =
+                match is_due.then(|| find_cause(&mut finding, subject, self.campaign.reduces)) {
+                    Some(Err(Error::Cancelled)) => false,
+                    outcome => outcome.transpose().map(|_| true)?,
+                };
+            Ok(Some(Inquest {
+                finding,
+                has_recurred,
+                is_finished,
+            }))
+        })
+    }
+
+    pub(super) fn investigate_ahead(&self, dossier: &mut Dossier) -> Result<(), Error> {
+        if let Some(left) = dossier.open_question().cloned() {
+            let inquest = self.investigate(dossier, &left)?;
+            dossier.investigated = inquest.map(|it| (left.module, it));
+        }
+        Ok(())
+    }
+
+    /// What failures that most likely have one cause share.
+    pub(super) fn likeness(&self, dossier: &Dossier) -> (FaultClass, Option<Signature>) {
+        let fault = dossier
+            .open_question()
+            .map_or(&dossier.finding.record.fault, |it| &it.fault);
+        (
+            fault.class,
+            self.subject.conditions.policy.signature_by_message(fault),
+        )
+    }
+}
+
+/// What the failures of a failing original's variants share once they are shrunk.
+pub(super) fn shrunk_key(finding: &Finding) -> String {
+    let signature = finding.record.fault.signature(&Default::default());
+    format!("{} {signature}", module_hash(&finding.variant))
+}

@@ -1,0 +1,118 @@
+//! A fuzz target's closure, as causes are explained and named with it.
+
+use crate::judge::cause::{Bench, Outcome, Remainder, name};
+use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
+use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature};
+use crate::module::{Facts, Shader, Validator};
+
+/// Keeps a reduction within a fuzzer's time limit.
+const MOST_REDUCTION_RUNS: usize = 1000;
+
+pub struct ClosureBench<'a> {
+    /// Its environment and its facts are those of each module.
+    original: Shader,
+    policy: &'a Policy,
+    run: &'a mut dyn FnMut(&[u32]) -> Option<Fault>,
+    validator: Option<Validator>,
+}
+
+/// The smallest module so far that fails as the first did.
+struct Reduction<'a, 'b> {
+    bench: &'a mut ClosureBench<'b>,
+    module: Vec<u32>,
+    fault: Fault,
+}
+
+impl<'a> ClosureBench<'a> {
+    pub fn new(
+        original: &Shader,
+        policy: &'a Policy,
+        run: &'a mut dyn FnMut(&[u32]) -> Option<Fault>,
+    ) -> Self {
+        #[cfg(any(test, feature = "validator"))]
+        let validator = Some(Validator::built_in());
+        #[cfg(not(any(test, feature = "validator")))]
+        let validator = None;
+        Self {
+            original: original.clone(),
+            policy,
+            run,
+            validator,
+        }
+    }
+
+    /// The signatures of a failure's cause, if its own signature will not do and it can be reduced.
+    pub fn name(&mut self, failure: &Remainder) -> Option<(Signature, Vec<Signature>)> {
+        let fault = &failure.fault;
+        let is_due = fault.is_nameless() || fault.class == FaultClass::InvalidOutput;
+        let validator = &self
+            .validator
+            .clone()
+            .filter(|_| is_due && fault.is_reducible())?;
+        let reducer = Reducer {
+            validator,
+            environment: self.original.environment(),
+            meaning: Meaning::of(fault, fault.inputs.clone()),
+            max_tests: MOST_REDUCTION_RUNS,
+            cancel: &Default::default(),
+        };
+        self.original = self.original.clone().with_facts(Facts::default());
+        let mut reduction = Reduction {
+            bench: self,
+            module: failure.module.clone(),
+            fault: fault.clone(),
+        };
+        (reducer.reduce(&failure.module, fault.inputs.as_ref(), &mut reduction)).ok()?;
+        let Reduction { module, fault, .. } = reduction;
+        let by_message = self.signature_by_message(&fault);
+        Some(name(&module, &fault, self).signatures(&fault, by_message, None))
+    }
+}
+
+impl Test for Reduction<'_, '_> {
+    fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer {
+        match self.bench.run(module, sets) {
+            Outcome::Fails(fault) if fault.resembles(&self.fault) => {
+                (self.module, self.fault) = (module.to_vec(), fault);
+                Answer::Fails(self.fault.inputs.clone())
+            }
+            _ => Answer::Passes,
+        }
+    }
+}
+
+impl Bench for ClosureBench<'_> {
+    fn is_valid(&mut self, module: &[u32]) -> bool {
+        let environment = self.original.environment();
+        (self.validator.iter()).all(|it| it.validate(module, environment).is_ok())
+    }
+
+    fn shader_of(&self, module: &[u32]) -> Option<Shader> {
+        self.original.stand_in(module).ok()
+    }
+
+    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
+        let Some(mut fault) = (self.run)(module) else {
+            return Outcome::Passes;
+        };
+        if fault.class == FaultClass::WrongResult {
+            // The closure has held the output to the meaning of the original.
+            let Some(shader) = self.shader_of(module).filter(|_| !fault.output.is_empty()) else {
+                return Outcome::Unknown;
+            };
+            let Err(again) = Oracle::with_inputs(&shader, sets).verdict(&fault.output) else {
+                return Outcome::Passes;
+            };
+            (fault.message, fault.actual) = (again.message.clone(), again.actual.clone());
+            (fault.seed, fault.inputs) = (None, again.inputs.clone());
+        } else if self.validator.is_none() || self.policy.is_unsupported(&fault) {
+            // Without a validator, the rewritten module may be what is at fault.
+            return Outcome::Unknown;
+        }
+        Outcome::Fails(fault)
+    }
+
+    fn signature_by_message(&self, fault: &Fault) -> Option<Signature> {
+        self.policy.signature_by_message(fault)
+    }
+}

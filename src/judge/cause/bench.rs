@@ -1,0 +1,51 @@
+//! What naming and explaining need of a consumer, whether in a campaign or in a fuzz binary.
+
+use crate::interpret::ROUND;
+use crate::judge::{Agreement, Fault, FaultClass, Inputs, Run, Signature};
+use crate::module::Shader;
+
+#[derive(Clone, Debug)]
+pub enum Outcome {
+    Passes,
+    Fails(Fault),
+    /// It is unsupported, or the consumer could not be run.
+    Unknown,
+}
+
+pub trait Bench {
+    fn is_valid(&mut self, module: &[u32]) -> bool;
+
+    /// A module with the facts that hold of it.
+    fn shader_of(&self, module: &[u32]) -> Option<Shader>;
+
+    /// What a module gave when it was last run, if that is remembered.
+    fn recall(&self, _module: &[u32]) -> Option<Outcome> {
+        None
+    }
+
+    /// The module is valid, and is defined on each of `sets`. Meaning is only
+    /// compared on those.
+    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome;
+
+    /// What the fault goes by, unless only a trigger can tell it from others.
+    fn signature_by_message(&self, fault: &Fault) -> Option<Signature>;
+}
+
+/// Runs a valid module that was made from one that showed `fault`.
+pub(super) fn try_rewritten(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
+    if let Some(outcome) = bench.recall(module) {
+        return outcome;
+    }
+    let Some(shader) = bench.shader_of(module) else {
+        return Outcome::Unknown;
+    };
+    let stored = fault.inputs.iter();
+    let stored = stored.map(|it| Run::with_inputs(&shader, it, Agreement::Refinement));
+    let drawn = (0..ROUND).map(Run::drawing(&shader, Agreement::Refinement));
+    let runs = stored.chain(drawn).take_while(|it| !it.is_slow());
+    let sets = Vec::from_iter(runs.filter(Run::is_conclusive).map(|it| it.inputs()));
+    match sets.is_empty() && fault.class == FaultClass::WrongResult {
+        true => Outcome::Unknown,
+        false => bench.run(module, &sets),
+    }
+}

@@ -1,0 +1,94 @@
+//! The causes that are known so far, by all the signatures that each goes by.
+
+use super::trigger::Trigger;
+use crate::judge::{FaultClass, Known, Signature};
+
+/// One signature of a cause.
+#[derive(Clone, Debug)]
+pub(super) struct Form {
+    /// The cause's first signature.
+    pub name: Signature,
+    pub signature: Signature,
+    pub class: Option<FaultClass>,
+    pub trigger: Option<Trigger>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Causes(pub(super) Vec<Form>);
+
+/// Where one does not say its pass or stage, that may be the other's.
+fn may_share_place(first: &Signature, second: &Signature) -> bool {
+    first
+        .place()
+        .zip(second.place())
+        .is_none_or(|it| it.0 == it.1)
+}
+
+impl Causes {
+    pub fn new(known: &Known) -> Self {
+        let mut causes = Self::default();
+        known
+            .iter()
+            .for_each(|it| causes.add(it, known.aliases_of(it)));
+        causes
+    }
+
+    pub fn add(&mut self, name: &Signature, aliases: &[Signature]) {
+        for signature in [name].into_iter().chain(aliases) {
+            let is_listed = |it: &Form| it.name == *name && it.signature == *signature;
+            if !self.0.iter().any(is_listed) {
+                self.0.push(Form {
+                    name: name.clone(),
+                    signature: signature.clone(),
+                    class: signature.class(),
+                    trigger: Trigger::in_signature(signature),
+                });
+            }
+        }
+    }
+
+    /// The name of the cause that goes by a signature, and that signature as the cause has it.
+    pub fn find(&self, signature: &Signature) -> Option<(&Signature, &Signature)> {
+        let (class, forms) = (signature.class(), || self.0.iter());
+        let is_alike = |it: &&Form| {
+            class.is_some()
+                && (it.class, it.signature.detail()) == (class, signature.detail())
+                && may_share_place(&it.signature, signature)
+        };
+        let form = forms().find(|it| it.name == *signature);
+        let form = form.or_else(|| forms().find(|it| it.signature == *signature));
+        let form = form.or_else(|| forms().find(is_alike));
+        form.map(|it| (&it.name, &it.signature))
+    }
+
+    /// The name of the cause that a failure most likely has, given the signatures that its reduced
+    /// module has.
+    pub fn identify(&self, name: &Signature, aliases: &[Signature]) -> Option<&Signature> {
+        // One trigger does not make two messages one fault.
+        let messages = aliases
+            .iter()
+            .filter(|it| Trigger::in_signature(it).is_none());
+        let found = [name]
+            .into_iter()
+            .chain(messages)
+            .find_map(|it| self.find(it));
+        found.map(|it| it.0).or_else(|| {
+            let trigger = Trigger::in_signature(name)?;
+            let is_akin = |it: &&Form| {
+                let is_one_pass = name.place().is_some() && it.signature.place() == name.place();
+                it.class == name.class()
+                    && Trigger::in_signature(&it.name).is_some()
+                    && may_share_place(&it.signature, name)
+                    && (it.trigger.as_ref()).is_some_and(|it| it.is_akin(&trigger, is_one_pass))
+            };
+            self.0.iter().find(is_akin).map(|it| &it.name)
+        })
+    }
+
+    /// Those by which a cause can be avoided.
+    pub fn triggers_of(&self, name: &Signature) -> impl Iterator<Item = &Trigger> {
+        let forms = self.0.iter().filter(move |it| it.name == *name);
+        let triggers = forms.filter_map(|it| it.trigger.as_ref());
+        triggers.filter(|it| it.is_avoidable())
+    }
+}

@@ -1,0 +1,255 @@
+//! Turns of control flow that front ends seldom write, and that compilers therefore get wrong.
+
+use super::draft::{Change, Draft};
+use super::scene::Scene;
+use crate::ir::{Block, Id, Instruction, Op};
+
+/// One way out of a block.
+pub struct Edge<'a> {
+    scene: &'a Scene,
+    from: Block,
+    /// None for a return.
+    to: Option<Block>,
+}
+
+/// One of a switch's cases.
+pub struct Case {
+    pub is_negative: bool,
+    pub is_wide: bool,
+    pub goes_to_default: bool,
+    pub goes_to_merge: bool,
+    /// Whether an earlier case has its target.
+    pub is_repeat: bool,
+}
+
+impl Edge<'_> {
+    fn merge_of(&self, header: Option<Block>) -> Option<Block> {
+        self.scene.module.merge_block(header?)
+    }
+
+    /// The merge block of the construct that it starts in, which is where plain flow would go.
+    fn plain_target(&self) -> Option<Block> {
+        self.merge_of(self.scene.module.nesting(self.from).construct)
+    }
+
+    fn loop_around(&self) -> Option<Block> {
+        self.scene.module.nesting(self.from).innermost_loop
+    }
+
+    fn switch_around(&self) -> Option<Block> {
+        self.scene.module.nesting(self.from).switch
+    }
+
+    fn leads_to(&self, block: Option<Block>) -> bool {
+        self.to.is_some() && self.to == block
+    }
+
+    pub fn is_in_switch(&self) -> bool {
+        self.switch_around().is_some()
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        self.loop_around().is_some()
+    }
+
+    pub fn returns(&self) -> bool {
+        self.to.is_none()
+    }
+
+    pub fn breaks_from_loop(&self) -> bool {
+        self.leads_to(self.merge_of(self.loop_around()))
+    }
+
+    pub fn breaks_from_switch(&self) -> bool {
+        self.leads_to(self.merge_of(self.switch_around()))
+    }
+
+    pub fn continues(&self) -> bool {
+        let header = self.loop_around();
+        self.leads_to(header.and_then(|it| self.scene.module.continue_target(it)))
+            && self.scene.module.nesting(self.from).construct != header
+    }
+
+    /// The targets of the switch around it, the default first, if it leads to one of them.
+    fn cases_if_falling(&self) -> Option<Vec<Block>> {
+        let cases = Vec::from_iter(self.scene.module.successors(self.switch_around()?));
+        let leaves = self.breaks_from_switch() || self.breaks_from_loop() || self.continues();
+        (!leaves && cases.contains(&self.to?)).then_some(cases)
+    }
+
+    pub fn falls_through(&self) -> bool {
+        self.cases_if_falling().is_some()
+    }
+
+    pub fn falls_from_default(&self) -> bool {
+        let holds_it = |cases: Vec<Block>| self.scene.module.dominates(cases[0], self.from);
+        self.cases_if_falling().is_some_and(holds_it)
+    }
+
+    pub fn falls_into_default(&self) -> bool {
+        (self.cases_if_falling()).is_some_and(|it| self.leads_to(Some(it[0])))
+    }
+}
+
+/// Leads each edge that is wanted to the merge block of the construct that it starts in.
+pub fn straighten(draft: &mut Draft, is_wanted: fn(&Edge) -> bool) -> Vec<Change> {
+    let (scene, module) = (draft.scene, &draft.scene.module);
+    let straighten = |at: usize, label: Id| {
+        let (end, from) = (scene.parent.line(at), module.block_labelled(label)?);
+        let edge = |to| Edge { scene, from, to };
+        let plain = edge(None).plain_target()?;
+        let is_odd = |to| to != Some(plain) && is_wanted(&edge(to));
+        let straight = match end.opcode {
+            Op::Return | Op::ReturnValue if is_odd(None) => {
+                Instruction::branch(module.label(plain))
+            }
+            _ => end.clone().map_ids(|id| match module.block_labelled(id) {
+                Some(to) if is_odd(Some(to)) => module.label(plain),
+                _ => id,
+            }),
+        };
+        (straight != *end).then(|| Change::setting(at, [straight]))
+    };
+    let blocks = scene.parent.blocks.iter();
+    blocks
+        .filter_map(|it| straighten(it.terminator, it.label))
+        .collect()
+}
+
+pub fn drop_cases(draft: &mut Draft, is_wanted: fn(Case) -> bool) -> Vec<Change> {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let drop = |(at, switch): (usize, &Instruction)| {
+        let selector = scene.numeric_of(switch.id_at(0))?;
+        let merge = parent.line(parent.block_at(at)?.merge?).id_at(0);
+        let (mut fewer, mut seen) = (switch.clone(), Vec::new());
+        let words = selector.width.div_ceil(32).max(1) as usize;
+        fewer.operands.truncate(2);
+        for case in switch.operands.get(2..)?.chunks_exact(words + 1) {
+            let (top, target) = (case[words - 1].word(), Id(case[words].word()));
+            let is_dropped = is_wanted(Case {
+                is_negative: top >> (selector.width.saturating_sub(1) % 32) != 0,
+                is_wide: words > 1,
+                goes_to_default: target == switch.id_at(1),
+                goes_to_merge: target == merge,
+                is_repeat: seen.contains(&target),
+            });
+            seen.push(target);
+            fewer
+                .operands
+                .extend(case.iter().copied().filter(|_| !is_dropped));
+        }
+        (fewer != *switch).then(|| Change::setting(at, [fewer]))
+    };
+    let switches = parent.code().filter(|it| it.1.opcode == Op::Switch);
+    switches.filter_map(drop).collect()
+}
+
+/// Makes a plain branch of each conditional one whose two targets are the same.
+pub fn join_equal_targets(draft: &mut Draft) -> Vec<Change> {
+    let parent = &draft.scene.parent;
+    let ends = parent
+        .blocks
+        .iter()
+        .map(|it| (it, parent.line(it.terminator)));
+    ends.filter(|(_, end)| end.opcode == Op::BranchConditional && end.id_at(1) == end.id_at(2))
+        .map(|(block, end)| {
+            let plain = Change::setting(block.terminator, [Instruction::branch(end.id_at(1))]);
+            let selection = block
+                .merge
+                .filter(|&at| parent.line(at).opcode == Op::SelectionMerge);
+            selection
+                .into_iter()
+                .fold(plain, |change, at| change.set(at, []))
+        })
+        .collect()
+}
+
+/// Makes copies of the phis of each block that has one way in.
+pub fn copy_lone_phis(draft: &mut Draft) -> Vec<Change> {
+    let code = draft.scene.parent.code();
+    code.filter(|it| it.1.opcode == Op::Phi && it.1.operands.len() == 2)
+        .map(|(at, phi)| {
+            let mut copy = phi.clone();
+            copy.opcode = Op::CopyObject;
+            copy.operands.truncate(1);
+            Change::setting(at, [copy])
+        })
+        .collect()
+}
+
+/// Takes the hints off each loop, selection or function, as `opcode` says.
+pub fn clear_hints(draft: &mut Draft, opcode: Op) -> Vec<Change> {
+    let (mask, rest) = match opcode {
+        Op::LoopMerge => (2, 0),
+        Op::SelectionMerge => (1, 0),
+        _ => (0, 1),
+    };
+    let lines = draft.scene.parent.lines();
+    lines
+        .filter(|it| it.1.opcode == opcode && it.1.word_at(mask) != 0)
+        .map(|(at, line)| {
+            let mut plain = line.clone();
+            plain.operands.truncate(mask + 1 + rest);
+            plain.operands[mask] = crate::ir::Operand::Literal(0);
+            Change::setting(at, [plain])
+        })
+        .collect()
+}
+
+/// Takes away the blocks that nothing reaches and no construct needs.
+pub fn drop_unreached(draft: &mut Draft) -> Vec<Change> {
+    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let is_spare = |label| {
+        let block = module.block_labelled(label);
+        block.is_some_and(|it| !module.nesting(it).visited && !module.is_reachable(it))
+    };
+    let spare = parent.blocks.iter().filter(|it| is_spare(it.label));
+    let lines = Vec::from_iter(spare.flat_map(|it| it.lines.clone()));
+    let change = (lines.iter()).fold(Change::default(), |change, &at| change.set(at, []));
+    Vec::from_iter((!lines.is_empty()).then_some(change))
+}
+
+/// Lays each function's blocks out so that only a back edge leads to an earlier one.
+pub fn order_blocks(draft: &mut Draft) -> Vec<Change> {
+    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let order = |function| {
+        let blocks = Vec::from_iter(module.blocks(function));
+        let named = |block| [module.merge_block(block), module.continue_target(block)];
+        let onward = |block| {
+            let targets = module
+                .successors(block)
+                .chain(named(block).into_iter().flatten());
+            // The back edge of a continue construct that is never reached has no dominator.
+            let back = move |it| module.is_loop_header(it) && !module.laid_out_before(block, it);
+            targets.filter(move |&it| !back(it))
+        };
+        let mut waiting = std::collections::BTreeMap::<Id, usize>::new();
+        for target in blocks.iter().flat_map(|&it| onward(it)) {
+            *waiting.entry(module.label(target)).or_default() += 1;
+        }
+        let (mut left, mut change, mut has_moved) = (blocks.clone(), Change::default(), false);
+        let mut lines = Vec::new();
+        while !left.is_empty() {
+            let is_ready = |it: &Block| waiting.get(&module.label(*it)).is_none_or(|it| *it == 0);
+            let next = left.iter().position(is_ready)?;
+            has_moved |= next > 0;
+            let block = left.remove(next);
+            onward(block).for_each(|it| *waiting.entry(module.label(it)).or_insert(1) -= 1);
+            for at in parent.block(module.label(block))?.lines.clone() {
+                lines.push(parent.line(at).clone());
+                change = change.set(at, []);
+            }
+        }
+        let start = parent.block(module.label(*blocks.first()?))?.lines.start;
+        has_moved.then(|| change.insert(start, lines))
+    };
+    module.functions().filter_map(order).collect()
+}
+
+/// Hides from the compiler each condition or selector, as `opcode` says, that it could know.
+pub fn veil_choices(draft: &mut Draft, opcode: Op) -> Vec<Change> {
+    let scene = draft.scene;
+    let choices = scene.parent.code().filter(|it| it.1.opcode == opcode);
+    let known = choices.filter(|it| scene.may_be_constant(it.1.id_at(0)));
+    known.filter_map(|it| draft.veil_operand(it.0, 0)).collect()
+}

@@ -1,0 +1,322 @@
+use super::features::{Evidence, FEATURES, SETTINGS};
+use super::mark::Mark;
+use super::term::Application;
+use super::*;
+use crate::engine::{Corpus, Generator};
+use crate::ir::{Instruction, Op};
+use crate::judge::reduce::{Listing, Parent};
+use crate::judge::{Fault, Inputs, Known, Oracle, Policy, Signature, Verdict};
+use crate::module::validate::assemble;
+use crate::module::{Environment, Shader, Validator};
+
+/// Spoils a line, or leaves it.
+type Bug = fn(&Parent, &mut Instruction);
+
+struct Compiler {
+    bugs: Vec<Bug>,
+    runs: usize,
+}
+
+impl Compiler {
+    fn with(bugs: &[Bug]) -> Self {
+        let bugs = bugs.to_vec();
+        Self { bugs, runs: 0 }
+    }
+
+    fn compile(&self, module: &[u32]) -> Vec<u32> {
+        let parent = Parent::new(Listing::read(module).unwrap(), None);
+        let mut output = parent.listing.clone();
+        for line in &mut output.lines {
+            self.bugs.iter().for_each(|bug| bug(&parent, line));
+        }
+        output.to_words()
+    }
+
+    fn fault_in(&self, module: &[u32]) -> Fault {
+        let oracle = Oracle::new(&Shader::from_words(module).unwrap());
+        oracle.compare(&self.compile(module)).unwrap_err()
+    }
+
+    fn signature_for(&mut self, body: &str) -> String {
+        let module = shader(body);
+        let fault = self.fault_in(&module);
+        let signatures = name(&module, &fault, self).signatures(&fault, None, None);
+        signatures.0.to_string()
+    }
+
+    fn explain(&mut self, body: &str, known: &str) -> Explanation {
+        let (module, causes) = (shader(body), Causes::new(&Known::from_text(known)));
+        self.runs = 0;
+        explain(&module, &self.fault_in(&module), &causes, self)
+    }
+}
+
+fn is_valid(module: &[u32], environment: Environment) -> bool {
+    Validator::built_in().validate(module, environment).is_ok()
+}
+
+impl Bench for Compiler {
+    fn is_valid(&mut self, module: &[u32]) -> bool {
+        is_valid(module, Environment::vulkan_for((1, 3)))
+    }
+
+    fn shader_of(&self, module: &[u32]) -> Option<Shader> {
+        Shader::from_words(module).ok()
+    }
+
+    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
+        self.runs += 1;
+        let oracle = Oracle::with_inputs(&self.shader_of(module).unwrap(), sets);
+        let verdict = oracle.compare(&self.compile(module));
+        verdict.map_or_else(Outcome::Fails, |()| Outcome::Passes)
+    }
+
+    fn signature_by_message(&self, fault: &Fault) -> Option<Signature> {
+        Policy::default().signature_by_message(fault)
+    }
+}
+
+/// `body` has `%a` and `%b` from the buffer, and may store to their places, `%p` and `%q`.
+fn shader(body: &str) -> Vec<u32> {
+    assemble(&format!(
+        r#"OpCapability Shader %glsl = OpExtInstImport "GLSL.std.450" OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %block BufferBlock OpMemberDecorate %block 0 Offset 0
+        OpMemberDecorate %block 1 Offset 4
+        OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 1
+        %zero = OpConstant %int 0 %one = OpConstant %int 1 %five = OpConstant %int 5
+        %block = OpTypeStruct %int %int
+        %to_block = OpTypePointer Uniform %block %to_int = OpTypePointer Uniform %int
+        %to_local = OpTypePointer Function %int %buffer = OpVariable %to_block Uniform
+        %main = OpFunction %void None %fn %entry = OpLabel %local = OpVariable %to_local Function
+        %p = OpAccessChain %to_int %buffer %zero %q = OpAccessChain %to_int %buffer %one
+        %a = OpLoad %int %p %b = OpLoad %int %q
+        {body} OpReturn OpFunctionEnd"#
+    ), (1, 3)).unwrap()
+}
+
+fn product_by_constant_is_sum(parent: &Parent, line: &mut Instruction) {
+    let is_constant = |it: (usize, _)| parent.opcode_of(it.1) == Op::Constant;
+    if line.opcode == Op::IMul && line.id_operands().any(is_constant) {
+        line.opcode = Op::IAdd;
+    }
+}
+
+fn product_is_difference(_: &Parent, line: &mut Instruction) {
+    if line.opcode == Op::IMul {
+        line.opcode = Op::ISub;
+    }
+}
+
+fn square_is_operand(_: &Parent, line: &mut Instruction) {
+    if line.opcode == Op::IMul && line.id_at(0) == line.id_at(1) {
+        line.opcode = Op::CopyObject;
+        line.operands.pop();
+    }
+}
+
+fn count_is_reversal(_: &Parent, line: &mut Instruction) {
+    if line.opcode == Op::BitCount {
+        line.opcode = Op::BitReverse;
+    }
+}
+
+fn shift_goes_by_type(parent: &Parent, line: &mut Instruction) {
+    let ty = line.result_type.and_then(|it| parent.definition(it));
+    if line.opcode == Op::ShiftRightLogical && ty.is_some_and(|it| it.word_at(1) == 1) {
+        line.opcode = Op::ShiftRightArithmetic;
+    }
+}
+
+fn negative_cases_are_lost(_: &Parent, line: &mut Instruction) {
+    if line.opcode == Op::Switch && line.word_at(2) >> 31 == 1 {
+        line.operands[2] = crate::ir::Operand::Literal(line.word_at(2) >> 1);
+    }
+}
+
+const PRODUCT: &str = "wrong result: IMul(_, constant) -> IAdd";
+
+#[test]
+fn a_cause_is_named_by_what_its_fault_needs_and_nothing_else() {
+    let cases: [(Bug, &str, &str); 7] = [
+        (
+            product_by_constant_is_sum,
+            "%r = OpIMul %int %a %five",
+            &PRODUCT[14..],
+        ),
+        (
+            product_by_constant_is_sum,
+            "%r = OpIMul %int %five %b",
+            &PRODUCT[14..],
+        ),
+        (
+            square_is_operand,
+            "%r = OpIMul %int %five %five",
+            "IMul(x, x)",
+        ),
+        (square_is_operand, "%r = OpIMul %int %a %a", "IMul(x, x)"),
+        (
+            count_is_reversal,
+            "%r = OpBitCount %int %five",
+            "BitCount -> BitReverse",
+        ),
+        (
+            shift_goes_by_type,
+            "%r = OpShiftRightLogical %int %a %one",
+            "mixed signedness",
+        ),
+        (
+            negative_cases_are_lost,
+            "OpSelectionMerge %end None OpSwitch %a %end -1 %case %case = OpLabel OpBranch %end
+            %end = OpLabel %r = OpPhi %int %zero %entry %one %case",
+            "negative case",
+        ),
+    ];
+    for (bug, body, trigger) in cases {
+        let signature = Compiler::with(&[bug]).signature_for(&format!("{body} OpStore %p %r"));
+        assert_eq!(signature, format!("wrong result: {trigger}"));
+    }
+}
+
+#[test]
+fn a_known_cause_explains_its_own_failure_in_one_run() {
+    let mut compiler = Compiler::with(&[product_by_constant_is_sum]);
+    let known = format!("wrong result: BitCount\n{PRODUCT}");
+    let explanation = compiler.explain("%r = OpIMul %int %five %a OpStore %p %r", &known);
+    assert!(matches!(explanation, Explanation::Known(it) if it.to_string() == PRODUCT));
+    assert_eq!(compiler.runs, 1);
+
+    // Both triggers are there, and only one is a fault of this compiler.
+    let body = "%c = OpBitCount %int %b OpStore %q %c %r = OpIMul %int %a %five OpStore %p %r";
+    let explanation = compiler.explain(body, &known);
+    assert!(matches!(explanation, Explanation::Known(it) if it.to_string() == PRODUCT));
+    assert_eq!(compiler.runs, 2);
+}
+
+#[test]
+fn a_known_cause_hides_no_other_before_it_after_it_or_on_its_own_instruction() {
+    let both: [Bug; 2] = [product_by_constant_is_sum, count_is_reversal];
+    for body in [
+        "%c = OpBitCount %int %a %r = OpIMul %int %c %five OpStore %p %r",
+        "%c = OpIMul %int %a %five %r = OpBitCount %int %c OpStore %p %r",
+    ] {
+        let Explanation::New(left) = Compiler::with(&both).explain(body, PRODUCT) else {
+            panic!("{body}")
+        };
+        assert_eq!(
+            Compiler::with(&both[..1]).compile(&left.module),
+            left.module
+        );
+        assert_ne!(left.module, shader(body));
+    }
+    let body = "%r = OpIMul %int %a %five OpStore %p %r";
+    let explanation =
+        Compiler::with(&[product_is_difference]).explain(body, "wrong result: IMul -> IAdd");
+    assert!(matches!(explanation, Explanation::New(_)));
+}
+
+#[test]
+fn a_trigger_is_found_through_variables_and_folding() {
+    let trigger = Trigger::read("IMul(ISub(_, constant), constant)").unwrap();
+    let is_in = |body: &str| trigger.is_in(&Scene::new(&shader(body)).unwrap());
+    assert!(is_in(
+        "%d = OpISub %int %a %one OpStore %local %d %e = OpLoad %int %local
+        %six = OpIAdd %int %one %five %r = OpIMul %int %six %e"
+    ));
+    assert!(!is_in("%d = OpISub %int %one %a %r = OpIMul %int %d %five"));
+    assert!(!is_in("%d = OpISub %int %a %one %r = OpIMul %int %d %b"));
+}
+
+#[test]
+fn a_trigger_reads_back_and_a_message_is_none() {
+    let names = FEATURES
+        .iter()
+        .map(|it| it.name)
+        .chain(SETTINGS.iter().map(|it| it.name));
+    let others = [
+        "UMin|SMin(UMax|SMax(_, constant), constant), mixed signedness",
+        "Phi(Phi)",
+        "FDiv(x, x) -> FMul|Floor",
+        "decoration RowMajor",
+        "built-in FragCoord, mode DepthReplacing",
+    ];
+    for text in names.chain(others) {
+        assert_eq!(Trigger::read(text).unwrap().to_string(), text);
+    }
+    let deep = "Not(".repeat(10_000) + &")".repeat(10_000);
+    for text in [
+        "",
+        "load",
+        "add_dead_break, store",
+        "no id _ in _",
+        "Not(",
+        "Not -> ",
+        &deep,
+    ] {
+        assert_eq!(Trigger::read(text), None, "{text}");
+    }
+}
+
+#[test]
+fn relatives_are_one_cause_unless_their_passes_differ() {
+    let known = "wrong result in fold: SMin(SMax(_, constant), constant)\n\
+        rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)";
+    let causes = Causes::new(&Known::from_text(known));
+    let is_known = |name: &str, alias: &str| {
+        let aliases = Vec::from_iter((!alias.is_empty()).then(|| alias.to_owned().into()));
+        causes.identify(&name.to_owned().into(), &aliases).is_some()
+    };
+    assert!(is_known(
+        "wrong result: FMin(FMax(_, constant), constant)",
+        ""
+    ));
+    assert!(is_known("wrong result in ccp: FDiv(constant, _)", ""));
+    assert!(!is_known(
+        "wrong result in ccp: SMin(SMax(_, constant), constant)",
+        ""
+    ));
+    assert!(!is_known("wrong result: SDiv(constant, _)", ""));
+    assert!(!is_known("rejection: gone", "rejection: Not(constant)"));
+}
+
+/// Only then does a cure show that the compiler minds the form, and a second fault stay in sight.
+#[test]
+fn each_rewrite_that_counts_as_strong_evidence_keeps_the_meaning() {
+    let mut rewritten = std::collections::BTreeSet::new();
+    for (seed, (name, original)) in Corpus::built_in().iter().enumerate() {
+        let variant = Generator::new().steps(25).generate(original, seed as u64);
+        let scene = Scene::new(variant.words()).unwrap();
+        let has_equivalent =
+            |at| equivalents::equivalent(&mut draft::Draft::new(&scene), at).is_some();
+        let lines = scene.work().filter(|it| has_equivalent(it.0));
+        let bare = lines.map(|it| Application::new(vec![scene.operation(it.1)], Vec::new()));
+        let veiled = [
+            "IAdd(_, constant)",
+            "Phi(constant)",
+            "CompositeExtract(Load)",
+        ]
+        .map(Application::read);
+        let features = Mark::all_in(&scene)
+            .into_iter()
+            .filter(|it| it.evidence() == Evidence::Strong && !matches!(it, Mark::Decoration(_)));
+        let patterns = bare
+            .chain(veiled.into_iter().flatten())
+            .map(Mark::Expression);
+        let marks = features.chain(patterns).filter(|it| it.is_in(&scene));
+        let new = Vec::from_iter(marks.filter(|it| rewritten.insert(it.to_string())));
+        for mark in new {
+            let is_valid = &mut |it: &[u32]| is_valid(it, original.environment());
+            let module =
+                Detour::round(Trigger::of([mark.clone()])).apply(variant.words(), is_valid);
+            let module = module.unwrap_or_else(|| panic!("{name}: {mark}"));
+            let before = original.stand_in(variant.words()).unwrap();
+            let verdict = Oracle::with_seeds(&before, 0..2).verdict(&module);
+            assert!(
+                matches!(verdict, Ok(Verdict::Same | Verdict::Inconclusive(_))),
+                "{name}: {mark}: {verdict:?}"
+            );
+        }
+    }
+    assert!(rewritten.len() > 40, "{rewritten:?}");
+}

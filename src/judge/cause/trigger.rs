@@ -1,0 +1,107 @@
+//! What a module must have for one fault to show, as a signature spells it.
+
+use std::fmt;
+
+use super::features::Evidence;
+use super::mark::Mark;
+use super::operation::Operation;
+use super::scene::Scene;
+use super::term::{items, joined, read_operations};
+use crate::judge::{FaultClass, Signature};
+
+const ARROW: &str = " -> ";
+
+/// Such as `SDiv(_, constant) -> ShiftRightArithmetic`, or `default falls through`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trigger {
+    /// What is rewritten to avoid the fault.
+    pub(super) lead: Mark,
+    /// What else the module must have.
+    pub(super) others: Vec<Mark>,
+    /// What the compiler writes in the lead's place: any one of these. It tells two faults on one
+    /// instruction apart.
+    pub(super) effect: Vec<Operation>,
+}
+
+impl Trigger {
+    pub fn read(text: &str) -> Option<Self> {
+        let (marks, effect) = match text.split_once(ARROW) {
+            Some((marks, effect)) => (marks, read_operations(effect)?),
+            None => (text, Vec::new()),
+        };
+        let marks: Option<Vec<_>> = items(marks).into_iter().map(Mark::read).collect();
+        Some(Self {
+            effect,
+            ..Self::of(marks?)?
+        })
+    }
+
+    /// The one that a signature spells, if it is not a message.
+    pub fn in_signature(signature: &Signature) -> Option<Self> {
+        let (detail, is_crash) = (signature.detail(), signature.is_of(FaultClass::Crash));
+        let after_signal = detail.split_once(Signature::ON).filter(|_| is_crash);
+        Self::read(after_signal.map_or(detail, |it| it.1))
+    }
+
+    pub(super) fn of(marks: impl IntoIterator<Item = Mark>) -> Option<Self> {
+        let mut marks = marks.into_iter();
+        Some(Self {
+            lead: marks.next()?,
+            others: marks.collect(),
+            effect: Vec::new(),
+        })
+    }
+
+    fn marks(&self) -> impl Iterator<Item = &Mark> {
+        [&self.lead].into_iter().chain(&self.others)
+    }
+
+    pub fn is_in(&self, scene: &Scene) -> bool {
+        self.marks().all(|it| it.is_in(scene))
+    }
+
+    pub fn is_avoidable(&self) -> bool {
+        !matches!(self.lead, Mark::Setting(_))
+    }
+
+    /// Whether what a compiler made of a module could hold this fault's work.
+    pub(super) fn may_have_acted(&self, input: &Scene, output: Option<&Scene>) -> bool {
+        let Some(output) = output.filter(|_| !self.effect.is_empty()) else {
+            return true;
+        };
+        let count = output.count(&self.effect);
+        count > 0 && count != input.count(&self.effect)
+    }
+
+    /// Whether it says more of a fault than a validator's message does. A fault that has such a
+    /// trigger makes a value of the wrong kind, and the message depends on what uses that.
+    pub fn outweighs_a_message(&self) -> bool {
+        let is_pattern = matches!(&self.lead, Mark::Expression(it)
+            if !it.arguments.is_empty() && !it.operations.contains(&Operation::Core(crate::ir::Op::Phi)));
+        is_pattern || self.lead.is_mixed_signedness()
+    }
+
+    /// Whether two faults with these triggers are most likely one. `is_one_pass` says that they
+    /// are known to lie in the same pass.
+    pub(super) fn is_akin(&self, other: &Self, is_one_pass: bool) -> bool {
+        let is_shared =
+            |it: &Mark| it.evidence() == Evidence::Strong && other.marks().any(|other| other == it);
+        let patterns = match (&self.lead, &other.lead) {
+            (Mark::Expression(first), Mark::Expression(second)) => {
+                first.is_akin(second) && (first.is_nested() || is_one_pass)
+            }
+            _ => false,
+        };
+        self == other || patterns || is_one_pass && self.marks().any(is_shared)
+    }
+}
+
+impl fmt::Display for Trigger {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&joined(&Vec::from_iter(self.marks()), ", "))?;
+        match self.effect.is_empty() {
+            true => Ok(()),
+            false => write!(f, "{ARROW}{}", joined(&self.effect, "|")),
+        }
+    }
+}

@@ -13,6 +13,7 @@ mod material;
 mod memory;
 mod replay;
 mod shrink;
+mod synthesize;
 mod table;
 mod yardstick;
 
@@ -29,6 +30,7 @@ type Measure = fn(&Material, &mut Table) -> Fallible<()>;
 const ROWS: &[(&str, Measure)] = &[
     ("replay", replay::whole),
     ("generate", generate::measure),
+    ("synthesize", synthesize::measure),
     ("large", replay::large),
     ("shrink", shrink::measure),
     ("growth", growth::measure),

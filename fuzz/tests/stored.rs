@@ -7,7 +7,7 @@ use std::process::Command;
 
 use spirv_morph::{Case, Kind};
 
-const ENGINE_TARGETS: [(&str, &str); 7] = [
+const ENGINE_TARGETS: [(&str, &str); 8] = [
     ("availability", env!("CARGO_BIN_EXE_availability")),
     ("load", env!("CARGO_BIN_EXE_load")),
     ("messages", env!("CARGO_BIN_EXE_messages")),
@@ -18,6 +18,7 @@ const ENGINE_TARGETS: [(&str, &str); 7] = [
         "shrink_idempotence",
         env!("CARGO_BIN_EXE_shrink_idempotence"),
     ),
+    ("synthesis", env!("CARGO_BIN_EXE_synthesis")),
 ];
 
 fn entries(folder: impl AsRef<Path>) -> Vec<PathBuf> {
@@ -33,6 +34,7 @@ fn binary(target: &str) -> Command {
     let found = ENGINE_TARGETS.iter().find(|it| it.0 == target);
     let mut command = Command::new(found.unwrap_or_else(|| panic!("no target {target}")).1);
     command.env_remove("SPIRV_MORPH_CORPUS");
+    command.env_remove("SPIRV_MORPH_ORIGINALS");
     command.env_remove("SPIRV_MORPH_PROFILE");
     command.env_remove("SPIRV_MORPH_KNOWN");
     command

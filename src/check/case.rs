@@ -57,7 +57,7 @@ impl<'p> Case<'p> {
             applied += usize::from(has_applied);
             Ok::<_, Infallible>(())
         });
-        progress::note_plan(self.plan.steps.len(), applied, proposer.steps());
+        progress::note_plan(self.steps_of(self.plan).count(), applied, proposer.steps());
         proposer.into_variant(self.shader)
     }
 
@@ -121,7 +121,7 @@ pub fn describe(plan: &Plan, forbidden: &[Kind], f: &mut fmt::Formatter<'_>) -> 
         return write!(f, "{}", imported.sequence);
     }
     let mut proposer = case.proposer(forbidden);
-    for planned in &plan.steps {
+    for planned in case.steps_of(plan) {
         writeln!(
             f,
             "try {} (site {}, operands {})",

@@ -55,10 +55,7 @@ impl Arbitrary<'_> for Input {
         ];
         let source = sources[usize::from(bytes.arbitrary::<u8>()?) % sources.len()];
         let (seed, module) = (bytes.arbitrary()?, bytes.arbitrary()?);
-        let plan = Plan {
-            module,
-            steps: Vec::new(),
-        };
+        let plan = Plan::new(module, Vec::new());
         let bytes = bytes.bytes(bytes.len())?.to_vec();
         let recipe = Recipe {
             source,

@@ -41,7 +41,7 @@ impl Arbitrary<'_> for Input {
             (0..count.min(MAX_PLAN_STEPS)).map(|_| bytes.arbitrary::<(PlanStep, Perturbation)>());
         let (steps, perturbations) = records.collect::<Result<_, _>>()?;
         Ok(Self {
-            plan: Plan { module, steps },
+            plan: Plan::new(module, steps),
             perturbations,
         })
     }
@@ -79,7 +79,7 @@ impl Input {
         let mut playback = Playback::new(case.shader, sound, RiskPolicy::Apply);
         let (mut steps, mut played) = (Vec::new(), 0);
         for ((planned, perturbation), (applied, end)) in
-            self.plan.steps.iter().zip(&self.perturbations).zip(ends)
+            case.steps_of(&self.plan).zip(&self.perturbations).zip(ends)
         {
             let model = applied.then(|| sound.get(end.checked_sub(1)?)).flatten();
             let stop = (end - usize::from(model.is_some())).max(played);

@@ -20,6 +20,7 @@ pub mod reduction;
 pub mod replay;
 pub mod semantics;
 pub mod shrink_idempotence;
+pub mod synthesis;
 
 mod case;
 mod claims;

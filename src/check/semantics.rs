@@ -22,9 +22,9 @@ use crate::transform::RiskPolicy;
 
 /// A plan, a way to thin its sequence, and the seed of the shader's inputs.
 pub struct Input {
-    seed: u16,
+    pub(super) seed: u16,
     thinning: Thinning,
-    plan: Plan,
+    pub(super) plan: Plan,
 }
 
 impl Arbitrary<'_> for Input {

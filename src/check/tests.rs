@@ -90,10 +90,7 @@ fn an_input_shows_its_module_and_steps() {
 
 #[test]
 fn a_failure_names_the_module_the_steps_and_the_first_to_blame() {
-    let plan = Plan {
-        module: 0,
-        steps: Vec::new(),
-    };
+    let plan = Plan::new(0, Vec::new());
     let case = Case::of(&plan);
     let steps: Vec<Step> = (9000..9003)
         .map(|fresh_id| {
@@ -122,16 +119,18 @@ fn a_failure_names_the_module_the_steps_and_the_first_to_blame() {
 }
 
 #[test]
+fn synthesis_holds() {
+    holds_for_seeds(synthesis::check, 400, 0..20);
+}
+
+#[test]
 fn semantics_holds() {
     holds_for_random_bytes(semantics::check, 1200);
 }
 
 #[test]
 fn a_failure_keeps_its_signature_as_its_details_change() {
-    let plan = Plan {
-        module: 0,
-        steps: Vec::new(),
-    };
+    let plan = Plan::new(0, Vec::new());
     let signature = |problem| {
         let failure = Case::of(&plan)
             .failure(&[], problem)

@@ -32,7 +32,7 @@ impl Synthesizer {
     /// How many synthesised shaders join the donors.
     const DONORS: u64 = 24;
 
-    /// Any stage, from 4 to 64 statements, and no profile.
+    /// Any stage, from 4 to 48 statements, and no profile.
     pub fn new() -> Self {
         Self::default()
     }

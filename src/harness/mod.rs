@@ -27,6 +27,7 @@
 //! | Variable | Effect |
 //! |---|---|
 //! | `SPIRV_MORPH_CORPUS` | a folder or list of modules, in place of the installed corpus |
+//! | `SPIRV_MORPH_ORIGINALS` | `corpus`, `synthesised` or `both` |
 //! | `SPIRV_MORPH_PROFILE` | a profile, in place of the installed one |
 //! | `SPIRV_MORPH_KNOWN` | signatures or a folder of findings, added to the installed ones |
 //! | `SPIRV_MORPH_EXPORT` | a folder to write each input's [`Case`](crate::Case) and fault to |

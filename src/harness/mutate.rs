@@ -6,6 +6,7 @@ use std::sync::Once;
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
+use crate::engine::generate::{Plan, Source};
 use crate::module::Kind;
 
 /// A kind's number, then the choices of a place and of operands.
@@ -33,9 +34,29 @@ impl Dice {
         start..count.min(start + 1 + self.below(longest))
     }
 
+    fn statement(&mut self) -> Record {
+        (self.0.next_u64() | u64::from(Plan::STATEMENT)).to_le_bytes()
+    }
+
+    /// Moves a plan to an original of the other source, or to other donors.
+    fn change_source(&mut self, source: Source, steps: &mut Vec<Record>) -> Source {
+        match source {
+            Source::Synthesiser => {
+                steps.retain(|it| kind_of(it) & Plan::STATEMENT == 0);
+                Source::Corpus
+            }
+            Source::Corpus if self.below(4) == 0 => Source::CorpusWithSynthesisedDonors,
+            _ => {
+                let count = 1 + self.below(4 * LONGEST_RUN);
+                steps.splice(..0, Vec::from_iter((0..count).map(|_| self.statement())));
+                Source::Synthesiser
+            }
+        }
+    }
+
     /// Half of the time, one that makes use of the step before it.
     fn step_after(&mut self, previous: Option<&Record>) -> Record {
-        let number = previous.map(|it| u32::from(u16::from_le_bytes([it[0], it[1]])));
+        let number = previous.map(|it| u32::from(kind_of(it)));
         let kind = Kind::ALL.iter().find(|it| Some(it.number()) == number);
         let kinds = kind.map(|it| it.follow_ups());
         let kinds = kinds.filter(|it| !it.is_empty() && self.below(2) == 0);
@@ -45,18 +66,27 @@ impl Dice {
     }
 }
 
-/// What comes before the steps, and the steps. None if the input ends before they start.
-fn split(header: usize, input: &[u8]) -> Option<(&[u8], &[Record])> {
-    let (front, steps) = input.split_at_checked(header.saturating_add(MODULE_BYTES))?;
-    Some((front, steps.as_chunks().0))
+fn kind_of(record: &Record) -> u16 {
+    u16::from_le_bytes([record[0], record[1]])
 }
 
-/// Writes as many whole steps as fit, and gives the length.
-fn join(front: &[u8], steps: &[Record], out: &mut [u8]) -> usize {
+/// What comes before the plan's records, the source that they ask for, and those after its mark.
+/// None if the input ends before they start.
+fn split(header: usize, input: &[u8]) -> Option<(&[u8], Source, &[Record])> {
+    let (front, records) = input.split_at_checked(header.saturating_add(MODULE_BYTES))?;
+    let records = records.as_chunks().0;
+    let source = Source::marked_by(records.first().map_or(0, kind_of));
+    let steps = &records[usize::from(source.mark().is_some())..];
+    Some((front, source, steps))
+}
+
+/// Writes as many whole records as fit, and gives the length.
+fn join(front: &[u8], source: Source, steps: &[Record], out: &mut [u8]) -> usize {
     let room = out.len().saturating_sub(front.len()) / size_of::<Record>();
-    let bytes = front.iter().chain(steps.iter().take(room).flatten());
+    let mark = source.mark().map(|it| u64::from(it).to_le_bytes());
+    let records = mark.iter().chain(steps).take(room);
     out.iter_mut()
-        .zip(bytes)
+        .zip(front.iter().chain(records.flatten()))
         .map(|(to, from)| *to = *from)
         .count()
 }
@@ -70,7 +100,8 @@ fn advise_on_schedule() {
 }
 
 /// The body of a `fuzz_mutator!`: inserts, deletes, moves, repeats or retargets steps, or changes
-/// the module or the header. Now and then it leaves the input to `mutate_bytes`.
+/// the module, its source or the header. In a synthesised original it does so to statements too.
+/// Now and then it leaves the input to `mutate_bytes`.
 ///
 /// [`plan_mutators!`](crate::plan_mutators) calls it. Call it yourself to combine it with mutations
 /// of your own, or under another fuzzer.
@@ -100,13 +131,15 @@ pub fn mutate(
     let mut dice = Dice::new(seed);
     let (size, max_size) = (size.min(data.len()), max_size.min(data.len()));
     let parts = split(header, &data[..size]).filter(|_| dice.below(8) > 0);
-    let Some((front, steps)) = parts.filter(|it| it.0.len() + size_of::<Record>() <= max_size)
+    let Some((front, mut source, steps)) =
+        parts.filter(|it| it.0.len() + size_of::<Record>() <= max_size)
     else {
         return mutate_bytes(data, size, max_size);
     };
     let (mut front, mut steps) = (front.to_vec(), steps.to_vec());
     let room = (max_size - front.len()) / size_of::<Record>();
     let run = dice.run(steps.len());
+    let is_synthesised = source == Source::Synthesiser;
     match dice.below(16) {
         0 | 1 => dice.0.fill_bytes(&mut front[header..]),
         2 if header > 0 => front[dice.below(header)] = dice.0.next_u32() as u8,
@@ -124,18 +157,25 @@ pub fn mutate(
             let choices = [2..4, 4..8, 2..8][dice.below(3)].clone();
             dice.0.fill_bytes(&mut steps[run.start][choices]);
         }
+        9 if dice.below(if is_synthesised { 4 } else { 1 }) == 0 => {
+            source = dice.change_source(source, &mut steps);
+        }
         _ => {
+            let adds_statements = is_synthesised && dice.below(3) > 0;
             let count = dice.run(room).len();
             // A step moves the places of all that follow it, so most go last.
             steps.truncate(room - count);
             let start = dice.below(2 * steps.len() + 1).min(steps.len());
             for at in start..start + count {
-                let step = dice.step_after(steps[..at].last());
+                let step = match adds_statements {
+                    true => dice.statement(),
+                    false => dice.step_after(steps[..at].last()),
+                };
                 steps.insert(at, step);
             }
         }
     }
-    join(&front, &steps, &mut data[..max_size])
+    join(&front, source, &steps, &mut data[..max_size])
 }
 
 /// The body of a `fuzz_crossover!`: splices steps of `second` into the plan of `first`.
@@ -144,9 +184,10 @@ pub fn mutate(
 /// them. `header` is as for [`mutate`].
 pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], seed: u32) -> usize {
     let mut dice = Dice::new(seed);
-    let (Some((front, ours)), Some((_, theirs))) = (split(header, first), split(header, second))
+    let (Some((front, source, ours)), Some((_, _, theirs))) =
+        (split(header, first), split(header, second))
     else {
-        return join(first, &[], out);
+        return join(first, Source::Corpus, &[], out);
     };
     let (before, after) = ours.split_at(dice.below(ours.len() + 1));
     let steps = match dice.below(3) {
@@ -154,7 +195,7 @@ pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], see
         1 => [before, &theirs[dice.below(theirs.len())..]].concat(),
         _ => [ours, theirs].concat(),
     };
-    join(front, &steps, out)
+    join(front, source, &steps, out)
 }
 
 /// Defines a target's `fuzz_mutator!` and `fuzz_crossover!`, so that they insert, delete, move and
@@ -211,12 +252,33 @@ mod tests {
     }
 
     #[test]
+    fn mutations_lead_to_synthesised_originals_and_mostly_stay_with_them() {
+        let is_synthesised_after = |mut data: Vec<u8>, seed| {
+            let size = data.len();
+            data.resize(400, 0);
+            mutate(HEADER, &mut data, size, 400, seed, |_, size, _| size);
+            split(HEADER, &data).unwrap().1 == Source::Synthesiser
+        };
+        let count = |start: Vec<u8>| {
+            (0..1000)
+                .filter(|&it| is_synthesised_after(start.clone(), it))
+                .count()
+        };
+        assert!((15..150).contains(&count(plan(0..6))));
+        let marked = [
+            plan(0xA5..0xA6),
+            plan(200..208).split_off(HEADER + MODULE_BYTES),
+        ];
+        assert!((900..1000).contains(&count(marked.concat())));
+    }
+
+    #[test]
     fn a_crossover_holds_only_its_parents_steps() {
         let mut mixed = 0;
         for seed in 0..500 {
             let mut out = vec![0; seed as usize % 120];
             let length = crossover(HEADER, &plan(0..5), &plan(5..9), &mut out, seed);
-            let steps = split(HEADER, &out[..length]).map_or(&[][..], |it| it.1);
+            let steps = split(HEADER, &out[..length]).map_or(&[][..], |it| it.2);
             assert!(steps.iter().all(|it| it[0] < 9 && *it == [it[0]; 8]));
             mixed +=
                 usize::from(steps.iter().any(|it| it[0] < 5) && steps.iter().any(|it| it[0] >= 5));

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::exchange::StoredStep;
 use super::give_up::give_up;
 use super::setup::Setup;
-use crate::engine::Replayer;
-use crate::engine::generate::{Plan, PlanStep};
+use crate::engine::generate::{Plan, PlanStep, Source};
+use crate::engine::{Originals, Replayer, Synthesizer};
 use crate::interpret::key;
 use crate::judge::Oracle;
 use crate::judge::panics::catch;
@@ -18,6 +18,8 @@ use crate::transform::Proposer;
 
 /// Keeps one execution well within a fuzzer's time limit, whatever the input's length.
 const MAX_STEPS: usize = 1000;
+/// The name of every synthesised original.
+const SYNTHESISED: &str = "synthesised";
 /// The setting that holds an [`Unfinished`].
 const THEN: &str = "then";
 /// Shrinking moves the place that a choice means, so an imported proposal tries several.
@@ -37,22 +39,37 @@ pub struct Origin<'s> {
     pub setup: &'s Setup,
     pub name: &'s str,
     pub shader: &'s Shader,
+    source: Source,
 }
 
 impl Setup {
     /// Starts on an input.
-    pub fn origin(&self, plan: &Plan) -> Origin<'_> {
+    pub fn origin<'s>(&'s self, plan: &'s Plan) -> Origin<'s> {
         let imported = self.exchange.imported();
+        let source = match (imported, self.originals) {
+            (Some(case), _) if case.name == SYNTHESISED => Source::Synthesiser,
+            (Some(_), _) | (_, Originals::Corpus) => Source::Corpus,
+            (_, Originals::Synthesised) => Source::Synthesiser,
+            (_, Originals::Both) => plan.source(),
+        };
         let (name, shader) = imported
             .map(|case| (case.name.as_str(), &case.original))
-            .or_else(|| plan.shader(&self.corpus))
+            .or_else(|| match source {
+                Source::Synthesiser => Some((SYNTHESISED, plan.synthesised(&self.synthesizer())?)),
+                _ => plan.shader(&self.corpus),
+            })
             .unwrap_or_else(|| give_up("the corpus is empty"));
         self.exchange.begin(name, shader);
         Origin {
             setup: self,
             name,
             shader,
+            source,
         }
+    }
+
+    pub(super) fn synthesizer(&self) -> Synthesizer {
+        Synthesizer::new().profile(self.profile.clone())
     }
 
     pub(super) fn variant(&self, plan: &Plan) -> Variant {
@@ -75,10 +92,29 @@ impl Setup {
 }
 
 impl Origin<'_> {
+    pub fn is_synthesised(&self) -> bool {
+        self.source == Source::Synthesiser
+    }
+
+    /// The plan's records, less those that chose or made the original.
+    pub fn steps_of<'p>(&self, plan: &'p Plan) -> impl Iterator<Item = PlanStep> + use<'p> {
+        let records = match self.source {
+            Source::Corpus => &plan.steps,
+            _ => plan.records(),
+        };
+        let has_statements = self.is_synthesised();
+        (records.iter().copied()).filter(move |it| !(has_statements && it.is_statement()))
+    }
+
     pub fn proposer(&self, forbidden: &[Kind]) -> Proposer {
         let imported = self.setup.exchange.imported();
         let limit = MAX_STEPS.max(imported.map_or(0, |case| case.sequence.len()));
-        let (cx, donors) = (self.shader.context(), self.setup.corpus.donors());
+        let setup = self.setup;
+        let donors = match self.source {
+            Source::Corpus => &setup.corpus,
+            _ => (setup.all_donors).get_or_init(|| setup.synthesizer().donors_after(&setup.corpus)),
+        };
+        let (cx, donors) = (self.shader.context(), donors.donors());
         Proposer::new(cx, donors, limit, forbidden.to_vec()).within(&self.setup.profile)
     }
 
@@ -113,7 +149,7 @@ impl Origin<'_> {
             self.take_up_unfinished(&mut proposer);
             return Ok(proposer);
         }
-        for &step in &plan.steps {
+        for step in self.steps_of(plan) {
             let applied = match self.setup.exchange.is_recording() {
                 true => self.take_on_record(step, &mut proposer),
                 false => step.take(&mut proposer),
@@ -176,10 +212,21 @@ impl Origin<'_> {
 }
 
 /// Reads all that is left of the input as a plan: two bytes that choose an original from the
-/// [harness](crate::harness)'s corpus, then eight for each step. Any input, even an empty one,
-/// gives a variant. In a tuple or a struct, put the variant last.
+/// [harness](crate::harness)'s corpus, then eight for each step. Unless the harness keeps to a
+/// corpus, a mark in place of the first step asks for a synthesised original. Any input, even an
+/// empty one, gives a variant. In a tuple or a struct, put the variant last.
 impl Arbitrary<'_> for Variant {
     fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
         Ok(Setup::global().variant(&Plan::read(input)?))
+    }
+}
+
+/// Reads all that is left of the input as [`Synthesizer::synthesize_from_bytes`] does, within the
+/// [harness](crate::harness)'s profile.
+impl Arbitrary<'_> for Shader {
+    fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
+        let synthesizer = Setup::global().synthesizer();
+        let shader = synthesizer.synthesize_from_bytes(input.bytes(input.len())?);
+        Ok(shader.unwrap_or_else(|why| give_up(why.for_synthesis())))
     }
 }

@@ -7,12 +7,13 @@ use std::sync::{Mutex, OnceLock};
 
 use super::exchange::Exchange;
 use super::give_up::give_up;
-use crate::engine::{Corpus, Profile};
+use crate::engine::{Corpus, Originals, Profile};
 use crate::judge::cause::Causes;
 pub use crate::judge::exchange::{EXPORT, IMPORT};
 use crate::judge::{Case, Inputs, Known, Policy, Signature};
 
 pub const CORPUS: &str = "SPIRV_MORPH_CORPUS";
+pub const ORIGINALS: &str = "SPIRV_MORPH_ORIGINALS";
 pub const PROFILE: &str = "SPIRV_MORPH_PROFILE";
 pub const KNOWN: &str = "SPIRV_MORPH_KNOWN";
 
@@ -23,13 +24,17 @@ static GLOBAL: OnceLock<Setup> = OnceLock::new();
 #[must_use = "a harness has no effect until it is installed"]
 pub struct Harness {
     corpus: Option<Corpus>,
+    originals: Option<Originals>,
     profile: Profile,
     known: Known,
 }
 
 pub struct Setup {
-    /// The originals and donors: only those that the profile admits, and at least one.
+    /// The originals and donors: only those that the profile admits, and at least one if any is needed.
     pub(super) corpus: Corpus,
+    pub(super) originals: Originals,
+    /// The corpus and some synthesised shaders.
+    pub(super) all_donors: OnceLock<Corpus>,
     pub(super) profile: Profile,
     pub(super) policy: Policy,
     pub(super) causes: Causes,
@@ -38,7 +43,7 @@ pub struct Setup {
 }
 
 impl Harness {
-    /// The built-in corpus, no profile and no known faults.
+    /// The built-in corpus and synthesised shaders, no profile and no known faults.
     pub fn new() -> Self {
         Self::default()
     }
@@ -47,6 +52,13 @@ impl Harness {
     pub fn corpus(self, corpus: Corpus) -> Self {
         let corpus = Some(corpus);
         Self { corpus, ..self }
+    }
+
+    /// Whether originals and donors come from the corpus, the synthesiser or both. By default both,
+    /// unless the corpus is not the built-in one.
+    pub fn originals(self, originals: Originals) -> Self {
+        let originals = Some(originals);
+        Self { originals, ..self }
     }
 
     /// What variants keep to. Originals that it does not admit are left out.
@@ -81,6 +93,12 @@ impl Harness {
     ) -> Result<Setup, String> {
         let profile = read(&variable, PROFILE, Profile::load)?.unwrap_or(self.profile);
         let corpus = read(&variable, CORPUS, load_corpus)?.or(self.corpus);
+        let corpus = corpus.unwrap_or_else(Corpus::built_in);
+        let asked = read(&variable, ORIGINALS, |it| {
+            it.to_string_lossy().parse::<Originals>()
+        })?;
+        let originals = Originals::settled(asked.or(self.originals), &corpus, &profile);
+        let originals = originals.map_err(|why| why.for_synthesis())?;
         let more_known = read(&variable, KNOWN, Known::load)?.unwrap_or_default();
         let imported = read(&variable, IMPORT, import)?;
         let export = read(&variable, EXPORT, |folder| {
@@ -94,8 +112,13 @@ impl Harness {
             ..Policy::default()
         };
         Ok(Setup {
-            corpus: admitted(&corpus.unwrap_or_else(Corpus::built_in), &profile)?,
             causes: Causes::new(&policy.known),
+            corpus: match originals {
+                Originals::Synthesised => profile.admitted(&corpus),
+                _ => admitted(&corpus, &profile)?,
+            },
+            originals,
+            all_donors: OnceLock::new(),
             policy: policy.with_profile(&profile),
             profile,
             passed_over: Mutex::default(),

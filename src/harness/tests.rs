@@ -5,7 +5,7 @@ use arbitrary::{Arbitrary, Unstructured};
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
-use super::setup::{CORPUS, EXPORT, IMPORT, KNOWN, PROFILE};
+use super::setup::{CORPUS, EXPORT, IMPORT, KNOWN, ORIGINALS, PROFILE};
 use super::*;
 use crate::engine::generate::Plan;
 use crate::engine::{Corpus, Generator, Profile, Replayer};
@@ -69,6 +69,44 @@ fn variables_override_what_is_installed() {
 }
 
 #[test]
+fn originals_come_from_both_sources_unless_one_is_chosen_or_a_corpus_is_given() {
+    let synthesised = |harness, variables: &[_]| {
+        let setup = setup(harness, variables).unwrap();
+        let shown = (0..12).map(|seed| {
+            let mut bytes = bytes(seed, 50);
+            bytes[2..4].copy_from_slice(&[0, [0, 0xA5][seed as usize % 2]]);
+            format!("{:?}", variant(&setup, &bytes))
+        });
+        shown
+            .filter(|it| it.starts_with("module: synthesised\n"))
+            .count()
+    };
+    assert_eq!(synthesised(Harness::new(), &[]), 6);
+    assert_eq!(
+        synthesised(Harness::new(), &[(ORIGINALS, Path::new("corpus"))]),
+        0
+    );
+    let own = Harness::new().corpus(Profile::default().admitted(&Corpus::built_in()));
+    assert_eq!(synthesised(own.clone(), &[]), 0);
+    assert_eq!(
+        synthesised(own.originals(crate::Originals::Synthesised), &[]),
+        12
+    );
+}
+
+#[test]
+fn an_input_without_the_mark_means_the_same_with_and_without_synthesis() {
+    let both = setup(Harness::new(), &[]).unwrap();
+    let corpus = setup(Harness::new().originals(crate::Originals::Corpus), &[]).unwrap();
+    for high in (0..=u8::MAX).filter(|&it| it != 0xA5) {
+        let mut bytes = bytes(high.into(), 18);
+        bytes[3] = high;
+        bytes[10..12].copy_from_slice(&(Kind::AddFunction.number() as u16).to_le_bytes());
+        assert_eq!(variant(&both, &bytes), variant(&corpus, &bytes));
+    }
+}
+
+#[test]
 fn originals_and_variants_keep_to_the_profile() {
     let profile = Profile::from_toml("opcodes.except = ['LoopMerge', 'Phi']").unwrap();
     let setup = setup(Harness::new().profile(profile.clone()), &[]).unwrap();
@@ -82,7 +120,7 @@ fn originals_and_variants_keep_to_the_profile() {
 fn a_bad_variable_is_named_and_so_is_a_profile_that_leaves_nothing() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let nowhere = file.path().join("below");
-    for name in [CORPUS, PROFILE, KNOWN, EXPORT, IMPORT] {
+    for name in [CORPUS, ORIGINALS, PROFILE, KNOWN, EXPORT, IMPORT] {
         let problem = setup(Harness::new(), &[(name, &nowhere)]).err().unwrap();
         assert!(
             problem.starts_with(name) && problem.contains("below"),

@@ -27,6 +27,7 @@ impl From<Glsl> for Code {
 pub enum Feature {
     SwitchFallThrough,
     CombinedImageSamplers,
+    PointerPhis,
     PointerSelects,
     CompositeSelects,
     NarrowIntegerConstants,

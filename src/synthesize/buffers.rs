@@ -6,7 +6,7 @@ use super::style::Extra;
 use super::types::{Layout, Ty, UINT};
 use super::writer::Writer;
 use crate::ir::spirv::BuiltIn;
-use crate::ir::{Decoration, Id, Instruction, Op, StorageClass};
+use crate::ir::{Decoration, Id, Op, StorageClass};
 
 /// With at most 16 bytes each and no padding, they fit the 128 bytes that every device has.
 const MOST_PUSH_CONSTANTS: usize = 8;
@@ -90,15 +90,29 @@ impl Writer<'_> {
         place
     }
 
-    /// This invocation's number, loaded at the start of the function.
-    pub fn record(&mut self) -> Id {
-        self.body.record.unwrap_or_else(|| {
-            let variable = self.built_in(BuiltIn::LocalInvocationIndex, UINT, StorageClass::Input);
-            let (id, ty) = (self.fresh(), self.type_id(UINT));
-            let load = Instruction::value(Op::Load, ty, id).id(variable.base);
-            self.body.prologue.push(load);
-            *self.body.record.insert(id)
-        })
+    /// This invocation's number in the dispatch, computed at the start of the function.
+    fn record(&mut self) -> Id {
+        if let Some(record) = self.body.record {
+            return record;
+        }
+        std::mem::swap(&mut self.body.code, &mut self.body.prologue);
+        let mut number = self.local_index();
+        if self.style.has(Extra::TwoWorkgroups) {
+            let group = self.built_in(BuiltIn::WorkgroupId, UINT.times(3), StorageClass::Input);
+            let group = self.load(&group);
+            let operands = [self.extract(group, &[0]), self.uint(2)];
+            let parity = self.apply(Op::UMod, UINT, &operands);
+            let size = self.uint(self.style.invocations());
+            let first = self.apply(Op::IMul, UINT, &[parity, size]);
+            number = self.apply(Op::IAdd, UINT, &[first, number]);
+        }
+        std::mem::swap(&mut self.body.code, &mut self.body.prologue);
+        *self.body.record.insert(number.id)
+    }
+
+    pub fn local_index(&mut self) -> Value {
+        let index = self.built_in(BuiltIn::LocalInvocationIndex, UINT, StorageClass::Input);
+        self.load(&index)
     }
 
     /// A value that is the same for all invocations, unless it is found by an index that is not.
@@ -164,7 +178,7 @@ impl Writer<'_> {
         }));
         let mut contents = self.shapes.structure(&members);
         if buffer.kind == Results && self.style.invocations() > 1 {
-            let records = self.shapes.array(contents, self.style.invocations());
+            let records = self.shapes.array(contents, self.style.records());
             contents = self.shapes.structure(&[records]);
         }
         // A block may not also be a member, so its type is never shared.

@@ -1,6 +1,7 @@
 //! Functions and calls. A function is written when it is first called, so none can reach itself.
 
-use super::known::{Known, Need, Value};
+use super::known::{Known, Value};
+use super::needs::Need;
 use super::state::{Body, Callee, Context, Exits, Owned, Place};
 use super::style::Extra;
 use super::types::Ty;
@@ -28,7 +29,7 @@ impl Writer<'_> {
                 exits,
                 is_uniform: call_depth == 0,
                 repeats: self.body.context.repeats.max(1),
-                depth: 0,
+                ..Context::default()
             },
             returns,
             call_depth,
@@ -81,15 +82,23 @@ impl Writer<'_> {
         if !self.allows_all(&[Op::FunctionCall, Op::FunctionParameter]) {
             return None;
         }
+        (self.tree.subject, self.tree.partner) = (None, None);
         let tree = self.tree.clone();
-        let result = self
-            .choose_callee(returns, subject.filter(|it| it.is_local))
-            .map(|callee| {
-                let arguments = self.arguments(&callee, subject);
-                self.body.cost = self.body.cost.max(callee.cost * self.body.context.repeats);
-                let ty = self.return_type(returns);
-                self.op(Op::FunctionCall, ty, &arguments)
-            });
+        let result = self.choose_callee(returns, subject).map(|callee| {
+            let arguments = self.arguments(&callee, subject);
+            self.body.cost = self.body.cost.max(callee.cost * self.body.context.repeats);
+            let ty = self.return_type(returns);
+            let first = self.op(Op::FunctionCall, ty, &arguments);
+            // A compiler may take the second for the first, if it overlooks an effect.
+            if self.dice.percent(25) {
+                let id = self.op(Op::FunctionCall, ty, &arguments);
+                if let Some(ty) = returns {
+                    let known = Known::nothing(ty);
+                    self.defer(Value { id, ty, known }, false);
+                }
+            }
+            first
+        });
         self.tree = tree;
         let (id, ty) = (result?, returns?);
         let known = Known::nothing(ty);
@@ -97,17 +106,23 @@ impl Writer<'_> {
     }
 
     fn choose_callee(&mut self, returns: Option<Ty>, subject: Option<&Owned>) -> Option<Callee> {
-        let pointee = subject.map(|it| it.place.ty);
+        let pointee = subject.filter(|it| it.is_local).map(|it| it.place.ty);
+        // With more invocations, the path to a result starts with a value of the caller's.
+        let global = subject.filter(|it| {
+            it.place.storage != StorageClass::Function
+                && (it.place.path.is_empty() || self.style.invocations() == 1)
+        });
         let fitting = self.callees.iter().filter(|it| {
             it.returns == returns
                 && it.cost * self.body.context.repeats <= MOST_REPEATS
+                && it.global == global.map(|it| it.key)
                 && pointee.is_none_or(|ty| it.pointees.contains(&ty))
         });
         let known = self.dice.by_key(fitting.map(|it| (it.key, it))).cloned();
         let may_write = self.body.call_depth < MOST_CALL_DEPTH && self.statements_left > 0;
         match known {
             Some(callee) if !may_write || self.dice.percent(60) => Some(callee),
-            _ => may_write.then(|| self.write_callee(returns, pointee)),
+            _ => may_write.then(|| self.write_callee(returns, pointee, global)),
         }
     }
 
@@ -136,7 +151,12 @@ impl Writer<'_> {
         ids
     }
 
-    fn write_callee(&mut self, returns: Option<Ty>, pointee: Option<Ty>) -> Callee {
+    fn write_callee(
+        &mut self,
+        returns: Option<Ty>,
+        pointee: Option<Ty>,
+        global: Option<&Owned>,
+    ) -> Callee {
         let any_type = |it: &mut Self, _| it.draw_type(|_, _| true);
         let values = (0..self.dice.below(3)).filter_map(|turn| any_type(self, turn));
         let values = Vec::from_iter(values).into_iter().chain(returns);
@@ -149,10 +169,12 @@ impl Writer<'_> {
             values: values.collect(),
             pointees: pointee.map_or(Vec::new(), |it| vec![it; pointers]),
             takes_aliases: self.sometimes(Extra::Aliases, 70) && pointers > 1,
+            global: global.map(|it| it.key),
             cost: 1,
         };
         let caller = self.begin_function(returns, self.body.call_depth + 1);
         let parameters = self.parameters(&callee);
+        self.body.owned.extend(global.cloned());
         self.callee_body();
         let body = std::mem::replace(&mut self.body, caller);
         callee.cost = body.cost.div_ceil(self.body.context.repeats).max(1);

@@ -1,12 +1,16 @@
 //! Constants, drawn where optimisations have their special cases: identities, powers of two, runs
 //! of bits, the edges of types, and relatives of the constants nearby.
 
-use super::known::{Bounds, Known, Need, Origin, Value};
+use super::known::{Known, Origin, Value};
+use super::needs::{Bounds, Need};
 use super::style::Extra;
 use super::types::{Scalar, Ty, UINT};
 use super::writer::Writer;
 use crate::ir::build::{Declaration, Declare};
 use crate::ir::{Decoration, Id, Instruction, Op};
+
+/// Rust does not promise the bits of its own.
+const QUIET_NAN: f64 = f64::from_bits(0x7FF8 << 48);
 
 impl Writer<'_> {
     pub fn uint(&mut self, number: u32) -> Value {
@@ -135,7 +139,7 @@ impl Writer<'_> {
             is_single && it.ty.is_number() && it.ty.is_float() == is_float
         };
         let found = self.dice.any(self.tree.nearby.iter().filter(fits)).copied();
-        found.filter(|_| self.dice.percent(40))
+        found.filter(|_| self.dice.percent(if self.tree.is_chain { 50 } else { 35 }))
     }
 
     fn integer(&mut self, scalar: Scalar, bounds: &Bounds) -> u64 {
@@ -184,6 +188,11 @@ impl Writer<'_> {
     }
 
     fn float_within(&mut self, scalar: Scalar, bounds: &Bounds) -> f64 {
+        if self.sometimes(Extra::PreservedSpecials, 15) && bounds.takes_specials {
+            return self
+                .dice
+                .pick(&[f64::INFINITY, f64::NEG_INFINITY, QUIET_NAN]);
+        }
         let number = scalar.decode(scalar.encode(self.float(bounds)));
         let size = if bounds.takes_either_sign {
             number.abs()

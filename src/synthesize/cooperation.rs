@@ -1,6 +1,7 @@
 //! Atomics, barriers and shared memory, used so that no order of invocations changes a result.
 
-use super::known::{Need, Value};
+use super::known::Value;
+use super::needs::Need;
 use super::recipe::Stage;
 use super::state::{BufferKind, Global, Place, Role};
 use super::style::Extra;
@@ -131,7 +132,7 @@ impl Writer<'_> {
         (is_possible && self.body.context.is_uniform).then_some(())?;
         let ty = self.draw_type(|_, it| it.is_number())?;
         let array = self.shared_array(ty);
-        let own = self.record();
+        let own = self.local_index().id;
         let other = match self.dice.below(3) {
             0 => {
                 let index = self.dice.below(count);
@@ -158,7 +159,7 @@ impl Writer<'_> {
 
     /// A value that differs between invocations, where the type allows one.
     fn invocation_number(&mut self, ty: Ty) -> Value {
-        let (record, is_word) = (self.record(), [UINT, INT].contains(&ty));
+        let (record, is_word) = (self.local_index().id, [UINT, INT].contains(&ty));
         match ty {
             _ if is_word => {
                 let zero = self.uniform_constant(ty, 0).id;
@@ -181,7 +182,7 @@ impl Writer<'_> {
 
     fn shared_array(&mut self, element: Ty) -> Place {
         let ty = self.shapes.array(element, self.style.invocations());
-        if self.dice.percent(25) {
+        if self.dice.percent(30) && !self.style.has(Extra::TwoWorkgroups) {
             return self.member(BufferKind::Shared, Role::Numbered(0), ty);
         }
         let id = self.global(Global::Exchanged(ty), |it, id| {

@@ -4,10 +4,10 @@ use super::allowed::Allowed;
 use super::dice::Dice;
 use super::recipe::{Recipe, Stage};
 use super::style::{Extra, Style};
-use super::types::{Scalar, Shapes};
+use super::types::{Scalar, Shapes, UINT};
 use super::writer::Writer;
-use crate::ir::spirv::{AddressingModel, ExecutionMode, MemoryModel};
-use crate::ir::{Capability, ExecutionModel, Instruction, Op, Section};
+use crate::ir::spirv::{AddressingModel, BuiltIn, ExecutionMode, MemoryModel};
+use crate::ir::{Capability, Decoration, ExecutionModel, Id, Instruction, Op, Section};
 
 /// The words of a shader that is valid for the lowest Vulkan that takes its version.
 pub fn synthesize(recipe: &Recipe, allowed: &dyn Allowed) -> Vec<u32> {
@@ -68,6 +68,16 @@ impl Writer<'_> {
 
     fn declare_workgroup_size(&mut self) {
         let size = self.style.workgroup;
+        if self.style.minor < 6 && self.dice.percent(30) {
+            let (ty, sides) = (self.type_id(UINT.times(3)), size.map(|it| self.uint(it).id));
+            let constant = Instruction::value(Op::ConstantComposite, ty, Id::NONE).ids(sides);
+            let constant = self.add_global(constant);
+            self.decorate(
+                constant,
+                Decoration::BuiltIn,
+                &[BuiltIn::WorkgroupSize as u32],
+            );
+        }
         if self.style.minor < 6 || !self.allows(Op::ExecutionModeId) || self.dice.percent(70) {
             return self.add_mode(ExecutionMode::LocalSize, &size);
         }
@@ -86,6 +96,10 @@ impl Writer<'_> {
             if is_used && self.style.has(Extra::PreservedSpecials) {
                 self.require(Capability::SignedZeroInfNanPreserve);
                 self.add_mode(ExecutionMode::SignedZeroInfNanPreserve, &[width]);
+            }
+            if is_used && self.style.has(Extra::PreservedDenormals) {
+                self.require(Capability::DenormPreserve);
+                self.add_mode(ExecutionMode::DenormPreserve, &[width]);
             }
         }
     }

@@ -3,7 +3,8 @@
 //! A guard stands between two operations that a compiler might have combined, so one is written
 //! only for a value that is not known to be within the bounds.
 
-use super::known::{Bounds, Value};
+use super::known::Value;
+use super::needs::Bounds;
 use super::style::Extra;
 use super::writer::Writer;
 use crate::ir::Op;

@@ -1,6 +1,7 @@
 //! Where an expression ends: in an input, in memory, or in a value that is already there.
 
-use super::known::{Known, Need, Origin, Value};
+use super::known::{Known, Origin, Value};
+use super::needs::Need;
 use super::state::{Global, Place, Pooled};
 use super::style::Extra;
 use super::types::{Scalar, Ty, UINT};
@@ -61,6 +62,7 @@ impl Writer<'_> {
         }
         let special = match self.dice.below(16) {
             0 | 1 => self.built_in_input(ty),
+            3 | 4 if self.style.invocations() > 1 => self.built_in_input(ty),
             2 if ty == UINT => self.runtime_array_input(),
             3..12 => self.port_input(ty),
             _ => None,

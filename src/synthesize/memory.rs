@@ -1,7 +1,8 @@
 //! Loads, stores and copies, in runs on one variable, so that they overlap in every way: the same
 //! pointer, another pointer to the same part, a part and its whole, and indices that may be equal.
 
-use super::known::{Need, Value};
+use super::known::Value;
+use super::needs::Need;
 use super::recipe::Stage;
 use super::state::{BufferKind, Owned, Place, Role};
 use super::style::Extra;
@@ -65,7 +66,7 @@ impl Writer<'_> {
         while let Some(index) = self.step_into(place.ty, wanted, false) {
             let is_computed = self
                 .dice
-                .percent(if place.ty.is_vector() { 10 } else { 40 });
+                .percent(if place.ty.is_vector() { 10 } else { 50 });
             let id = match is_computed && !self.shapes.is_struct(place.ty) {
                 true => self.computed_index(self.shapes.count(place.ty)),
                 false => self.uint(index).id,
@@ -180,14 +181,14 @@ impl Writer<'_> {
         let count = self.dice.between(1, if is_nested { 3 } else { 6 });
         for turn in 0..count {
             let place = self.next_part(&whole.place, &mut recent);
-            match self.dice.below(12) {
+            match self.dice.below(13) {
                 _ if self.body.block.is_none() => return Some(()),
-                _ if turn == 0 && count > 1 && self.dice.percent(50) => self.overwrite(&place),
+                _ if turn == 0 && count > 1 && self.dice.percent(70) => self.overwrite(&place),
                 0..4 => self.overwrite(&place),
                 4..7 => self.load_to_observe(&place),
                 7 => self.copy_memory(&place),
                 8 => drop(self.atomic_on_own(&place).or_else(|| self.update(&place))),
-                9 => drop(self.call(None, Some(&whole))),
+                9 | 12 => self.call_on(&whole),
                 10 => drop(self.update(&place)),
                 _ => self.nested_statement(),
             }
@@ -196,10 +197,20 @@ impl Writer<'_> {
             }
         }
         for _ in 0..self.dice.between(1, 2) - u32::from(is_nested) {
-            let place = self.next_part(&whole.place, &mut recent);
+            // All that came between may have changed what the first access left.
+            let first = recent.first().cloned().filter(|_| self.dice.percent(50));
+            let place = first.unwrap_or_else(|| self.next_part(&whole.place, &mut recent));
             self.load_to_observe(&place);
         }
         Some(())
+    }
+
+    fn call_on(&mut self, subject: &Owned) {
+        let returns = self.draw_type(|_, it| it.lanes() == 1);
+        let returns = returns.filter(|_| self.dice.percent(35) && self.allows(Op::ReturnValue));
+        if let Some(result) = self.call(returns, Some(subject)) {
+            self.defer(result, false);
+        }
     }
 
     fn next_part(&mut self, whole: &Place, recent: &mut Vec<Place>) -> Place {
@@ -207,7 +218,7 @@ impl Writer<'_> {
         if let Some(place) = self
             .dice
             .any(recent.iter())
-            .filter(|_| self.dice.percent(55))
+            .filter(|_| self.dice.percent(40))
         {
             return place.clone();
         }

@@ -1,7 +1,7 @@
 //! Variable pointers: chosen, stepped and compared at run time, within one array of a buffer.
 
 use super::allowed::Feature;
-use super::known::Need;
+use super::needs::Need;
 use super::recipe::Stage;
 use super::state::{BufferKind, Place, Role};
 use super::style::Extra;
@@ -32,8 +32,7 @@ impl Writer<'_> {
                 &[&[array.base], &array.path[..], &[index]].concat(),
             )
         });
-        let condition = self.condition().id;
-        let mut chosen = self.op(Op::Select, ty, &[condition, first, second]);
+        let mut chosen = self.either_pointer(ty, first, second);
         if self.dice.percent(50) && self.allows(Op::PtrAccessChain) {
             let steps = self.index_below(LENGTH / 2 + 1).id;
             chosen = self.op(Op::PtrAccessChain, ty, &[chosen, steps]);
@@ -54,6 +53,29 @@ impl Writer<'_> {
             self.observe(relation);
         }
         Some(())
+    }
+
+    fn either_pointer(&mut self, ty: Id, first: Id, second: Id) -> Id {
+        let condition = self.condition().id;
+        let may_join = self.allowed.feature(Feature::PointerPhis) && self.allows(Op::Phi);
+        if self.dice.percent(50) || !may_join || !self.may_branch() {
+            return self.op(Op::Select, ty, &[condition, first, second]);
+        }
+        let (header, taken, merge) = (
+            self.body.block.unwrap_or_default(),
+            self.fresh(),
+            self.fresh(),
+        );
+        self.push(Instruction::selection_merge(merge));
+        self.branch(condition, [taken, merge]);
+        self.open(taken);
+        self.jump(merge);
+        self.open(merge);
+        self.define(Instruction::phi(
+            ty,
+            Id::NONE,
+            [(first, taken), (second, header)],
+        ))
     }
 
     /// A pointer type of its own, which has the array's stride.

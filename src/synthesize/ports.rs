@@ -1,6 +1,7 @@
 //! The inputs and outputs of a stage, and its built-in variables.
 
-use super::known::{Known, Need, Value};
+use super::known::{Known, Value};
+use super::needs::Need;
 use super::recipe::Stage;
 use super::state::{Global, Place};
 use super::style::Extra;
@@ -26,6 +27,12 @@ impl Writer<'_> {
     pub fn built_in_input(&mut self, ty: Ty) -> Option<Value> {
         let all: &[(BuiltIn, Ty)] = match self.style.stage {
             _ if !self.style.has(Extra::BuiltIns) && self.style.invocations() == 1 => &[],
+            Stage::Compute if self.style.has(Extra::TwoWorkgroups) => &[
+                (BuiltIn::LocalInvocationId, UINT.times(3)),
+                (BuiltIn::GlobalInvocationId, UINT.times(3)),
+                (BuiltIn::WorkgroupId, UINT.times(3)),
+                (BuiltIn::NumWorkgroups, UINT.times(3)),
+            ],
             Stage::Compute => &[
                 (BuiltIn::LocalInvocationIndex, UINT),
                 (BuiltIn::LocalInvocationId, UINT.times(3)),
@@ -40,11 +47,11 @@ impl Writer<'_> {
         let &(name, whole) = self.dice.any(fitting)?;
         let mut place = self.built_in(name, whole, StorageClass::Input);
         if whole != ty {
-            let lane = self.dice.below(whole.lanes());
+            let lane = self.dice.below(whole.lanes()) * self.dice.below(2);
             place = place.then(self.uint(lane).id, ty);
         }
         let mut value = self.load(&place);
-        if self.style.stage == Stage::Compute {
+        if let BuiltIn::LocalInvocationIndex | BuiltIn::LocalInvocationId = name {
             let last = self.style.invocations() - 1;
             value.known = value.known.between(0, last.into());
         }
@@ -178,8 +185,20 @@ impl Writer<'_> {
                 if self.sometimes(Extra::BuiltIns, 50) {
                     write(self, BuiltIn::PointSize, FLOAT, Need::Within(1.0, 4.0));
                 }
+                let (name, capability) = self.dice.pick(&[
+                    (BuiltIn::ClipDistance, Capability::ClipDistance),
+                    (BuiltIn::CullDistance, Capability::CullDistance),
+                ]);
+                if self.sometimes(Extra::BuiltIns, 25) && self.try_require(capability) {
+                    let distances = self.shapes.array(FLOAT, 2);
+                    write(self, name, distances, Need::Any);
+                }
             }
             Stage::Fragment => {
+                if self.sometimes(Extra::BuiltIns, 15) {
+                    let mask = self.shapes.array(INT, 1);
+                    write(self, BuiltIn::SampleMask, mask, Need::Any);
+                }
                 if self.sometimes(Extra::BuiltIns, 40) {
                     self.add_mode(ExecutionMode::DepthReplacing, &[]);
                     write(self, BuiltIn::FragDepth, FLOAT, Need::Within(0.0, 1.0));

@@ -25,7 +25,7 @@ pub struct Recipe {
 
 impl Recipe {
     /// Small shaders get past a compiler's common faults, and large ones reach more of the rest.
-    const SIZES: [usize; 8] = [4, 10, 16, 24, 32, 32, 48, 64];
+    const SIZES: [usize; 8] = [4, 8, 12, 16, 24, 32, 40, 48];
 
     pub fn of_seed(seed: u64, stage: Option<Stage>, size: Option<usize>) -> Self {
         let mut dice = Dice::new(seed);

@@ -83,6 +83,7 @@ pub struct Context {
     pub exits: Exits,
     /// Whether all invocations get here together.
     pub is_uniform: bool,
+    pub is_in_continue_construct: bool,
     /// How often this code may run in one call of its function, at most.
     pub repeats: u32,
     pub depth: u32,
@@ -124,6 +125,10 @@ pub struct Tree {
     pub focus: Scalar,
     /// The operation whose operand is being chosen.
     pub parent: Option<RowId>,
+    /// What the next operation takes as an operand, if it can.
+    pub subject: Option<Value>,
+    /// What it takes beside the subject, if that needs no guard.
+    pub partner: Option<Value>,
     pub wants_exact: bool,
     /// The values in it so far.
     pub nearby: Vec<Value>,
@@ -145,6 +150,8 @@ pub struct Callee {
     pub values: Vec<Ty>,
     pub pointees: Vec<Ty>,
     pub takes_aliases: bool,
+    /// The key of the global memory that it was written to work on.
+    pub global: Option<u64>,
     pub cost: u32,
 }
 

@@ -32,17 +32,19 @@ const fn construct(write: fn(&mut Writer) -> Option<()>, weights: [u32; 2]) -> K
 }
 
 const KINDS: &[Kind] = &[
-    simple(|it| it.compute(), [300, 24]),
+    simple(|it| it.compute(), [200, 24]),
+    simple(|it| it.pairs(), [130, 3]),
+    simple(|it| it.folds(), [20, 0]),
     simple(|it| it.observe_one_pending().then_some(()), [6, 14]),
     simple(|it| it.assign(), [0, 12]),
-    simple(|it| it.access_memory(), [36, 14]),
+    simple(|it| it.access_memory(), [48, 14]),
     simple(|it| it.call_for_effect(), [4, 3]),
-    simple(|it| it.use_atomics(), [12, 3]),
+    simple(|it| it.use_atomics(), [16, 3]),
     simple(|it| it.exchange(), [24, 8]),
     simple(|it| it.use_variable_pointers(), [16, 2]),
     simple(|it| it.conditional_exit(), [0, 12]),
     construct(|it| it.selection(), [16, 20]),
-    construct(|it| it.switch(), [8, 6]),
+    construct(|it| it.switch(), [10, 6]),
     construct(|it| it.repeat(), [18, 7]),
     construct(|it| it.early_return(), [1, 0]),
     construct(|it| it.discard(), [16, 3]),
@@ -53,7 +55,9 @@ impl Writer<'_> {
         let shares = KINDS.iter().map(|_| self.dice.pick(&[0, 1, 2, 2, 2, 3, 6]));
         self.statement_weights = shares.collect();
         // Every shader computes.
-        self.statement_weights[0] = self.statement_weights[0].clamp(1, 3);
+        for share in &mut self.statement_weights[..2] {
+            *share = (*share).clamp(1, 3);
+        }
     }
 
     /// A statement of `main`, which draws only on its own number.

@@ -30,16 +30,19 @@ pub enum Extra {
     Derivatives,
     Discards,
     BuiltIns,
+    /// A dispatch may have a second workgroup.
+    TwoWorkgroups,
     /// Decorations and operands that promise, ask or allow something.
     Hints,
     RelaxedPrecision,
     /// NaN, infinities and the sign of zero.
     PreservedSpecials,
+    PreservedDenormals,
     DebugInstructions,
 }
 
 /// In how many shaders of a hundred.
-const CHANCES: [(Extra, u32); 20] = [
+const CHANCES: [(Extra, u32); 22] = [
     (Extra::MixedSigns, 40),
     (Extra::SpecConstants, 30),
     (Extra::Nulls, 30),
@@ -52,10 +55,12 @@ const CHANCES: [(Extra, u32); 20] = [
     (Extra::Atomics, 40),
     (Extra::Images, 30),
     (Extra::SparseImages, 20),
-    (Extra::Subgroups, 40),
+    (Extra::Subgroups, 60),
     (Extra::Derivatives, 70),
     (Extra::Discards, 50),
     (Extra::BuiltIns, 50),
+    (Extra::TwoWorkgroups, 40),
+    (Extra::PreservedDenormals, 8),
     (Extra::Hints, 35),
     (Extra::RelaxedPrecision, 8),
     (Extra::PreservedSpecials, 35),
@@ -102,14 +107,24 @@ impl Style {
             types: Vec::new(),
             extras: extras.iter().sum(),
         };
-        if dice.percent(35) && style.stage == Compute {
+        if dice.percent(40) && style.stage == Compute {
             style.workgroup = dice.pick(&groups);
+        } else {
+            // These show little with one invocation.
+            style.leave_out(Extra::Subgroups);
+            style.leave_out(Extra::TwoWorkgroups);
+        }
+        if !allowed.code(Op::UMod.into()) {
+            style.leave_out(Extra::TwoWorkgroups);
+        }
+        if style.minor < 4 || !allowed.capability(Capability::DenormPreserve) {
+            style.leave_out(Extra::PreservedDenormals);
         }
         if !allowed.code(Op::Phi.into()) {
             style.phis = 0;
         }
         if style.minor < 4 || !allowed.capability(Capability::SignedZeroInfNanPreserve) {
-            style.extras &= !(1 << Extra::PreservedSpecials as u32);
+            style.leave_out(Extra::PreservedSpecials);
         }
         style.draw_types(dice, allowed);
         style.draw_aggregates(dice, shapes);
@@ -120,6 +135,16 @@ impl Style {
         self.extras >> extra as u32 & 1 == 1
     }
 
+    fn leave_out(&mut self, extra: Extra) {
+        self.extras &= !(1 << extra as u32);
+    }
+
+    /// The invocations of a whole dispatch.
+    pub fn records(&self) -> u32 {
+        self.invocations() << u32::from(self.has(Extra::TwoWorkgroups))
+    }
+
+    /// Of one workgroup.
     pub fn invocations(&self) -> u32 {
         self.workgroup.iter().product()
     }

@@ -36,6 +36,7 @@ impl Scalar {
     pub fn encode(self, number: f64) -> u64 {
         match self.width() {
             16 => half::f16::from_f64(number).to_bits().into(),
+            32 if number.is_nan() => 0x7FC0_0000,
             32 => (number as f32).to_bits().into(),
             _ => number.to_bits(),
         }

@@ -79,6 +79,8 @@ impl<'a> Writer<'a> {
                 is_chain: false,
                 focus: Scalar::Unsigned(32),
                 parent: None,
+                subject: None,
+                partner: None,
                 wants_exact: false,
                 nearby: Vec::new(),
             },

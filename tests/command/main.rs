@@ -25,6 +25,7 @@ mod resume;
 mod shrink;
 mod spirv_fuzz;
 mod stored;
+mod synthesize;
 mod triage;
 mod verdicts;
 mod vulkan;

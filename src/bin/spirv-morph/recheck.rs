@@ -1,8 +1,8 @@
 //! `spirv-morph recheck`
 
 use crate::bisect::{self, Sought};
-use crate::results::ResultsFlags;
 use crate::error::{Error, Status};
+use crate::results::ResultsFlags;
 use crate::stored::StoredFlags;
 
 #[derive(clap::Args)]

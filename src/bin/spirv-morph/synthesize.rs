@@ -22,7 +22,7 @@ pub struct Arguments {
     /// The shader's stage [default: any, by the seed]
     #[arg(long, ignore_case = true)]
     stage: Option<StageName>,
-    /// How many statements its entry point has [default: from 4 to 64, by the seed]
+    /// How many statements its entry point has [default: from 4 to 48, by the seed]
     #[arg(long, value_name = "N", value_parser = statement_count())]
     size: Option<usize>,
     /// Write only what this profile supports: a TOML file, or `naga`

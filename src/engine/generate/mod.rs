@@ -8,7 +8,7 @@ mod tests;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-pub use plan::{Plan, PlanStep, mix};
+pub use plan::{Plan, PlanStep, Source, mix};
 use swarm::Swarm;
 
 use crate::engine::{Corpus, Profile};

@@ -2,9 +2,11 @@
 //!
 //! Records have a fixed size, so changing one byte changes one step.
 
+use std::sync::OnceLock;
+
 use arbitrary::{Arbitrary, Unstructured};
 
-use crate::engine::Corpus;
+use crate::engine::{Corpus, Synthesizer};
 use crate::module::{Kind, Shader};
 use crate::transform::{Choices, Proposer};
 
@@ -38,27 +40,103 @@ impl PlanStep {
         Kind::ALL[index.unwrap_or_else(|_| jump_hash(number.into(), Kind::ALL.len()))]
     }
 
+    pub fn is_statement(self) -> bool {
+        self.kind & Plan::STATEMENT != 0
+    }
+
     /// Whether the step led to a transformation of its kind.
     pub fn take(self, proposer: &mut Proposer) -> bool {
         proposer.take_step(self.kind(), Choices::new(self.site.into(), self.operands))
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Where a plan's original and donors come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    Corpus,
+    CorpusWithSynthesisedDonors,
+    Synthesiser,
+}
+
+impl Source {
+    /// The high byte of a first record's kind that makes it a mark, and no step. It takes only one
+    /// value, so that the inputs that were stored before there were marks keep their meaning.
+    const MARK: u8 = 0xA5;
+
+    /// What a plan asks for, by the kind of its first record.
+    pub fn marked_by(kind: u16) -> Self {
+        match kind.to_be_bytes() {
+            [Self::MARK, 0xC0..=0xFF] => Self::CorpusWithSynthesisedDonors,
+            [Self::MARK, _] => Self::Synthesiser,
+            _ => Self::Corpus,
+        }
+    }
+
+    /// The kind of the first record that asks for it, if it takes one.
+    pub fn mark(self) -> Option<u16> {
+        let low = match self {
+            Self::Corpus => return None,
+            Self::CorpusWithSynthesisedDonors => 0xC0,
+            Self::Synthesiser => 0,
+        };
+        Some(u16::from_be_bytes([Self::MARK, low]))
+    }
+}
+
+#[derive(Clone, Debug)]
 pub struct Plan {
     pub module: u16,
     pub steps: Vec<PlanStep>,
+    synthesised: OnceLock<Option<Shader>>,
 }
 
 impl Plan {
+    /// Where the original is synthesised, a record whose kind has this bit is one of its
+    /// statements. No wire number has it.
+    pub const STATEMENT: u16 = 0x8000;
+
+    pub fn new(module: u16, steps: Vec<PlanStep>) -> Self {
+        Self {
+            module,
+            steps,
+            synthesised: OnceLock::new(),
+        }
+    }
+
+    pub fn source(&self) -> Source {
+        Source::marked_by(self.steps.first().map_or(0, |it| it.kind))
+    }
+
+    /// All but the mark.
+    pub fn records(&self) -> &[PlanStep] {
+        &self.steps[usize::from(self.source() != Source::Corpus)..]
+    }
+
+    pub fn ask_for_synthesis(&mut self) {
+        let mark = Source::Synthesiser.mark().map(|kind| PlanStep {
+            kind,
+            site: 0,
+            operands: 0,
+        });
+        self.steps = mark.iter().chain(self.records()).copied().collect();
+    }
+
+    /// The shader of its statements, with the module's number as the style. It is made once.
+    pub fn synthesised(&self, synthesizer: &Synthesizer) -> Option<&Shader> {
+        let statements = self
+            .records()
+            .iter()
+            .filter(|it| it.is_statement())
+            .map(|it| u64::from(it.operands) << 32 | u64::from(it.site) << 16 | u64::from(it.kind));
+        let make = || synthesizer.with_statements(self.module, statements).ok();
+        self.synthesised.get_or_init(make).as_ref()
+    }
+
     /// Reads steps until the input ends. A derived `Vec` would stop after one, on average.
     pub fn read(input: &mut Unstructured) -> arbitrary::Result<Self> {
         let module = input.arbitrary()?;
         let steps = (0..input.len() / PlanStep::BYTES).map(|_| input.arbitrary());
-        Ok(Self {
-            module,
-            steps: steps.collect::<Result<_, _>>()?,
-        })
+        Ok(Self::new(module, steps.collect::<Result<_, _>>()?))
     }
 
     /// The shader whose name scores highest with the plan's choice, so that a new one takes an
@@ -140,15 +218,7 @@ mod tests {
             .collect();
         let mut chosen = std::collections::BTreeSet::new();
         for module in 0..1000 {
-            let name = |corpus| {
-                Plan {
-                    module,
-                    steps: Vec::new(),
-                }
-                .shader(corpus)
-                .unwrap()
-                .0
-            };
+            let name = |corpus| Plan::new(module, Vec::new()).shader(corpus).unwrap().0;
             assert!([name(&fewer), all.iter().next().unwrap().0].contains(&name(&all)));
             chosen.insert(name(&all));
         }

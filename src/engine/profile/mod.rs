@@ -59,6 +59,13 @@ impl fmt::Display for Unsupported {
     }
 }
 
+impl Unsupported {
+    /// The message for a profile that leaves too little to synthesise with.
+    pub(crate) fn for_synthesis(&self) -> String {
+        format!("{self}, which every synthesised shader needs")
+    }
+}
+
 impl std::error::Error for Unsupported {}
 
 impl Profile {

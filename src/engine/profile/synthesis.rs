@@ -22,6 +22,7 @@ impl Allowed for Rules {
         let name = match feature {
             Feature::SwitchFallThrough => "switch_fall_through",
             Feature::CombinedImageSamplers => "combined_image_samplers",
+            Feature::PointerPhis => "pointer_phis",
             Feature::PointerSelects => "pointer_selects",
             Feature::CompositeSelects => "composite_selects",
             Feature::NarrowIntegerConstants => "narrow_integer_constants",

@@ -150,6 +150,44 @@ pub fn compare_exchange(l: &Lane) -> Cell {
     l.bits(l.unsigned((l.unsigned(0) == l.unsigned(2)).into()))
 }
 
+/// Takes two pointers and their stride.
+pub fn elements_apart(l: &Lane) -> Cell {
+    let distance = l.unsigned(0).wrapping_sub(l.unsigned(1)) as i64;
+    let elements = distance.checked_div(l.unsigned(2) as i64);
+    let is_one_array = l.arguments[0].region == l.arguments[1].region;
+    l.bits_or_undefined(elements.filter(|_| is_one_array).map(|it| it as u64))
+}
+
+/// The dot products of two words of four bytes each. Some take a third operand to add to.
+pub fn packed_dot(opcode: Op) -> Option<LaneFunction> {
+    fn dot(l: &Lane, signed: [bool; 2]) -> i128 {
+        let byte = |at: usize, place: u32| match signed[at] {
+            true => i128::from((l.unsigned(at) >> (8 * place)) as i8),
+            false => i128::from((l.unsigned(at) >> (8 * place)) as u8),
+        };
+        (0..4).map(|place| byte(0, place) * byte(1, place)).sum()
+    }
+    fn saturated(l: &Lane, signed: [bool; 2]) -> Cell {
+        let half = i128::from(l.into.sign_bit());
+        let (start, range) = match signed[0] {
+            true => (l.into.signed(l.unsigned(2)).into(), -half..half),
+            false => (i128::from(l.unsigned(2)), 0..2 * half),
+        };
+        // Only the last addition saturates.
+        let product = Some(dot(l, signed)).filter(|it| range.contains(it));
+        l.bits_or_undefined(product.map(|it| (start + it).clamp(range.start, range.end - 1) as u64))
+    }
+    Some(match opcode {
+        Op::SDot => |l| l.bits(dot(l, [true; 2]) as u64),
+        Op::UDot => |l| l.bits(dot(l, [false; 2]) as u64),
+        Op::SUDot => |l| l.bits(dot(l, [true, false]) as u64),
+        Op::SDotAccSat => |l| saturated(l, [true; 2]),
+        Op::UDotAccSat => |l| saturated(l, [false; 2]),
+        Op::SUDotAccSat => |l| saturated(l, [true, false]),
+        _ => return None,
+    })
+}
+
 fn same_bits(a: Cell, b: Cell) -> bool {
     (a.bits, a.region) == (b.bits, b.region)
 }

@@ -78,10 +78,51 @@ impl Lowering<'_> {
             }
         } else if let Some(functions) = integer::extended(opcode) {
             self.pair(functions, operation)?;
+        } else if let Some(function) = integer::packed_dot(opcode)
+            && self.argument(operation, 0)?.cells == 1
+        {
+            // The last word names the packing, of which there is one.
+            let words = operation.words.split_last().ok_or(MALFORMED)?.1;
+            let arguments = self.arguments(Operation { words, ..operation })?;
+            self.lanes(function, result, &arguments);
+        } else if matches!(opcode, Op::SDot | Op::UDot | Op::SUDot) {
+            self.integer_dot(operation)?;
         } else {
             return Ok(self.composite(operation)? || self.linear_algebra(operation)?);
         }
         Ok(true)
+    }
+
+    /// Of two vectors, whose lanes are first made as wide as the result.
+    fn integer_dot(&mut self, operation: Operation) -> Lowered {
+        let (result, function) = (operation.result, |it| integer::core(it).ok_or(MALFORMED));
+        let mut widened = |at, is_signed| -> Lowered<Operand> {
+            let vector = self.argument(operation, at)?;
+            let wide = Operand {
+                start: self.allocate_cells(vector.cells)?.start,
+                scalar: result.scalar,
+                ..vector
+            };
+            let conversion = if is_signed {
+                Op::SConvert
+            } else {
+                Op::UConvert
+            };
+            self.lanes(function(conversion)?, wide, &[vector]);
+            Ok(wide)
+        };
+        let left = widened(0, operation.opcode != Op::UDot)?;
+        let right = widened(1, operation.opcode == Op::SDot)?;
+        self.lanes(function(Op::IMul)?, left, &[left, right]);
+        self.fold_lanes(function(Op::IAdd)?, result, left);
+        Ok(())
+    }
+
+    fn fold_lanes(&mut self, join: LaneFunction, result: Operand, vector: Operand) {
+        self.copy(result.start, one(vector.start));
+        for start in vector.span().iter().take(16).skip(1) {
+            self.lanes(join, result, &[result, Operand { start, ..result }]);
+        }
     }
 
     fn check_defined(
@@ -260,11 +301,7 @@ impl Lowering<'_> {
                 } else {
                     Op::LogicalAnd
                 };
-                let join = integer::core(join).ok_or(MALFORMED)?;
-                self.copy(result.start, one(vector.start));
-                for start in vector.span().iter().take(16).skip(1) {
-                    self.lanes(join, result, &[result, Operand { start, ..result }]);
-                }
+                self.fold_lanes(integer::core(join).ok_or(MALFORMED)?, result, vector);
             }
             Op::Bitcast => self.bitcast(operation)?,
             _ => return Ok(false),

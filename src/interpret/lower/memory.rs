@@ -50,6 +50,7 @@ impl Lowering<'_> {
             }
             Op::AccessChain | Op::InBoundsAccessChain => self.chain(operation, false)?,
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.chain(operation, true)?,
+            Op::PtrDiff => return self.pointer_difference(operation).map(|()| true),
             Op::ArrayLength => self.array_length(operation)?,
             _ => match self.atomic(operation)? {
                 Some(atomic) => {
@@ -166,6 +167,19 @@ impl Lowering<'_> {
                     .unwrap_or(0),
             },
         )
+    }
+
+    fn pointer_difference(&mut self, operation: Operation) -> Lowered {
+        let first = operation.word(0)?;
+        let (storage, pointee) = self.pointee(first)?;
+        let stride = self.pointer_stride(Id(first), is_in_bytes(storage), self.ty(pointee)?);
+        let operands = [
+            self.argument(operation, 0)?,
+            self.argument(operation, 1)?,
+            self.fixed(Cell::exact(stride.at(Cell::default())))?,
+        ];
+        self.lanes(integer::elements_apart, operation.result, &operands);
+        Ok(())
     }
 
     fn array_length(&mut self, operation: Operation) -> Lowered<Step> {

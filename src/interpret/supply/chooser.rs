@@ -13,6 +13,7 @@ use crate::interpret::entry_run::EntryRun;
 use crate::interpret::inputs::{InputRange, Inputs, KnownUniform};
 use crate::interpret::machine::FUEL;
 use crate::interpret::program::Program;
+use crate::interpret::stop::Halt;
 use crate::interpret::verdict::Mode;
 use crate::ir::{EntryPoint, Module};
 
@@ -54,6 +55,14 @@ impl Chooser {
         let rounds = self.rounds.iter_mut();
         let runs = rounds.map(|(entry, round)| draw(&self.runner, *entry, round, seed));
         Baseline::of_runs(self.runner.clone(), runs.collect())
+    }
+
+    /// What stops a run on the seed's own inputs, which `draw` would have tamed.
+    pub fn untamed_halt(&self, seed: u64) -> Option<Halt> {
+        self.rounds.iter().find_map(|&(entry, _)| {
+            let supply = self.runner.supply(entry, seed);
+            self.runner.run(entry, supply, FUEL).halt()
+        })
     }
 
     pub fn take(&self, set: &InputSet) -> Baseline {

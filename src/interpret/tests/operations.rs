@@ -7,6 +7,8 @@ const COMPOSITES: &str =
     %v123 = OpConstantComposite %vec3 1f 2f 3f; %v456 = OpConstantComposite %vec3 4f 5f 6f
     %square = OpConstantComposite %mat2 %v12 %v34; %tall = OpConstantComposite %mat2x3 %v123 %v456
     %u12 = OpConstantComposite %uvec2 1u 2u; %bvec2 = OpTypeVector %bool 2
+    %byte2 = OpTypeVector %byte 2; %b1 = OpConstantComposite %byte2 255b 2b
+    %b2 = OpConstantComposite %byte2 254b 3b
     %mixed = OpConstantComposite %bvec2 %false %true; %nan = OpConstant %float 0x1.8p+128";
 
 /// Each case is `OPCODE TYPE OPERANDS => VALUES`.
@@ -46,6 +48,15 @@ fn integers() {
         OpBitFieldUExtract %uint 56u 1u 32u =>
         OpBitReverse %byte 3b => 192
         OpBitCount %uint -1i => 32
+        OpSDot %int 767u 1022u PackedVectorFormat4x8Bit => 8
+        OpUDot %uint 767u 1022u PackedVectorFormat4x8Bit => 64776
+        OpSUDot %int 767u 1022u PackedVectorFormat4x8Bit => -248
+        OpSDot %int %b1 %b2 => 8
+        OpUDot %uint %b1 %b2 => 64776
+        OpSUDot %long %b1 %b2 => -248
+        OpUDot %byte %b1 %b2 => 8
+        OpSDotAccSat %int 767u 1022u 2147483640i PackedVectorFormat4x8Bit => 2147483647
+        OpUDotAccSat %uint 767u 1022u 4u PackedVectorFormat4x8Bit => 64780
         OpImageSparseTexelsResident %bool 0u => true
         OpSLessThan %bool 4294967295u 0u => true
         OpULessThan %bool -1i 0i => false

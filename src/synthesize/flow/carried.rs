@@ -1,7 +1,8 @@
 //! The variables that control flow carries.
 
 use crate::ir::{Op, StorageClass};
-use crate::synthesize::known::{Need, Value};
+use crate::synthesize::known::Value;
+use crate::synthesize::needs::Need;
 use crate::synthesize::state::{Carried, Place};
 use crate::synthesize::types::{Ty, UINT};
 use crate::synthesize::writer::Writer;
@@ -90,7 +91,7 @@ impl Writer<'_> {
         let ty = self.body.carried[variable].ty();
         let other = self.any_carried(Some(ty)).filter(|&it| it != variable);
         let value = match (self.dice.below(10), other) {
-            (0..3, Some(other)) => {
+            (0..5, Some(other)) => {
                 // A swap, or a value handed on: the phis then depend on each other.
                 let [ours, theirs] = [variable, other].map(|it| self.read(self.body.carried[it]));
                 let next = match self.dice.percent(50) {
@@ -100,8 +101,8 @@ impl Writer<'_> {
                 self.write(other, next);
                 theirs
             }
-            (0 | 3, _) => self.any_constant(ty),
-            (4 | 5, _) => self.expression(ty, Need::Stored),
+            (0 | 5, _) => self.any_constant(ty),
+            (1 | 6, _) => self.expression(ty, Need::Stored),
             _ => {
                 let earlier = self.read(self.body.carried[variable]);
                 self.stepped(earlier)

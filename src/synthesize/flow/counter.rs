@@ -4,7 +4,8 @@
 use std::ops::RangeInclusive;
 
 use crate::ir::Op;
-use crate::synthesize::known::{Known, Need, Value};
+use crate::synthesize::known::{Known, Value};
+use crate::synthesize::needs::Need;
 use crate::synthesize::style::Extra;
 use crate::synthesize::types::{BOOL, Scalar, Ty, UINT};
 use crate::synthesize::writer::Writer;
@@ -201,7 +202,12 @@ impl Writer<'_> {
         if least == most {
             return self.uniform_constant(ty, least);
         }
-        let input = self.uniform_input(ty);
+        let specialised = self
+            .sometimes(Extra::SpecConstants, 50)
+            .then(|| self.spec_constant(ty));
+        let input = specialised
+            .flatten()
+            .unwrap_or_else(|| self.uniform_input(ty));
         self.guard(
             input,
             &Need::Between(least, most).bounds(ty.scalar(), ty.scalar()),

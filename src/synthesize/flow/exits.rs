@@ -99,11 +99,10 @@ impl Writer<'_> {
         (is_possible && self.may_branch()).then_some(())?;
         // A helper that has ended leaves derivatives undefined, and one that is demoted does not.
         // Nor may an invocation end in a continue construct.
-        let Context { depth, exits, .. } = self.body.context;
-        let may_end = self.body.call_depth + depth == 0
-            || !self.style.has(Extra::Derivatives)
-                && !self.style.has(Extra::Images)
-                && (exits.may_return || exits.loop_merge.is_some());
+        let context = self.body.context;
+        let takes_derivatives = self.style.has(Extra::Derivatives) || self.style.has(Extra::Images);
+        let may_end = self.body.call_depth + context.depth == 0
+            || !takes_derivatives && !context.is_in_continue_construct;
         let opcode = match self.dice.below(3) {
             0 if may_end => Op::Kill,
             1 if may_end && self.style.minor >= 6 => Op::TerminateInvocation,

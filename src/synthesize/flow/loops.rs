@@ -200,6 +200,7 @@ impl Writer<'_> {
         }
         let context = Context {
             exits: Exits::default(),
+            is_in_continue_construct: true,
             ..it.context
         };
         match self.dice.below(10) {

@@ -3,7 +3,8 @@
 use crate::ir::spirv::SelectionControl;
 use crate::ir::{Id, Instruction, Op, Operand};
 use crate::synthesize::allowed::Feature;
-use crate::synthesize::known::{Need, Value};
+use crate::synthesize::known::Value;
+use crate::synthesize::needs::Need;
 use crate::synthesize::state::{Context, Exits};
 use crate::synthesize::style::Extra;
 use crate::synthesize::types::{BOOL, UINT};
@@ -86,10 +87,19 @@ impl Writer<'_> {
         let need = self
             .dice
             .pick(&[Need::Any, Need::Between(0, 3), Need::Between(0, 7)]);
-        let selector = self.expression(ty.unwrap_or(UINT), need);
+        let mut selector = self.expression(ty.unwrap_or(UINT), need);
+        // The labels then lie in a run around any number, and the inputs still choose among them.
+        let mut lowest = 0;
+        if selector.known.most < 8 && self.dice.percent(45) {
+            let scalar = selector.ty.scalar();
+            let around = self.bits_within(scalar, &Need::Any.bounds(scalar, scalar));
+            lowest = self.dice.pick(&[0, around]).wrapping_sub(2) & scalar.mask();
+            let shift = self.uniform_constant(selector.ty, lowest);
+            selector = self.apply(Op::IAdd, selector.ty, &[selector, shift]);
+        }
         let cases = Vec::from_iter((0..self.dice.between(1, 4)).map(|_| self.fresh()));
         let merge = self.fresh();
-        self.write_switch(selector, &cases, merge);
+        self.write_switch(selector, lowest, &cases, merge);
         let exits = Exits {
             selection_merge: None,
             switch_merge: Some(merge),
@@ -113,7 +123,7 @@ impl Writer<'_> {
     }
 
     /// The cases are listed in their order, which a fall from one to the next demands.
-    fn write_switch(&mut self, selector: Value, cases: &[Id], merge: Id) {
+    fn write_switch(&mut self, selector: Value, lowest: u64, cases: &[Id], merge: Id) {
         let default = self
             .dice
             .any(cases.iter().copied())
@@ -133,8 +143,8 @@ impl Writer<'_> {
         let mut switch = Instruction::new(Op::Switch).ids([selector.id, default]);
         let (scalar, ty, mut taken) = (selector.ty.scalar(), self.type_id(selector.ty), Vec::new());
         for &target in &targets {
-            let mut bits = match selector.known.most < 8 || self.dice.percent(60) {
-                true => self.dice.below(4).into(),
+            let mut bits = match selector.known.most < 8 || lowest != 0 || self.dice.percent(60) {
+                true => lowest.wrapping_add(self.dice.below(4).into()) & scalar.mask(),
                 false => self.bits_within(scalar, &Need::Any.bounds(scalar, scalar)),
             };
             while taken.contains(&bits) {

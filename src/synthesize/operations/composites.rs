@@ -4,7 +4,8 @@ use super::row::{Row, core_by};
 use crate::ir::Op;
 use crate::ir::build::Declaration;
 use crate::synthesize::allowed::{Code, Feature};
-use crate::synthesize::known::{Known, Need, Value};
+use crate::synthesize::known::{Known, Value};
+use crate::synthesize::needs::Need;
 use crate::synthesize::style::Extra;
 use crate::synthesize::types::{BOOL, Scalar, Ty};
 use crate::synthesize::writer::Writer;
@@ -49,7 +50,9 @@ fn source(w: &mut Writer, ty: Ty) -> Value {
 }
 
 fn extract(w: &mut Writer, _: Code, ty: Ty) -> Option<Value> {
-    let whole = w.draw_type(|w, it| it != ty && w.shapes.contains(it, ty))?;
+    let holds_it = |w: &Writer, it: Ty| it != ty && w.shapes.contains(it, ty);
+    let given = w.tree.subject.map(|it| it.ty).filter(|&it| holds_it(w, it));
+    let whole = given.or_else(|| w.draw_type(holds_it))?;
     // Taking a composite apart does not use up the expression.
     w.tree.operations_left += w.dice.below(2);
     let whole = source(w, whole);
@@ -114,6 +117,10 @@ fn construct(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
 }
 
 fn vector_like(w: &mut Writer, ty: Ty) -> Ty {
+    let given = w.tree.subject.map(|it| it.ty);
+    if let Some(given) = given.filter(|it| it.is_vector() && it.scalar() == ty.scalar()) {
+        return given;
+    }
     match w.dice.percent(50) && ty.is_vector() {
         true => ty,
         false => ty.times(w.dice.between(2, 4)),
@@ -166,7 +173,8 @@ fn select(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
     let condition = if is_whole { BOOL } else { ty.of(Scalar::Bool) };
     // The condition comes first, so that the choices may be what it compared.
     w.tree.operations_left += 1;
-    let before = w.tree.nearby.len();
+    let given = if w.tree.subject.is_some() { 3 } else { 0 };
+    let before = w.tree.nearby.len().saturating_sub(given);
     let condition = match w.dice.percent(80) {
         true => w.value(condition),
         false => w.operand(condition, Need::Any),

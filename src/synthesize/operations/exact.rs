@@ -5,7 +5,7 @@ use super::row::Relation::{AnySign, Count, Free, Same};
 use super::row::{ANY_SIGN, Argument, Row, SAME, core, core_by, glsl, glsl_by, is_integer_32};
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Capability, Op};
-use crate::synthesize::known::Need;
+use crate::synthesize::needs::Need;
 use crate::synthesize::types::{BOOL, Ty};
 
 const TWO: &[Argument] = &[ANY_SIGN, ANY_SIGN];
@@ -76,7 +76,7 @@ fn floats(operand: Ty, result: Ty) -> bool {
 }
 
 const INTEGERS: &[Argument] = &[(Free(integers), Need::Any); 2];
-const FLOATS: &[Argument] = &[(Free(floats), Need::Exact); 2];
+const FLOATS: &[Argument] = &[(Free(floats), Need::Compared); 2];
 const BOOLEANS: &[Argument] = &[(Free(|it, _| it.is_bool() && it.is_vector()), Need::Any)];
 
 #[rustfmt::skip]
@@ -137,14 +137,15 @@ pub const CONVERSIONS: &[Row] = &[
     core_by(Op::Bitcast, Ty::is_number, bit_cast).weight(6),
 ];
 
-const fn packed_dot(opcode: Op, gives: fn(Ty) -> bool) -> Row {
+const fn dot(opcode: Op, gives: fn(Ty) -> bool) -> Row {
     core_by(opcode, gives, dot_product)
         .since(6)
-        .needs(&[
-            Capability::DotProduct,
-            Capability::DotProductInput4x8BitPacked,
-        ])
+        .needs(&[Capability::DotProduct])
         .weight(1)
+}
+
+fn is_one(ty: Ty) -> bool {
+    ty.is_integer() && !ty.is_vector()
 }
 
 fn is_word(ty: Ty) -> bool {
@@ -152,10 +153,10 @@ fn is_word(ty: Ty) -> bool {
 }
 
 pub const DOT_PRODUCTS: &[Row] = &[
-    packed_dot(Op::SDot, is_word).signed(),
-    packed_dot(Op::SUDot, is_word).signed(),
-    packed_dot(Op::UDot, |it| is_word(it) && it.is_unsigned()),
-    packed_dot(Op::SDotAccSat, is_word).signed(),
-    packed_dot(Op::SUDotAccSat, is_word).signed(),
-    packed_dot(Op::UDotAccSat, |it| is_word(it) && it.is_unsigned()),
+    dot(Op::SDot, is_one).signed().weight(2),
+    dot(Op::SUDot, is_one).signed().weight(2),
+    dot(Op::UDot, |it| is_one(it) && it.is_unsigned()).weight(2),
+    dot(Op::SDotAccSat, is_word).signed(),
+    dot(Op::SUDotAccSat, is_word).signed(),
+    dot(Op::UDotAccSat, |it| is_word(it) && it.is_unsigned()),
 ];

@@ -8,7 +8,7 @@ use super::row::Relation::{Fixed, Free, Lane, Same};
 use super::row::{Argument, Row, SAME, core, core_by, glsl, glsl_by, is_float_32};
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Capability, Op};
-use crate::synthesize::known::Need;
+use crate::synthesize::needs::Need;
 use crate::synthesize::recipe::Stage;
 use crate::synthesize::types::{FLOAT, Scalar, Ty, UINT};
 

@@ -1,11 +1,13 @@
 //! The rows for images. A texel is found modulo the image's size, so any image will do.
 
+use super::image_kinds::{Image, handle_variable, number_below};
 use super::row::{Row, core_by, is_float_32, is_integer_32};
 use crate::ir::build::Build;
 use crate::ir::spirv::{Dim, ImageFormat, ImageOperands, Scope};
 use crate::ir::{Capability, Decoration, Id, Instruction, Op, StorageClass, opcode_grammar};
-use crate::synthesize::allowed::{Code, Feature};
-use crate::synthesize::known::{Need, Value};
+use crate::synthesize::allowed::Code;
+use crate::synthesize::known::Value;
+use crate::synthesize::needs::Need;
 use crate::synthesize::recipe::Stage;
 use crate::synthesize::state::Global;
 use crate::synthesize::style::Extra;
@@ -69,149 +71,6 @@ pub const IMAGES: &[Row] = &[
     unsampled(Op::ImageQuerySamples, |it| it == UINT, query).weight(2),
     unsampled(Op::ImageRead, is_texel, read_and_write).weight(12),
 ];
-
-#[derive(Clone, Copy)]
-struct Image {
-    dim: Dim,
-    is_arrayed: bool,
-    is_multisampled: bool,
-    is_depth: bool,
-    /// Only a storage image has one.
-    format: ImageFormat,
-    scalar: Scalar,
-}
-
-impl Image {
-    /// Of a kind that passes the test, or else a plain one of two dimensions.
-    fn draw(w: &mut Writer, scalar: Scalar, suits: impl Fn(&Self) -> bool) -> Self {
-        let plain = Self {
-            dim: Dim::Dim2D,
-            is_arrayed: false,
-            is_multisampled: false,
-            is_depth: false,
-            format: ImageFormat::Unknown,
-            scalar,
-        };
-        let (dim, is_arrayed, capability) = w.dice.pick(&[
-            (Dim::Dim2D, false, Capability::Shader),
-            (Dim::Dim2D, true, Capability::Shader),
-            (Dim::Dim2D, true, Capability::Shader),
-            (Dim::Dim3D, false, Capability::Shader),
-            (Dim::DimCube, false, Capability::Shader),
-            (Dim::DimCube, true, Capability::SampledCubeArray),
-            (Dim::Dim1D, false, Capability::Sampled1D),
-            (Dim::Dim1D, true, Capability::Sampled1D),
-            (Dim::DimBuffer, false, Capability::SampledBuffer),
-        ]);
-        let drawn = Self {
-            dim,
-            is_arrayed,
-            ..plain
-        };
-        if suits(&drawn) && w.try_require(capability) {
-            drawn
-        } else {
-            plain
-        }
-    }
-
-    /// The sides of one layer or face.
-    fn sides(self) -> u32 {
-        match self.dim {
-            Dim::Dim1D | Dim::DimBuffer => 1,
-            Dim::Dim3D => 3,
-            _ => 2,
-        }
-    }
-
-    fn has_levels(self) -> bool {
-        self.format == ImageFormat::Unknown && !self.is_multisampled && self.dim != Dim::DimBuffer
-    }
-
-    fn type_id(self, w: &mut Writer) -> Id {
-        let texel = w.type_id(Ty::Lanes(self.scalar, 1));
-        let is_storage = self.format != ImageFormat::Unknown;
-        let flags = [self.is_depth, self.is_arrayed, self.is_multisampled].map(u32::from);
-        let rest = [
-            self.dim as u32,
-            flags[0],
-            flags[1],
-            flags[2],
-            1 + u32::from(is_storage),
-            self.format as u32,
-        ];
-        let found = w
-            .module
-            .find_type(Op::TypeImage, &[&[texel.0], &rest[..]].concat());
-        found.unwrap_or_else(|| {
-            w.add_global(Instruction::new(Op::TypeImage).id(texel).literals(rest))
-        })
-    }
-
-    fn load(self, w: &mut Writer) -> Id {
-        let ty = self.type_id(w);
-        load_handle(w, Global::Image(ty), ty)
-    }
-
-    fn load_with_sampler(self, w: &mut Writer) -> Id {
-        let image = self.type_id(w);
-        let ty = w.simple_type(Op::TypeSampledImage, &[image.0]);
-        if w.dice.percent(50) && w.allowed.feature(Feature::CombinedImageSamplers) {
-            return load_handle(w, Global::Image(ty), ty);
-        }
-        let sampler = w.simple_type(Op::TypeSampler, &[]);
-        let parts = [
-            self.load(w),
-            load_handle(w, Global::Sampler(self.is_depth), sampler),
-        ];
-        w.op(Op::SampledImage, ty, &parts)
-    }
-
-    fn size(self, w: &mut Writer, image: Id, level: Id) -> Value {
-        let ty = UINT.times(self.sides() + u32::from(self.is_arrayed));
-        match self.has_levels() {
-            true => w.opaque(Op::ImageQuerySizeLod, ty, &[image, level], &[]),
-            false => w.opaque(Op::ImageQuerySize, ty, &[image], &[]),
-        }
-    }
-
-    fn any_level(self, w: &mut Writer, image: Id) -> Id {
-        match self.has_levels() && w.dice.percent(50) {
-            true => number_below(w, Op::ImageQueryLevels, image),
-            false => w.uint(0).id,
-        }
-    }
-
-    fn any_texel(self, w: &mut Writer, image: Id, level: Id) -> Id {
-        let size = self.size(w, image, level);
-        let wanted = w.operand(size.ty, Need::Any);
-        w.apply(Op::UMod, size.ty, &[wanted, size]).id
-    }
-}
-
-fn handle_variable(w: &mut Writer, name: Global, ty: Id) -> Id {
-    w.global(name, |w, id| {
-        w.define_variable(id, StorageClass::UniformConstant, ty, None);
-        w.bind(&[id]);
-    })
-}
-
-fn load_handle(w: &mut Writer, name: Global, ty: Id) -> Id {
-    let variable = handle_variable(w, name, ty);
-    w.op(Op::Load, ty, &[variable])
-}
-
-/// One of an image's levels or samples.
-fn number_below(w: &mut Writer, query: Op, image: Id) -> Id {
-    if !w.allows(query) {
-        return w.uint(0).id;
-    }
-    let operands = [
-        w.operand(UINT, Need::Any),
-        w.opaque(query, UINT, &[image], &[]),
-    ];
-    w.apply(Op::UMod, UINT, &operands).id
-}
 
 /// Writes a read of an image, now and then in its sparse form. The image is taken to be resident.
 fn read(

@@ -4,11 +4,14 @@
 mod composites;
 mod exact;
 mod floats;
+mod image_kinds;
 mod images;
+mod kin;
 mod numbers;
 mod row;
 mod subgroups;
 
+pub use kin::are_kin;
 pub use row::{Argument, Form, Relation, Row};
 
 use super::state::RowId;

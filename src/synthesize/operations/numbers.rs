@@ -1,9 +1,10 @@
 //! The operations on numbers whose operands depend on each other, or that have two results.
 
 use crate::ir::spirv::GlslStd450Op as Glsl;
-use crate::ir::{Op, StorageClass};
+use crate::ir::{Capability, Op, StorageClass};
 use crate::synthesize::allowed::Code;
-use crate::synthesize::known::{INEXACT, Need, Value};
+use crate::synthesize::known::{INEXACT, Value};
+use crate::synthesize::needs::Need;
 use crate::synthesize::types::{FLOAT, INT, Scalar, Ty, UINT};
 use crate::synthesize::writer::Writer;
 
@@ -116,10 +117,31 @@ pub fn pack_double(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
     Some(w.apply(code, ty, &[operand]))
 }
 
-/// Of four bytes packed in each word.
+/// Of two vectors, or of four bytes packed in each of two words. Only those saturate, as the sum
+/// that comes before must not overflow.
 pub fn dot_product(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
+    let saturates = !matches!(code, Code::Core(Op::SDot | Op::UDot | Op::SUDot));
+    if !saturates && (ty.width() != 32 || w.dice.percent(60)) {
+        let left = w.draw_type(|_, it| {
+            let has_its_sign = it.is_unsigned() == (code == Op::UDot.into());
+            it.is_integer() && it.is_vector() && it.width() <= ty.width() && has_its_sign
+        })?;
+        let right = match code {
+            Code::Core(Op::SUDot) => left.of(Scalar::Unsigned(left.width())),
+            _ => left,
+        };
+        let capability = match (left.width(), left.lanes()) {
+            (8, 4) => Capability::DotProductInput4x8Bit,
+            _ => Capability::DotProductInputAll,
+        };
+        w.try_require(capability).then_some(())?;
+        let operands = [left, right].map(|it| w.operand(it, Need::Any));
+        return Some(w.apply(code, ty, &operands));
+    }
+    w.try_require(Capability::DotProductInput4x8BitPacked)
+        .then_some(())?;
     let mut operands = Vec::from([(); 2].map(|()| w.operand(UINT, Need::Any)));
-    if let Code::Core(Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat) = code {
+    if saturates {
         operands.push(w.operand(ty, Need::Any));
     }
     Some(w.apply_with(code, ty, &operands, &[0]))
@@ -133,7 +155,9 @@ pub fn matrix_product(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
         rows,
     };
     // Some matrix of the shader gives the side that the result does not.
-    let model = w.draw_type(|_, it| it.is_matrix() && it.scalar() == scalar)?;
+    let is_model = |it: &Ty| it.is_matrix() && it.scalar() == scalar;
+    let given = w.tree.subject.map(|it| it.ty).filter(is_model);
+    let model = given.or_else(|| w.draw_type(|_, it| is_model(&it)))?;
     let inner = w.shapes.count(model);
     let (outer, rows) = (w.shapes.count(ty), w.shapes.part(ty, 0).lanes());
     let types: &[Ty] = match code {

@@ -3,7 +3,8 @@
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Capability, Op};
 use crate::synthesize::allowed::Code;
-use crate::synthesize::known::{Need, Value};
+use crate::synthesize::known::Value;
+use crate::synthesize::needs::Need;
 use crate::synthesize::recipe::Stage;
 use crate::synthesize::types::Ty;
 use crate::synthesize::writer::Writer;

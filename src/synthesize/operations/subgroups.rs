@@ -5,7 +5,8 @@ use crate::ir::Capability::{self, *};
 use crate::ir::spirv::{BuiltIn, GroupOperation, Scope};
 use crate::ir::{Id, Op, StorageClass};
 use crate::synthesize::allowed::Code;
-use crate::synthesize::known::{Need, Value};
+use crate::synthesize::known::Value;
+use crate::synthesize::needs::Need;
 use crate::synthesize::recipe::Stage;
 use crate::synthesize::types::{BOOL, Ty, UINT};
 use crate::synthesize::writer::Writer;
@@ -23,7 +24,7 @@ const fn subgroup(
         .since(3)
         .needs(capabilities)
         .collective()
-        .weight(2)
+        .weight(8)
 }
 
 const fn vote(opcode: Op) -> Row {
@@ -70,7 +71,7 @@ pub const SUBGROUPS: &[Row] = &[
     on_ballot(Op::GroupNonUniformBallotBitCount, |it| it == UINT),
     on_ballot(Op::GroupNonUniformBallotFindLSB, |it| it == UINT),
     on_ballot(Op::GroupNonUniformBallotFindMSB, |it| it == UINT),
-    scan(Op::GroupNonUniformIAdd, is_integer_32).weight(6),
+    scan(Op::GroupNonUniformIAdd, is_integer_32).weight(40),
     scan(Op::GroupNonUniformIMul, is_integer_32),
     scan(Op::GroupNonUniformSMin, is_integer_32).signed(),
     scan(Op::GroupNonUniformSMax, is_integer_32).signed(),
@@ -101,13 +102,13 @@ fn in_subgroup(w: &mut Writer, code: impl Into<Code>, ty: Ty, operands: &[Id]) -
 }
 
 /// The group operation is a literal between two ids.
-fn with_operation(w: &mut Writer, code: Code, ty: Ty, how: GroupOperation, operand: Id) -> Value {
+fn with_operation(w: &mut Writer, code: Code, ty: Ty, how: GroupOperation, ids: &[Id]) -> Value {
     let result = in_subgroup(w, code, ty, &[]);
     let written = w
         .body
         .code
         .pop()
-        .map(|it| it.literal(how as u32).id(operand));
+        .map(|it| it.literal(how as u32).ids(ids.iter().copied()));
     w.body.code.extend(written);
     result
 }
@@ -152,7 +153,7 @@ fn read_ballot(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
     Some(match code {
         Code::Core(Op::GroupNonUniformBallotBitCount) => {
             let how = any_operation(w);
-            with_operation(w, code, ty, how, ballot)
+            with_operation(w, code, ty, how, &[ballot])
         }
         Code::Core(Op::GroupNonUniformBallotBitExtract) => {
             let first = w.uint(0).id;
@@ -164,6 +165,20 @@ fn read_ballot(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
 
 fn combine(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
     let (operand, how) = (w.operand(ty, Need::Small).id, any_operation(w));
+    // A device with quads has subgroups of at least four.
+    let needed = [GroupNonUniformClustered, GroupNonUniformQuad];
+    if w.dice.percent(20) && needed.iter().all(|&it| w.allowed.capability(it)) {
+        needed.into_iter().for_each(|it| w.require(it));
+        let size = w.dice.pick(&[1, 2, 2, 4]);
+        let operands = [operand, w.uint(size).id];
+        return Some(with_operation(
+            w,
+            code,
+            ty,
+            GroupOperation::ClusteredReduce,
+            &operands,
+        ));
+    }
     let how = match (code, how) {
         // The first lane would get an infinity.
         (
@@ -172,7 +187,7 @@ fn combine(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
         ) => GroupOperation::InclusiveScan,
         _ => how,
     };
-    Some(with_operation(w, code, ty, how, operand))
+    Some(with_operation(w, code, ty, how, &[operand]))
 }
 
 /// Reads another lane, and keeps its own value where that lane takes no part.

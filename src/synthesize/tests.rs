@@ -1,0 +1,219 @@
+use std::collections::BTreeSet;
+
+use rspirv::grammar::INSTRUCTION_TABLE;
+
+use super::dice::Dice;
+use crate::engine::{Profile, Synthesizer};
+use crate::interpret::Mode;
+use crate::ir::spirv::GlslStd450Op as Glsl;
+use crate::ir::{Capability, Op};
+use crate::judge::{Agreement, Run};
+use crate::module::{Shader, Validator};
+use crate::synthesize::{ESSENTIAL, Stage};
+use crate::testing::reference::seeds;
+
+fn shader(seed: u64) -> Shader {
+    Synthesizer::new().synthesize(seed).unwrap()
+}
+
+fn assert_valid(shader: &Shader, seed: u64) {
+    assert!(shader.environment().is_vulkan());
+    let verdict = Validator::built_in().validate(&shader.to_words(), shader.environment());
+    assert!(verdict.is_ok(), "seed {seed}: {verdict:?}");
+}
+
+/// The opcode of each instruction, and the function of each extended one.
+fn instructions(shader: &Shader) -> Vec<(Op, Option<u32>)> {
+    let (words, mut at, mut all) = (shader.to_words(), 5, Vec::new());
+    while let Some(&first) = words.get(at) {
+        let opcode = Op::from_u32(first & 0xFFFF).unwrap();
+        all.push((opcode, (opcode == Op::ExtInst).then(|| words[at + 4])));
+        at += (first >> 16) as usize;
+    }
+    all
+}
+
+#[test]
+fn every_shader_is_valid_and_defined_on_its_inputs_as_they_are_drawn() {
+    for seed in seeds(0..100) {
+        let shader = shader(seed);
+        assert_valid(&shader, seed);
+        // The interpreter would look for tamer inputs if it met undefined behaviour.
+        let halt = shader.chooser(Mode::Refinement).untamed_halt(seed);
+        assert_eq!(halt, None, "seed {seed}");
+        let run = Run::new(&shader, seed, Agreement::Refinement);
+        assert!(!run.to_string().contains("undefined"), "seed {seed}: {run}");
+    }
+}
+
+#[test]
+#[ignore = "needs spirv-val"]
+fn every_shader_is_valid_for_the_installed_validator() {
+    for seed in seeds(0..100) {
+        let shader = shader(seed);
+        let verdict =
+            Validator::program("spirv-val").validate(&shader.to_words(), shader.environment());
+        assert!(verdict.is_ok(), "seed {seed}: {verdict:?}");
+    }
+}
+
+#[test]
+fn the_stage_and_the_size_are_as_asked_and_a_seed_gives_one_shader() {
+    for (stage, model) in [
+        (Stage::Vertex, 0),
+        (Stage::Fragment, 4),
+        (Stage::Compute, 5),
+    ] {
+        let of_size = |size| {
+            Synthesizer::new()
+                .stage(stage)
+                .size(size)
+                .synthesize(3)
+                .unwrap()
+        };
+        let [empty, small, large] = [0, 5, 200].map(of_size);
+        for shader in [&empty, &large] {
+            assert_valid(shader, 3);
+            let module = shader.module();
+            let entry = module
+                .section(crate::ir::Section::EntryPoints)
+                .next()
+                .unwrap();
+            assert_eq!(module.word_at(entry, 0), model);
+        }
+        assert!(large.to_words().len() > 5 * small.to_words().len());
+        assert_eq!(small.to_words(), of_size(5).to_words());
+    }
+}
+
+/// All of the core that a shader for Vulkan may hold, up to SPIR-V 1.6.
+fn core_shader_opcodes() -> BTreeSet<Op> {
+    use Capability::*;
+    let of_kernels = [
+        Kernel,
+        Addresses,
+        DeviceEnqueue,
+        Pipes,
+        Groups,
+        LiteralSampler,
+        NamedBarrier,
+        PipeStorage,
+        SubgroupDispatch,
+    ];
+    let later = [
+        Op::TerminateInvocation,
+        Op::DemoteToHelperInvocation,
+        Op::DecorateString,
+        Op::MemberDecorateString,
+    ];
+    let reserved = Op::ImageSparseSampleProjImplicitLod..=Op::ImageSparseSampleProjDrefExplicitLod;
+    let rows = INSTRUCTION_TABLE.iter().filter(|it| {
+        let is_core = it.opcode <= Op::PtrDiff
+            || later.contains(&it.opcode)
+            || (Op::SDot..=Op::SUDotAccSat).contains(&it.opcode);
+        let is_for_shaders =
+            it.capabilities.is_empty() || it.capabilities.iter().any(|it| !of_kernels.contains(it));
+        is_core && is_for_shaders && !reserved.contains(&it.opcode)
+    });
+    rows.map(|it| it.opcode).collect()
+}
+
+#[test]
+fn a_thousand_shaders_hold_nearly_every_instruction() {
+    let all = BTreeSet::from_iter((0..1000).flat_map(|seed| instructions(&shader(seed))));
+    let core = core_shader_opcodes();
+    let glsl = (1..=81)
+        .filter_map(Glsl::from_u32)
+        .filter(|&it| it != Glsl::IMix);
+    let glsl = Vec::from_iter(glsl);
+    let is_missing = |opcode, function| !all.contains(&(opcode, function));
+    let missing_core = core
+        .iter()
+        .filter(|&&it| it != Op::ExtInst && is_missing(it, None));
+    let missing_glsl = glsl
+        .iter()
+        .filter(|&&it| is_missing(Op::ExtInst, Some(it as u32)));
+    let (missing_core, missing_glsl) = (Vec::from_iter(missing_core), Vec::from_iter(missing_glsl));
+    println!("of {} core opcodes, missing: {missing_core:?}", core.len());
+    println!(
+        "of {} in GLSL.std.450, missing: {missing_glsl:?}",
+        glsl.len()
+    );
+    assert!(missing_core.len() * 20 <= core.len() && missing_glsl.len() * 20 <= glsl.len());
+}
+
+/// It excludes about one in so many of the things that a shader can do without.
+fn random_profile(seed: u64, one_in: u32) -> Profile {
+    let mut dice = Dice::new(seed);
+    let mut some =
+        |names: Vec<String>| Vec::from_iter(names.into_iter().filter(|_| dice.below(one_in) == 0));
+    let core = core_shader_opcodes()
+        .into_iter()
+        .filter(|it| !ESSENTIAL.contains(it));
+    let glsl = (1..=81)
+        .filter_map(Glsl::from_u32)
+        .map(|it| format!("{it:?}"));
+    let capabilities = (2..6100)
+        .filter_map(Capability::from_u32)
+        .map(|it| format!("{it:?}"));
+    let features = "switch_fall_through unreachable_blocks combined_image_samplers pointer_phis \
+        pointer_selects composite_selects empty_structs workgroup_pointer_parameters \
+        lines_outside_functions narrow_integer_constants wide_switches unsigned_negations";
+    let text = format!(
+        "opcodes.except = {:?}\ncapabilities.except = {:?}\nfeatures.except = {:?}",
+        some(core.map(|it| format!("{it:?}")).chain(glsl).collect()),
+        some(capabilities.collect()),
+        some(features.split(' ').map(String::from).collect()),
+    );
+    Profile::from_toml(&text).unwrap()
+}
+
+#[test]
+fn any_profile_is_obeyed() {
+    for seed in seeds(0..60) {
+        let profile = match seed % 5 {
+            0 => Profile::naga(),
+            turn => random_profile(seed, [1, 2, 4, 10][turn as usize - 1]),
+        };
+        let shader = Synthesizer::new()
+            .profile(profile.clone())
+            .synthesize(seed)
+            .unwrap();
+        assert_eq!(profile.admits(&shader), Ok(()), "seed {seed}");
+        assert_valid(&shader, seed);
+        assert_eq!(
+            shader.chooser(Mode::Refinement).untamed_halt(seed),
+            None,
+            "seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn a_profile_that_leaves_too_little_says_what_it_lacks() {
+    let profile = Profile::from_toml("opcodes.except = ['Store', 'Phi']").unwrap();
+    let refusal = Synthesizer::new()
+        .profile(profile)
+        .synthesize(0)
+        .unwrap_err();
+    assert_eq!(refusal.to_string(), "the profile excludes OpStore");
+}
+
+#[test]
+fn a_small_change_of_bytes_is_a_small_change_of_shader() {
+    let mut shares = Vec::from_iter((0..21).map(|seed| {
+        let mut dice = Dice::new(seed);
+        let mut bytes = Vec::from_iter((0..2 + 8 * 24).map(|_| dice.next() as u8));
+        let listing = |bytes: &[u8]| {
+            let all = instructions(&Synthesizer::new().synthesize_from_bytes(bytes).unwrap());
+            Vec::from_iter(all.into_iter().skip_while(|it| it.0 != Op::Function))
+        };
+        let before = listing(&bytes);
+        bytes[2 + dice.below(8 * 24) as usize] ^= 1;
+        let after = listing(&bytes);
+        let edits = similar::capture_diff_slices(similar::Algorithm::Myers, &before, &after);
+        similar::get_diff_ratio(&edits, before.len(), after.len())
+    }));
+    shares.sort_by(f32::total_cmp);
+    assert!((0.85..1.0).contains(&shares[10]), "{shares:?}");
+}

@@ -1,0 +1,51 @@
+use crate::Folder;
+
+#[test]
+fn the_printed_seed_gives_the_same_shader_which_runs() {
+    let folder = Folder::new();
+    let out = folder
+        .succeeds("synthesize -o a.spv --stage Compute --size 6")
+        .out;
+    let seed = out
+        .strip_prefix("seed ")
+        .unwrap()
+        .split(';')
+        .next()
+        .unwrap();
+    folder.succeeds(&format!(
+        "synthesize -o b.spv --stage comp --size 6 --seed {seed}"
+    ));
+    assert!(folder.read("a.spv") == folder.read("b.spv"), "seed {seed}");
+    folder.run("run a.spv").prints(0, "GLCompute");
+}
+
+#[test]
+fn a_profile_that_leaves_too_little_is_named_and_a_plain_hunt_goes_on_without() {
+    let folder = Folder::new();
+    folder.write("few.toml", "opcodes.except = ['Select']");
+    let message = "few.toml: the profile excludes OpSelect, which every synthesised shader needs";
+    folder.fails(2, "synthesize -o a.spv --profile few.toml", message);
+    assert!(!folder.path("a.spv").exists());
+    let hunt = "hunt --corpus in.spv --profile few.toml --variants 1";
+    (folder.run(&format!("{hunt} --out a --originals both -- true"))).ends(2, "excludes OpSelect");
+    assert_ne!(
+        folder.run(&format!("{hunt} --out b -- true")).status,
+        Some(2)
+    );
+}
+
+#[test]
+fn a_hunt_takes_the_originals_that_are_asked_for_and_a_finding_keeps_its_own() {
+    let folder = Folder::new();
+    // It crashes on any module that is not the corpus's one.
+    folder.write("cc.sh", "cmp -s in.spv \"$1\" || kill -SEGV $$");
+    let hunt = "hunt --no-reduce --corpus in.spv --seed 1 --steps 0 --variants 2";
+    folder.succeeds(&format!("{hunt} --out own -- sh cc.sh"));
+    (folder.run(&format!("{hunt} --out both --originals both -- sh cc.sh"))).prints(1, "1 passed");
+    let finding = &folder.findings("both")[0];
+    let case = spirv_morph::Case::read(&folder.path(finding)).unwrap();
+    let seed = case.name.strip_prefix("synthesised-").unwrap();
+    folder.succeeds(&format!("synthesize -o again.spv --seed {seed}"));
+    assert!(folder.read("again.spv") == folder.read(&format!("{finding}/original.spv")));
+    assert!(case.sequence.is_empty());
+}

@@ -11,7 +11,7 @@ use crate::judge::FaultClass;
 use crate::system::wording::counted;
 
 /// How one module ended.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Entry {
     Passed { is_compared: bool },
     Finding(FaultClass),
@@ -81,6 +81,22 @@ impl Tally {
         self.compared += u64::from(is_compared);
     }
 
+    pub(super) fn add_all(&mut self, other: &Self) {
+        let pairs = [
+            (&mut self.tried, other.tried),
+            (&mut self.passed, other.passed),
+            (&mut self.findings, other.findings),
+            (&mut self.known, other.known),
+            (&mut self.unsupported, other.unsupported),
+            (&mut self.not_judged, other.not_judged),
+            (&mut self.compared, other.compared),
+        ];
+        for (count, more) in pairs {
+            *count = count.saturating_add(more);
+        }
+        add_counts(&mut self.reasons, &other.reasons);
+    }
+
     /// A failure may only be seen to be known once it is reduced.
     pub(super) fn recount_as_known(&mut self) {
         if let Some(rest) = self.findings.checked_sub(1) {
@@ -101,6 +117,13 @@ impl Tally {
         } else {
             None
         }
+    }
+}
+
+pub(super) fn add_counts<K: Clone + Ord>(counts: &mut BTreeMap<K, u64>, other: &BTreeMap<K, u64>) {
+    for (key, more) in other {
+        let count = counts.entry(key.clone()).or_default();
+        *count = count.saturating_add(*more);
     }
 }
 

@@ -48,6 +48,8 @@ pub struct Command {
     directory: Option<PathBuf>,
     /// A script that runs a compiler may show its sanitizer's report, and mean success.
     goes_by_status: bool,
+    /// The programs that tell their version by other arguments than `--version`.
+    questions: Vec<(String, Vec<String>)>,
 }
 
 impl Command {
@@ -73,6 +75,7 @@ impl Command {
             pipeline,
             directory,
             goes_by_status: false,
+            questions: Vec::new(),
         }
     }
 
@@ -81,6 +84,10 @@ impl Command {
             goes_by_status: true,
             ..self
         }
+    }
+
+    pub(super) fn asking_versions_by(self, questions: Vec<(String, Vec<String>)>) -> Self {
+        Self { questions, ..self }
     }
 
     fn program(&self, words: &[impl AsRef<OsStr>]) -> std::process::Command {
@@ -209,15 +216,22 @@ impl Command {
             time: conditions.timeout.min(Duration::from_secs(5)),
             ..conditions.limits()
         };
-        let answer = execute(
-            self.program(&[program, "--version".as_ref()]),
-            limits,
-            scratch.path(),
-        )
-        .ok()?;
+        let question = self.questions.iter().find(|it| program == &*it.0);
+        let mut command = self.program(&[program]);
+        match question {
+            Some((_, arguments)) => command.args(arguments),
+            None => command.arg("--version"),
+        };
+        let answer = execute(command, limits, scratch.path()).ok()?;
         let printed = answer.printed();
-        let mut lines = printed.lines().filter(|_| answer.is_success());
-        let line = lines.find(|it| it.contains(|it: char| it.is_ascii_digit()));
+        let lines = printed
+            .lines()
+            .filter(|it| answer.is_success() && !it.trim().is_empty());
+        // Where the right question was asked, any answer will do.
+        let line = (lines
+            .clone()
+            .find(|it| it.contains(|it: char| it.is_ascii_digit())))
+        .or(question.and(lines.clone().next()));
         let name = Path::new(program).file_name()?.display();
         Some(format!(
             "{name}: {}",

@@ -11,6 +11,7 @@ pub(crate) mod error;
 mod execution;
 pub(crate) mod pipeline;
 mod placeholder;
+mod recipe;
 mod shrink_test;
 mod spirv_opt;
 mod stage;
@@ -24,6 +25,7 @@ pub use description::{Description, Identity};
 #[cfg(feature = "vulkan")]
 pub use device::Device;
 pub use error::Error;
+pub use recipe::Recipe;
 pub use shrink_test::CommandTest;
 pub use target::FuzzTarget;
 pub use trial::{Conditions, Stop, Trial};

@@ -166,7 +166,7 @@ fn anonymous(line: &str) -> String {
         format!("{}{}", &found[1], if is_kept { inner } else { "_" })
     });
     let name = pattern!(
-        r"\d+\[%[^\]]*\]|%[\w.]+|[^\s:(\[]*/[^\s:)\]]*|[\w.-]+\.(?:spv|wgsl)\b|-?\b\w*\d\w*(?:\.\d\w*)*"
+        r"\d+\[%[^\]]*\]|%[\w.]+|[^\s:(\[]*/[^\s:)\]]*|[\w.-]+\.(?:spv|wgsl)\b|\bout\d+\.\w+|-?\b\w*\d\w*(?:\.\d\w*)*"
     );
     let mut line = name.replace_all(&line, "_").into_owned();
     // The fields of a value that is printed whole, from the inside out.
@@ -273,6 +273,10 @@ mod tests {
                 "Bad call: of type _",
             ),
             ("[ERROR a::b] component 1\nBad vector", "Bad vector"),
+            (
+                "out1.frag\nERROR: out1.frag:7: 'x' : undeclared",
+                "undeclared",
+            ),
             ("warning: only this", ""),
         ];
         for (text, expected) in gists {

@@ -100,7 +100,7 @@ impl fmt::Display for Ruling {
 
 impl Policy {
     /// Also takes what a profile lists as its consumer's ways of saying "unsupported".
-    pub(crate) fn with_profile(mut self, profile: &Profile) -> Self {
+    pub fn with_profile(mut self, profile: &Profile) -> Self {
         // A profile has checked its patterns.
         let patterns = profile.unsupported_messages().iter();
         self.unsupported.extend(patterns.flat_map(|it| it.parse()));

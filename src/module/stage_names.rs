@@ -24,3 +24,7 @@ const NAMES: &[(ExecutionModel, &str)] = &[
 pub fn stage_extension(model: ExecutionModel) -> Option<&'static str> {
     NAMES.iter().find(|it| it.0 == model).map(|it| it.1)
 }
+
+pub fn is_stage_extension(extension: &str) -> bool {
+    NAMES.iter().any(|it| it.1 == extension)
+}

@@ -32,3 +32,8 @@ pub fn snake_case(name: &str) -> String {
     }
     snake
 }
+
+/// The number, from 1, of the line in which a byte lies.
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&it| it == b'\n').count()
+}

@@ -21,7 +21,7 @@ fn opcodes(words: &[u32]) -> impl Iterator<Item = (usize, u32)> {
 }
 
 /// Writes the second of each pair for the first.
-fn confusing(pairs: &[(Op, Op)]) -> impl Fn(&[u32]) -> Result<Vec<u32>, Fault> + Sync {
+pub fn confusing(pairs: &[(Op, Op)]) -> impl Fn(&[u32]) -> Result<Vec<u32>, Fault> + Sync {
     move |words| {
         let mut output = words.to_vec();
         for (at, opcode) in opcodes(words) {

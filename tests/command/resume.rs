@@ -189,3 +189,21 @@ fn a_file_that_only_has_the_name_of_a_campaign_s_is_left_alone() {
         assert_eq!(folder.text(&format!("{out}/{name}")), "{}\n");
     }
 }
+
+#[test]
+fn an_original_that_passed_is_not_given_to_the_same_build_again() {
+    let folder = Folder::with_adder();
+    let script = "cmp -s in.spv \"$1\" && echo >>runs; true";
+    folder.write("cc.sh", script);
+    let runs_after = |flags: &str| {
+        let ran = folder.run(&format!("{HUNT} {flags} --out out -- sh cc.sh"));
+        ran.prints(0, "1 original: 1 passed");
+        folder.read("runs").len()
+    };
+    assert_eq!([runs_after(""), runs_after("")], [1, 1]);
+    folder.write("cc.sh", format!("{script} # rebuilt"));
+    assert_eq!([runs_after(""), runs_after("")], [2, 2]);
+    assert_eq!(runs_after("--timeout 19"), 3);
+    folder.write("out/.spirv-morph-originals.json", "damaged");
+    assert_eq!(runs_after("--timeout 19"), 4);
+}

@@ -36,6 +36,14 @@ pub fn conditions(timeout: Duration, validator: Validator) -> Conditions {
     conditions
 }
 
+pub fn load_known(paths: &[PathBuf]) -> Result<Known, Error> {
+    let mut known = Known::default();
+    for path in paths {
+        known.add(Known::load(path)?);
+    }
+    Ok(known)
+}
+
 #[derive(Args)]
 pub struct CampaignFlags {
     /// Where findings go. A campaign that is there already is resumed
@@ -67,12 +75,12 @@ pub struct CampaignFlags {
 
 impl CampaignFlags {
     pub fn campaign(&self, validator: Validator) -> Result<Campaign<'static>, Error> {
-        let lists = Result::<Vec<_>, _>::from_iter(self.known.iter().map(|it| Known::load(it)))?;
+        let known = load_known(&self.known)?;
         let mut campaign = Campaign::new(&self.out);
         campaign.conditions = conditions(self.timeout, validator);
         campaign.conditions.memory_megabytes = self.memory;
         let policy = &mut campaign.conditions.policy;
-        policy.known = lists.iter().flat_map(Known::iter).cloned().collect();
+        policy.known = known;
         (policy.unsupported, policy.signature) = (self.unsupported.clone(), self.signature.clone());
         campaign.reduces = !self.no_reduce;
         campaign.jobs = self.jobs.unwrap_or(campaign.jobs);

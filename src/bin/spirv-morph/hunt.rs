@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use spirv_morph::Originals;
-use spirv_morph::campaign::Hunt;
-use spirv_morph::consumer::{Command, Consumer};
+use spirv_morph::campaign::{Hunt, Shard};
+use spirv_morph::consumer::Consumer;
 
 use crate::device::vulkan;
 use crate::error::{Error, Status};
 use crate::flags::{CampaignFlags, seconds, step_count};
 use crate::input::{ModuleFlags, load_modules, load_profile};
+use crate::recipes::RecipeFlags;
 use crate::results::ResultsFlags;
 use crate::terminal::warn;
 
@@ -21,9 +22,10 @@ pub struct Arguments {
     campaign: CampaignFlags,
     #[command(flatten)]
     results: ResultsFlags,
-    /// The originals: a folder, a module, or a file that lists them [default: the built-in corpus]
+    /// The originals: a tree of modules and GLSL sources, one of them, or a file that lists them.
+    /// May be repeated [default: the built-in corpus]
     #[arg(long, value_name = "PATH")]
-    corpus: Option<PathBuf>,
+    corpus: Vec<PathBuf>,
     /// Where originals come from: `corpus`, `synthesised` or `both` [default: both, or with --corpus
     /// that alone]
     #[arg(long, value_name = "SOURCE")]
@@ -37,11 +39,14 @@ pub struct Arguments {
     /// The same seed gives the same variants [default: that of the campaign in DIR, or random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    /// Try only part I of N of the seed's variants, and of --variants. `merge` joins the parts
+    #[arg(long, value_name = "I/N", requires = "seed")]
+    shard: Option<Shard>,
     /// The steps in each variant [default: up to 320]
     #[arg(long, value_name = "N", value_parser = step_count())]
     steps: Option<usize>,
     /// What the consumer supports: a file, or `naga`
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "recipe")]
     profile: Option<PathBuf>,
     /// Where added functions come from [default: the built-in corpus and synthesised shaders]
     #[arg(long, value_name = "PATH")]
@@ -49,22 +54,14 @@ pub struct Arguments {
     /// Test the first Vulkan device against the interpreter, in place of a command
     #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
     device: Option<String>,
-    /// What {passes} in the command stands for, with commas between. A finding then names the first
-    /// that goes wrong. Those of spirv-opt need not be told
-    #[arg(
-        long,
-        value_name = "LIST",
-        value_delimiter = ',',
-        allow_hyphen_values = true,
-        requires = "command"
-    )]
-    passes: Vec<String>,
+    #[command(flatten)]
+    recipe: RecipeFlags,
     /// The program to test. {} stands for the module's path, which otherwise comes last; {out} for
     /// a module that it writes, and {out.EXT} for another file. --then starts a further command,
     /// which reads that file. No shell is involved
     #[arg(
         last = true,
-        required_unless_present = "device",
+        required_unless_present_any = ["device", "recipe"],
         value_name = "COMMAND"
     )]
     command: Vec<OsString>,
@@ -73,20 +70,23 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let consumer: &dyn Consumer = match arguments.device {
-        Some(_) => &vulkan()?,
-        None => &Command::with_passes(&arguments.command, &arguments.passes)?,
+    let (command, profile) = arguments.recipe.command(&arguments.command)?;
+    let consumer: &dyn Consumer = match &command {
+        Some(command) => command,
+        None => &vulkan()?,
     };
     let (mut hunt, validator) = (Hunt::default(), arguments.module.validator());
+    hunt.profile = profile;
     if let Some(path) = &arguments.profile {
         hunt.profile = load_profile(path)?;
     }
     if let Some(path) = &arguments.donors {
         hunt.donors = load_modules(path, &validator, &|it| warn(it))?;
     }
-    hunt.corpus = arguments.module.load_corpus(arguments.corpus.as_deref())?;
+    hunt.corpus = arguments.module.load_corpus(&arguments.corpus)?;
     hunt.originals = arguments.originals;
     (hunt.seed, hunt.steps) = (arguments.seed, arguments.steps);
+    hunt.shard = arguments.shard.unwrap_or(Shard::WHOLE);
     (hunt.variants, hunt.time) = (arguments.variants, arguments.time);
     arguments.results.check()?;
     let summary = hunt.run(consumer, &arguments.campaign.campaign(validator)?)?;

@@ -6,13 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
-use spirv_morph::{Corpus, Environment, Facts, Profile, Sequence, Shader, Validator, read_bounded};
+use spirv_morph::{
+    Corpus, Environment, Facts, LoadError, Profile, Sequence, Shader, Validator, read_bounded,
+};
 
 use crate::error::{Error, InFile, is_dash, name_of};
 use crate::files::protect;
 use crate::flags::ValidatorFlags;
 use crate::terminal::warn;
 use crate::wording::one_line;
+
+const FACTS_OF_MANY: &str = "--facts needs a --corpus of one module";
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Reading the module")]
@@ -65,7 +69,26 @@ impl ModuleFlags {
     }
 
     /// The originals of a hunt.
-    pub fn load_corpus(&self, path: Option<&Path>) -> Result<Corpus, Error> {
+    pub fn load_corpus(&self, paths: &[PathBuf]) -> Result<Corpus, Error> {
+        if paths.len() < 2 {
+            return self.load_originals(paths.first().map(PathBuf::as_path));
+        }
+        if self.facts.is_some() {
+            return Err(Error::Usage(FACTS_OF_MANY.into()));
+        }
+        let mut shaders = Vec::new();
+        for path in paths {
+            // Two folders may use one name.
+            let folder = if path.is_dir() { path } else { Path::new("") };
+            let named = |(name, shader): (&str, &Shader)| {
+                (folder.join(name).display().to_string(), shader.clone())
+            };
+            shaders.extend(self.load_originals(Some(path))?.iter().map(named));
+        }
+        Ok(Corpus::from_iter(shaders))
+    }
+
+    fn load_originals(&self, path: Option<&Path>) -> Result<Corpus, Error> {
         let is_one_module = |path: &&Path| {
             let is_named_so = path
                 .extension()
@@ -80,12 +103,15 @@ impl ModuleFlags {
             )]));
         }
         if self.facts.is_some() {
-            return Err(Error::Usage(
-                "--facts needs a --corpus of one module".into(),
-            ));
+            return Err(Error::Usage(FACTS_OF_MANY.into()));
         }
         let corpus = match path {
-            Some(path) => load_modules(path, &self.validator(), &|it| warn(it))?,
+            Some(path) => {
+                protect_modules(path);
+                with_warnings(Corpus::search(path, &self.validator())?, path, &|it| {
+                    warn(it)
+                })
+            }
             None => Corpus::built_in(),
         };
         let kept = corpus.iter().filter_map(|(name, shader)| {
@@ -127,12 +153,23 @@ pub fn load_modules(
     validator: &Validator,
     warn: &dyn Fn(&str),
 ) -> Result<Corpus, Error> {
+    protect_modules(path);
+    Ok(with_warnings(Corpus::load(path, validator)?, path, warn))
+}
+
+fn protect_modules(path: &Path) {
     protect(path);
     for module in Corpus::files(path) {
         protect(module.with_extension("facts"));
         protect(module);
     }
-    let (corpus, left_out) = Corpus::load(path, validator)?;
+}
+
+fn with_warnings(
+    (corpus, left_out): (Corpus, Vec<LoadError>),
+    path: &Path,
+    warn: &dyn Fn(&str),
+) -> Corpus {
     for error in left_out {
         warn(&format!("leaving out {}", one_line(&error)));
     }
@@ -141,7 +178,7 @@ pub fn load_modules(
             warn(&format!("{}: {name}.facts: {refused}", path.display()));
         }
     }
-    Ok(corpus)
+    corpus
 }
 
 pub fn load_profile(path: &Path) -> Result<Profile, Error> {

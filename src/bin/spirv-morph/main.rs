@@ -11,8 +11,10 @@ mod hunt;
 mod input;
 mod inputs;
 mod kinds;
+mod merge;
 mod output;
 mod recheck;
+mod recipes;
 mod reduce;
 mod regroup;
 mod replay;
@@ -54,12 +56,16 @@ struct Arguments {
 enum Command {
     /// Runs a program on variants, and reports its distinct faults
     Hunt(Box<hunt::Arguments>),
+    /// Lists the compilers that --recipe knows, or prints the recipe of one
+    Recipes(recipes::Arguments),
     /// Turns libFuzzer's artifacts into findings
     Triage(triage::Arguments),
     /// Tells which findings a newer compiler still has
     Recheck(recheck::Arguments),
     /// Groups the findings of a campaign by their causes, and finishes what is pending
     Regroup(regroup::Arguments),
+    /// Makes one campaign of several, such as the shards of a hunt
+    Merge(merge::Arguments),
     /// Makes a variant from a seed
     Generate(generate::Arguments),
     /// Writes a new shader from a seed
@@ -114,8 +120,10 @@ fn run() -> ExitCode {
     };
     let outcome = match arguments.command {
         Command::Hunt(arguments) => hunt::run(&arguments),
+        Command::Recipes(arguments) => recipes::run(&arguments),
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Recheck(arguments) => recheck::run(&arguments),
+        Command::Merge(arguments) => merge::run(&arguments),
         Command::Regroup(arguments) => regroup::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),
         Command::Synthesize(arguments) => synthesize::run(&arguments),

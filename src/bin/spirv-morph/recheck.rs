@@ -1,5 +1,7 @@
 //! `spirv-morph recheck`
 
+use std::path::PathBuf;
+
 use crate::bisect::{self, Sought};
 use crate::error::{Error, Status};
 use crate::results::ResultsFlags;
@@ -7,6 +9,9 @@ use crate::stored::StoredFlags;
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// A finding, or a folder of them
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
     #[command(flatten)]
     stored: StoredFlags,
     /// Exit as `git bisect run` expects, in search of the commit that brought a fault in or took
@@ -20,7 +25,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let stored = &arguments.stored;
     arguments.results.check()?;
-    let rechecked = stored.with_recheck(|it| it.run(&stored.folder))?;
+    let rechecked = stored.with_recheck(|it| it.run(&arguments.folder))?;
     arguments.results.give(&rechecked, || (&rechecked).into())?;
     Ok(match arguments.bisect {
         Some(sought) => bisect::status(&rechecked, sought),

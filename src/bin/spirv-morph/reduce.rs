@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use spirv_morph::campaign::{self, Recheck, Reduce, Reduced};
-use spirv_morph::consumer::{Command, Conditions, Consumer};
-use spirv_morph::{Inputs, Sequence, bytes_from_words};
+use spirv_morph::consumer::{Conditions, Consumer};
+use spirv_morph::{Inputs, Policy, Profile, Sequence, bytes_from_words};
 
 use crate::device::vulkan;
-use crate::error::{Error, Status};
+use crate::error::{Error, InFile, Status};
 use crate::files::{check_is_no_input, is_file_like, protect, write_files};
 use crate::flags::{conditions, seconds};
 use crate::input::ModuleFlags;
+use crate::recipes::RecipeFlags;
 use crate::results::ResultsFlags;
 use crate::supervisor::wind_down_on_signal;
 use crate::terminal::{observe, say, show_progress};
@@ -41,11 +42,13 @@ pub struct Arguments {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Run the programs that the findings name, though no run of yours wrote them there
-    #[arg(long, conflicts_with_all = ["command", "device", "output"])]
+    #[arg(long, conflicts_with_all = ["command", "recipe", "device", "output"])]
     allow_stored_programs: bool,
     /// How many findings to reduce at once [default: one for each core]
     #[arg(long, short, value_name = "N", conflicts_with = "output")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    recipe: RecipeFlags,
     /// The program that fails, as for hunt [default: the command that each finding holds]
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -57,8 +60,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let device = vulkan()?;
-    let command = (!arguments.command.is_empty()).then(|| Command::new(&arguments.command));
-    let command = command.transpose()?;
+    let (command, profile) = arguments.recipe.command(&arguments.command)?;
     let consumer = match arguments.device {
         Some(_) => Some(&device as &dyn Consumer),
         None => command.as_ref().map(|it| it as _),
@@ -75,8 +77,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         }
         (true, None, _) => findings(arguments, consumer, &device)?,
         (false, None, _) => return usage("name a folder of findings, or a module and -o OUT.spv"),
-        (false, _, None) => return usage("name the command that fails after --, or --device"),
-        (false, Some(output), Some(consumer)) => module(arguments, output, consumer)?,
+        (false, _, None) => {
+            return usage("name the command that fails after --, --recipe or --device");
+        }
+        (false, Some(output), Some(consumer)) => module(arguments, output, consumer, &profile)?,
     };
     Ok(match is_minimal {
         true => Status::Success,
@@ -104,8 +108,14 @@ fn findings(
     Ok(reductions.are_minimal())
 }
 
-fn module(arguments: &Arguments, output: &Path, consumer: &dyn Consumer) -> Result<bool, Error> {
+fn module(
+    arguments: &Arguments,
+    output: &Path,
+    consumer: &dyn Consumer,
+    profile: &Profile,
+) -> Result<bool, Error> {
     let shader = arguments.module.load(&arguments.input)?;
+    profile.admits(&shader).in_file(&arguments.input)?;
     let mut reduce = Reduce::default();
     let inputs = arguments.inputs.as_deref().map(Inputs::load).transpose();
     reduce.inputs = inputs.map_err(|it| Error::Usage(it.to_string()))?;
@@ -117,6 +127,7 @@ fn module(arguments: &Arguments, output: &Path, consumer: &dyn Consumer) -> Resu
     beside.as_deref().map_or(Ok(()), check_is_no_input)?;
     let timeout = arguments.timeout.unwrap_or(Conditions::default().timeout);
     reduce.conditions = conditions(timeout, arguments.module.validator());
+    reduce.conditions.policy = Policy::default().with_profile(profile);
     reduce.max_runs = arguments.max_runs;
     let write = |best: &Reduced| {
         let inputs = best.fault.inputs.as_ref().map(|it| it.to_string().into());

@@ -6,28 +6,26 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use spirv_morph::campaign::Recheck;
-use spirv_morph::consumer::{Command, Consumer, FuzzTarget};
+use spirv_morph::consumer::{Consumer, FuzzTarget};
 
 use crate::device::vulkan;
 use crate::error::Error;
 use crate::flags::seconds;
+use crate::recipes::RecipeFlags;
 use crate::supervisor::wind_down_on_signal;
 use crate::terminal::observe;
 
 #[derive(clap::Args)]
 pub struct StoredFlags {
-    /// A finding, or a folder of them
-    #[arg(value_name = "DIR")]
-    pub folder: PathBuf,
     /// A fuzz binary to try them on
-    #[arg(long, value_name = "FUZZ_BINARY", conflicts_with_all = ["command", "device"])]
+    #[arg(long, value_name = "FUZZ_BINARY", conflicts_with_all = ["command", "recipe", "device"])]
     target: Option<PathBuf>,
     /// Try them on the first Vulkan device
     #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
     device: Option<String>,
     /// Run the programs that the findings name, though no run of yours wrote them there. Without
     /// it they are only shown
-    #[arg(long, conflicts_with_all = ["command", "device", "target"])]
+    #[arg(long, conflicts_with_all = ["command", "recipe", "device", "target"])]
     allow_stored_programs: bool,
     /// An installed spirv-val, to judge outputs with
     #[arg(long, value_name = "PROGRAM")]
@@ -38,6 +36,8 @@ pub struct StoredFlags {
     /// How many to run at once [default: one for each core]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+    #[command(flatten)]
+    recipe: RecipeFlags,
     /// The program to try them on, as for hunt [default: the command that each finding holds]
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -49,8 +49,7 @@ impl StoredFlags {
         work: impl FnOnce(&Recheck) -> Result<T, spirv_morph::campaign::Error>,
     ) -> Result<T, Error> {
         let (device, target) = (vulkan()?, self.target.as_ref().map(FuzzTarget::new));
-        let command = (!self.command.is_empty()).then(|| Command::new(&self.command));
-        let command = command.transpose()?;
+        let command = self.recipe.command_even_if_missing(&self.command)?;
         let named: [Option<&dyn Consumer>; 3] = [
             target.as_ref().map(|it| it as _),
             command.as_ref().map(|it| it as _),

@@ -2,6 +2,7 @@
 
 mod originals;
 mod positions;
+mod remembered;
 mod run;
 mod variants;
 

@@ -1,9 +1,10 @@
 //! Trying each original as it is. One that fails is a failure like any other.
 
+use super::remembered::{End, Remembered};
 use crate::campaign::ledger::{Dossier, Ledger, Source};
 use crate::campaign::tally::{Entry, Tally};
 use crate::consumer::Error;
-use crate::consumer::subject::{Response, Subject, empty_shader};
+use crate::consumer::subject::{Response, empty_shader};
 use crate::consumer::trial::{Sets, Specimen};
 use crate::engine::{Corpus, Profile};
 use crate::judge::{Case, Fault, FaultClass};
@@ -12,6 +13,7 @@ use crate::system::jobs;
 use crate::system::wording::{counted, one_line};
 
 const MOST_REASON_CHARACTERS: usize = 300;
+const TOO_MANY_FOR_CHANCE: usize = 3;
 
 struct Original {
     case: Case,
@@ -37,6 +39,29 @@ impl Original {
     }
 }
 
+enum Screened {
+    Excluded(String),
+    Ended(End),
+    Failed(Fault),
+}
+
+impl From<Response> for Screened {
+    fn from(response: Response) -> Self {
+        match response {
+            Response::Accepted(checks) => Self::Ended((Entry::from(&checks), None)),
+            Response::Unsupported(reason) => Self::Ended(unsupported(&reason)),
+            Response::Failed(fault) => Self::Failed(fault),
+        }
+    }
+}
+
+fn unsupported(reason: &str) -> End {
+    (
+        Entry::Unsupported,
+        Some(shortened(&format!("unsupported: {reason}"))),
+    )
+}
+
 /// Gives the originals that are fit for variants, and the failures that wait to be settled.
 pub fn screen(
     corpus: &Corpus,
@@ -45,16 +70,21 @@ pub fn screen(
 ) -> Result<(Vec<Case>, Vec<Dossier>), Error> {
     let (campaign, subject) = (ledger.campaign, ledger.subject);
     let originals = Vec::from_iter(corpus.iter().map(|(name, it)| Original::new(name, it)));
+    let mut remembered = Remembered::load(ledger);
     let responses = jobs::map(
         &originals,
         campaign.jobs,
         &campaign.conditions.cancel,
-        |it| match profile.admits(&it.case.original) {
-            Ok(()) => subject.try_on(it.specimen()),
-            Err(reason) => Ok(Response::Unsupported(reason.to_string())),
+        |it| match (
+            profile.admits(&it.case.original),
+            remembered.end_of(&it.case.original),
+        ) {
+            (Err(reason), _) => Ok(Screened::Excluded(reason.to_string())),
+            (Ok(()), Some(end)) => Ok(Screened::Ended(end)),
+            (Ok(()), None) => subject.try_on(it.specimen()).map(Screened::from),
         },
     )?;
-    check_command(&responses, subject)?;
+    check_command(&responses, ledger)?;
 
     let (mut kept, mut pending, mut dropped, mut tally) =
         (Vec::new(), Vec::new(), Vec::new(), Tally::default());
@@ -64,11 +94,12 @@ pub fn screen(
     tried.sort_by_key(|(_, (original, _))| original.words.len());
     for (place, (original, response)) in tried {
         let (entry, objection) = match response {
-            Response::Accepted(checks) => (Entry::from(&checks), None),
-            Response::Unsupported(reason) => {
-                (Entry::Unsupported, Some(format!("unsupported: {reason}")))
+            Screened::Excluded(reason) => unsupported(&reason),
+            Screened::Ended(end) => {
+                remembered.note(&original.case.original, &end);
+                end
             }
-            Response::Failed(fault) => match subject.objection_to(original.specimen())? {
+            Screened::Failed(fault) => match subject.objection_to(original.specimen())? {
                 Some(error) => (
                     Entry::NotJudged("the original is not valid".into()),
                     Some(error.to_string()),
@@ -99,6 +130,7 @@ pub fn screen(
             Some(reason) => dropped.push((original.case.name.clone(), shortened(&reason))),
         }
     }
+    remembered.save(ledger)?;
     kept.sort_by_key(|it| it.0);
     dropped.sort();
     campaign.note(format_args!(
@@ -125,27 +157,38 @@ fn shortened(text: &str) -> String {
 }
 
 /// A command that refuses every original just as it refuses an empty shader has a wrong flag, and
-/// that is no fault of the compiler's.
-fn check_command(responses: &[Response], subject: Subject) -> Result<(), Error> {
-    let is_refusal = |it: &Fault| {
-        it.class == FaultClass::Rejection
-            || it.class == FaultClass::InvalidOutput && it.output.is_empty()
-    };
-    let mut tried = responses
-        .iter()
-        .filter(|it| !matches!(it, Response::Unsupported(_)));
-    let Some(Response::Failed(first)) = tried.next() else {
+/// that is no fault of the compiler's. Any other fault that all share may be either's.
+fn check_command(responses: &[Screened], ledger: &Ledger) -> Result<(), Error> {
+    let mut tried = responses.iter().filter(|it| {
+        !matches!(
+            it,
+            Screened::Excluded(_) | Screened::Ended((Entry::Unsupported, _))
+        )
+    });
+    let count = tried.clone().count();
+    let Some(Screened::Failed(first)) = tried.next() else {
         return Ok(());
     };
-    let is_alike = |it: &Response| matches!(it, Response::Failed(fault) if first.resembles(fault));
-    if !is_refusal(first) || !tried.all(is_alike) {
+    let is_alike = |it: &Screened| matches!(it, Screened::Failed(fault) if first.resembles(fault));
+    if !tried.all(is_alike) {
         return Ok(());
     }
-    match is_alike(&subject.try_on(Original::new("", &empty_shader()?).specimen())?) {
-        true => Err(Error::Usage(format!(
-            "the command refuses every module alike, even an empty shader, so check its words: {}",
-            shortened(&first.without_warnings())
-        ))),
-        false => Ok(()),
+    let is_refusal = first.class == FaultClass::Rejection
+        || first.class == FaultClass::InvalidOutput && first.output.is_empty();
+    let (empty, words) = (
+        Original::new("", &empty_shader()?),
+        shortened(&first.without_warnings()),
+    );
+    if is_refusal && is_alike(&ledger.subject.try_on(empty.specimen())?.into()) {
+        return Err(Error::Usage(format!(
+            "the command refuses every module alike, even an empty shader, so check its words: {words}"
+        )));
     }
+    if count >= TOO_MANY_FOR_CHANCE {
+        ledger.campaign.warn(format_args!(
+            "all {count} originals fail alike, so the command looks wrong; {}: {words}",
+            first.class
+        ));
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! Which original and which variant belong to each position of a hunt. Only the seed decides.
 
+use crate::campaign::shard::Shard;
 use crate::engine::{Generator, Synthesizer};
 use crate::judge::{Case, Oracle};
 use crate::module::Sequence;
@@ -21,6 +22,7 @@ pub struct Positions {
     pub generator: Generator,
     pub steps: Option<usize>,
     pub seed: u64,
+    pub shard: Shard,
 }
 
 impl Positions {

@@ -9,6 +9,7 @@ use super::positions::Positions;
 use super::variants::Variants;
 use crate::campaign::ledger::{Dossier, Ledger, Pending};
 use crate::campaign::options::{Campaign, Event};
+use crate::campaign::shard::Shard;
 use crate::campaign::summary::Summary;
 use crate::consumer::{Consumer, Error};
 use crate::engine::{Corpus, Generator, Originals, Profile, Synthesizer};
@@ -37,8 +38,11 @@ pub struct Hunt {
     pub seed: Option<u64>,
     /// The steps in each variant: by default up to 320.
     pub steps: Option<usize>,
-    /// How many variants this run tries.
+    /// How many variants this run tries, together with the other shards.
     pub variants: Option<u64>,
+    /// The part of the seed's variants that this hunt takes: by default all. See
+    /// [`Merge`](crate::campaign::Merge).
+    pub shard: Shard,
     /// After how long no further variant is started. Reducing gets half of it at most, and what is
     /// left over stays pending.
     pub time: Option<Duration>,
@@ -54,6 +58,7 @@ impl Default for Hunt {
             seed: None,
             steps: None,
             variants: None,
+            shard: Shard::WHOLE,
             time: None,
         }
     }
@@ -145,6 +150,7 @@ impl Hunt {
                 .donors(donors),
             steps: self.steps,
             seed: self.choose_seed(ledger),
+            shard: self.shard,
         };
         Ok((positions, pending))
     }
@@ -159,12 +165,12 @@ impl Hunt {
         stable_hash(String::from_iter(hashes).as_bytes())
     }
 
-    /// Another seed starts at its first variant, and keeps what has been found.
+    /// Another seed or shard starts at its first variant, and keeps what has been found.
     fn choose_seed(&self, ledger: &Ledger) -> u64 {
         let mut state = ledger.state();
         let seed = self.seed.or(state.seed).unwrap_or_else(random_seed);
-        if state.seed.replace(seed) != Some(seed) {
-            state.position = 0;
+        if (state.seed, state.shard) != (Some(seed), self.shard) {
+            (state.seed, state.shard, state.position) = (Some(seed), self.shard, 0);
         }
         let position = state.position;
         drop(state);

@@ -24,17 +24,19 @@ impl Variants<'_> {
         deadline: Option<Instant>,
     ) -> Result<(), Error> {
         let first = self.ledger.state().position;
+        let most = most.map(|it| self.positions.shard.share_of(it, first));
         let supply = Supply {
             positions: first..most.map_or(u64::MAX, |most| first.saturating_add(most)),
             deadline,
-            try_at: &|position| self.try_at(position),
+            try_at: &|round| self.try_at(round),
         };
         let supply = (!self.positions.is_empty()).then_some(supply);
         self.ledger.work_through(waiting, supply)
     }
 
-    fn try_at(&self, position: u64) -> Result<Tried, Error> {
-        let subject = self.ledger.subject;
+    /// The ledger counts only this shard's variants, and so goes by rounds.
+    fn try_at(&self, round: u64) -> Result<Tried, Error> {
+        let (subject, position) = (self.ledger.subject, self.positions.shard.position_in(round));
         let (case, words, inputs) = self.positions.variant_at(position);
         let specimen = Specimen {
             case: &case,
@@ -43,11 +45,7 @@ impl Variants<'_> {
             artifact: &[],
             sets: Sets::Drawn(inputs),
         };
-        if let Some(checks) = self
-            .ledger
-            .steering
-            .try_round(position, specimen, subject)?
-        {
+        if let Some(checks) = self.ledger.steering.try_round(round, specimen, subject)? {
             return Ok(Tried::Ended(Entry::from(&checks)));
         }
         Ok(Tried::Ended(match subject.try_on(specimen)? {

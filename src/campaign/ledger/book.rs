@@ -1,7 +1,7 @@
 //! Opening a campaign, and keeping the best finding of each cause.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, Once, OnceLock};
 
 use super::budget::Budget;
@@ -47,6 +47,8 @@ pub(super) struct Shelves {
     pub reduced: BTreeMap<String, Signature>,
     /// Those of the known list and of the shelves. None if these have changed.
     pub causes: Option<Arc<Causes>>,
+    /// Whether this run found one newly fixed, or back.
+    pub has_a_changed_finding: bool,
 }
 
 pub(super) struct Kept {
@@ -117,6 +119,15 @@ pub(super) fn read_state(folder: &Folder) -> Result<State, Error> {
     }
 }
 
+/// Those directly in a folder, with their paths.
+pub(super) fn findings_in(folder: &Path) -> Result<Vec<(PathBuf, Finding)>, Error> {
+    let paths = entries(folder)?.into_iter();
+    let paths = paths.filter(|it| Finding::is_in(it) && !name_of(it).starts_with('.'));
+    paths
+        .map(|it| Ok((it.clone(), Finding::read(&it)?)))
+        .collect()
+}
+
 impl<'a> Ledger<'a> {
     /// Opens or makes the folder, and runs nothing. Also gives what earlier runs left pending.
     pub fn open(
@@ -140,11 +151,7 @@ impl<'a> Ledger<'a> {
             (folder.path(), &mut shelves.findings),
             (&folder.examples(), &mut shelves.examples),
         ] {
-            for path in entries(parent)?
-                .into_iter()
-                .filter(|it| Finding::is_in(it) && !name_of(it).starts_with('.'))
-            {
-                let finding = Finding::read(&path)?;
+            for (path, finding) in findings_in(parent)? {
                 let signature = finding.record.signature.clone();
                 if Known::is_pending(&name_of(&path)) {
                     pending.push((finding, path));
@@ -194,7 +201,12 @@ impl<'a> Ledger<'a> {
     pub fn save(&self) -> Result<(), Error> {
         let state = self.state();
         let text = serde_json::to_string_pretty(&*state).in_file(state::FILE)?;
-        self.folder.write(state::FILE, &(text + "\n"))
+        self.write(state::FILE, &(text + "\n"))
+    }
+
+    /// Replaces a file of the campaign whole.
+    pub fn write(&self, name: &str, text: &str) -> Result<(), Error> {
+        self.folder.write(name, text)
     }
 
     pub(super) fn versions(&self) -> &[String] {

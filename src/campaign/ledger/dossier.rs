@@ -9,6 +9,7 @@ use super::book::{Ledger, Pending};
 use crate::campaign::bench::{Memo, module_hash, on_bench};
 use crate::campaign::blame::blame;
 use crate::campaign::finding::Finding;
+use crate::campaign::finding::record::Setup;
 use crate::campaign::investigate::find_cause;
 use crate::campaign::refine::refine;
 use crate::consumer::subject::{Response, Subject};
@@ -99,7 +100,8 @@ impl Ledger<'_> {
             return Ok(false);
         };
         fault.seed = fault.seed.or(finding.record.fault.seed);
-        finding.record.fault = fault;
+        // It may be vouched for now, and what it named before has not been run.
+        (finding.record.fault, finding.record.setup) = (fault, Setup::of(self.subject));
         Ok(true)
     }
 

@@ -19,13 +19,18 @@ impl Ledger<'_> {
             state.title = consumer.describe().to_string();
         }
         let (ledger, pending) = Ledger::with_state(campaign, consumer, state, folder)?;
-        (ledger.identity).get_or_init(|| consumer.identify(&campaign.conditions));
-        let mut shelves = ledger.shelves();
+        ledger.close(ledger.settle_anew(pending), None)
+    }
+
+    /// Settles what is pending, and each finding that does not name its cause.
+    pub(super) fn settle_anew(&self, pending: Vec<Pending>) -> Result<(), Error> {
+        (self.identity).get_or_init(|| self.subject.consumer.identify(self.subject.conditions));
+        let mut shelves = self.shelves();
         // Those that name their causes already explain the others.
         let all = std::mem::take(&mut shelves.findings).into_iter();
         let (named, unnamed): (BTreeMap<_, _>, _) =
             all.partition(|it| it.1.finding.names_its_cause());
-        shelves.findings = named;
+        (shelves.findings, shelves.causes) = (named, None);
         let mut unnamed = Vec::from_iter(unnamed.into_values());
         unnamed.sort_by_key(|it| it.finding.size());
         let unnamed = unnamed.into_iter();
@@ -34,15 +39,15 @@ impl Ledger<'_> {
         );
         drop(shelves);
         let waiting = unnamed.into_iter().chain(pending).map(Dossier::from);
-        let outcome = ledger.work_through(waiting.collect(), None);
-        ledger.close(outcome, None)
+        self.work_through(waiting.collect(), None)
     }
 
-    /// For a finding that does not fail now.
+    /// For a finding that stays as it is.
     pub(super) fn put_back(&self, pending: &Pending) {
         let (mut shelves, finding) = (self.shelves(), &pending.finding);
         let kept = Kept::new(pending.path.clone(), finding.clone(), true);
         shelves.pending.remove(&pending.path);
+        shelves.causes = None;
         (shelves.findings.entry(finding.signature().clone())).or_insert(kept);
     }
 

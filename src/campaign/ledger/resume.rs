@@ -66,6 +66,11 @@ impl Ledger<'_> {
         Ok(pending)
     }
 
+    /// Whether the recheck showed that the consumer is not what it was, whatever its identity.
+    pub fn has_a_changed_finding(&self) -> bool {
+        self.shelves().has_a_changed_finding
+    }
+
     fn warn_of_old_groups(&self) {
         let is_old = |it: &Finding| it.record.format < FORMAT && it.record.fault.is_nameless();
         if self
@@ -152,7 +157,7 @@ impl Ledger<'_> {
             if let Some(kept) = shelves.findings.get_mut(&signature) {
                 kept.fate = Some(fate);
             }
-            match is_gone {
+            shelves.has_a_changed_finding |= match is_gone {
                 true => state.fixed.insert(signature),
                 false => state.fixed.remove(&signature),
             };

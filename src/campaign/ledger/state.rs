@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::finding::read_versioned;
+use crate::campaign::shard::Shard;
 use crate::campaign::tally::{Entry, Tally};
 use crate::consumer::Identity;
 use crate::consumer::error::{Error, InFile};
@@ -21,7 +22,9 @@ pub struct State {
     format: u32,
     pub title: String,
     pub seed: Option<u64>,
-    /// How many variants of that seed have been tried.
+    #[serde(skip_serializing_if = "Shard::is_whole")]
+    pub shard: Shard,
+    /// How many variants of that seed and shard have been tried.
     pub position: u64,
     /// The variants or artifacts that this consumer was given, from this corpus.
     #[serde(flatten)]
@@ -57,6 +60,7 @@ impl Default for State {
             format: FORMAT,
             title: String::new(),
             seed: None,
+            shard: Shard::WHOLE,
             position: 0,
             tally: Tally::default(),
             checks_meaning: true,
@@ -103,16 +107,20 @@ impl State {
         let is_in_use = self.tried_in_all() > 0
             || self.originals.findings > 0
             || !self.original_counts.is_empty();
-        // Format 1 quoted words otherwise, and escaped those that are not UTF-8 twice.
-        let words = |title: &str| shlex::split(title).unwrap_or(vec![title.to_owned()]);
-        let (stored, given) = (words(&self.title), words(&title));
-        if is_in_use && stored != given && stored != Vec::from_iter(given.iter().map(escape)) {
+        if is_in_use && !self.is_against(&title) {
             let other = self.title;
             return Err(format!(
                 "it holds a campaign against `{other}`; choose another --out"
             ));
         }
         Ok(Self { title, ..self })
+    }
+
+    pub fn is_against(&self, title: &str) -> bool {
+        // Format 1 quoted words otherwise, and escaped those that are not UTF-8 twice.
+        let words = |title: &str| shlex::split(title).unwrap_or(vec![title.to_owned()]);
+        let (stored, given) = (words(&self.title), words(title));
+        stored == given || stored == Vec::from_iter(given.iter().map(escape))
     }
 
     pub fn enter(&mut self, entry: &Entry) {

@@ -55,6 +55,10 @@ pub fn in_folder(folder: &Path) -> io::Result<(Vec<PathBuf>, Vec<LoadError>)> {
     Ok((modules, others.into_iter().filter_map(stray).collect()))
 }
 
+pub fn looks_like_a_shader(path: &Path) -> bool {
+    glimpse(path).is_some_and(|it| !matches!(it, FileFormat::OtherText | FileFormat::Other))
+}
+
 fn glimpse(path: &Path) -> Option<FileFormat> {
     let mut bytes = Vec::new();
     let file = path.is_file().then(|| File::open(path))?.ok()?;

@@ -1,6 +1,8 @@
 //! Sets of shaders: what the fuzz targets transform, and what functions are donated from.
 
 mod files;
+mod glslang;
+mod search;
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -122,6 +124,47 @@ impl Corpus {
             return Err(CorpusError::Empty(path.to_owned(), errors));
         }
         Ok((shaders.into_iter().collect(), errors))
+    }
+
+    /// As [`Self::load`], but searches subfolders too, and takes each GLSL source that has its
+    /// stage's extension, such as `a.frag`, by running glslang. A shader is named by its path within
+    /// the folder. Hidden folders and those of campaigns are left out.
+    pub fn search(
+        path: &Path,
+        validator: &Validator,
+    ) -> Result<(Self, Vec<LoadError>), CorpusError> {
+        let is_folder = path.is_dir();
+        let (paths, strays) = match is_folder {
+            true => {
+                search::below(path).map_err(|it| CorpusError::Unreadable(path.to_owned(), it))?
+            }
+            false if search::is_glsl(path) && path.is_file() => (vec![path.to_owned()], Vec::new()),
+            false => match Self::files(path) {
+                listed if path.is_file() && listed.iter().any(|it| search::is_glsl(it)) => {
+                    (listed, Vec::new())
+                }
+                _ => return Self::load(path, validator),
+            },
+        };
+        let (mut shaders, mut errors) = (Vec::new(), Vec::new());
+        for (file, shader) in search::load_all(&paths, validator) {
+            let within = file.strip_prefix(path).ok().filter(|_| is_folder);
+            let name = within.unwrap_or(file.file_name().unwrap_or_default().as_ref());
+            let name = match search::is_glsl(file) {
+                true => name.to_owned(),
+                false => name.with_extension(""),
+            };
+            match shader {
+                Ok(shader) => shaders.push((name.to_string_lossy().into_owned(), shader)),
+                Err(error) if file == path => return Err(CorpusError::Module(error)),
+                Err(error) => errors.push(error),
+            }
+        }
+        errors.extend(strays);
+        match shaders.is_empty() {
+            true => Err(CorpusError::Empty(path.to_owned(), errors)),
+            false => Ok((shaders.into_iter().collect(), errors)),
+        }
     }
 
     /// The modules that [`Self::load`] reads for a path, such as to keep from overwriting one.

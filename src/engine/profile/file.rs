@@ -12,7 +12,7 @@ use super::Item;
 use super::rules::{Rules, Selection};
 use crate::ir::Capability;
 use crate::module::Kind;
-use crate::system::text::snake_case;
+use crate::system::text::{line_at, snake_case};
 
 /// Why a profile could not be read.
 #[derive(Debug)]
@@ -57,16 +57,17 @@ impl std::error::Error for ProfileError {}
 type Mistake = (usize, String);
 type Value<'t> = Spanned<DeValue<'t>>;
 
-pub(super) fn parse(text: &str) -> Result<Rules, ProfileError> {
+/// `others` are keys that the text may have for another reader.
+pub(super) fn parse(text: &str, others: &[&str]) -> Result<Rules, ProfileError> {
     let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n");
-    rules(&text).map_err(|(offset, problem)| ProfileError {
+    rules(&text, others).map_err(|(offset, problem)| ProfileError {
         path: None,
-        line: Some(1 + text.bytes().take(offset).filter(|&it| it == b'\n').count()),
+        line: Some(line_at(&text, offset)),
         problem,
     })
 }
 
-fn rules(text: &str) -> Result<Rules, Mistake> {
+fn rules(text: &str, others: &[&str]) -> Result<Rules, Mistake> {
     const KEYS: [&str; 5] = [
         "kinds",
         "opcodes",
@@ -91,7 +92,11 @@ fn rules(text: &str) -> Result<Rules, Mistake> {
                 rules.features = selection(value, "feature", Item::features(), snake_case)?
             }
             "unsupported_messages" => rules.unsupported_messages = patterns(value)?,
-            other => return Err((key.span().start, unknown("key", key.get_ref(), other, KEYS))),
+            _ if others.contains(&&**key.get_ref()) => {}
+            other => {
+                let keys = KEYS.iter().chain(others).copied();
+                return Err((key.span().start, unknown("key", key.get_ref(), other, keys)));
+            }
         }
     }
     Ok(rules)

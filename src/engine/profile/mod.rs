@@ -71,7 +71,18 @@ impl std::error::Error for Unsupported {}
 impl Profile {
     /// Reads the text of a profile.
     pub fn from_toml(text: &str) -> Result<Self, ProfileError> {
-        file::parse(text).map(|rules| Self(Arc::new(rules)))
+        file::parse(text, &[]).map(|rules| Self(Arc::new(rules)))
+    }
+
+    /// Supports only what the profile in `text` does too. That may have `other_keys` besides.
+    pub(crate) fn narrowed_by(
+        &self,
+        text: &str,
+        other_keys: &[&str],
+    ) -> Result<Self, ProfileError> {
+        Ok(Self(Arc::new(
+            file::parse(text, other_keys)?.within(&self.0),
+        )))
     }
 
     /// Reads a file. The bare name `naga`, if no file has it, gives [`Self::naga`].

@@ -45,7 +45,34 @@ impl<T: Eq + Hash> Selection<T> {
     }
 }
 
+impl<T: Copy + Eq + Hash> Selection<T> {
+    /// `names_of` gives the names that a thing goes by.
+    fn within(mut self, other: &Self, names_of: fn(T) -> Vec<T>) -> Self {
+        let listed = self.only.iter().chain(&other.only).flatten().copied();
+        let common = listed.filter(|&it| self.holds(&names_of(it)) && other.holds(&names_of(it)));
+        self.only = (self.only.is_some() || other.only.is_some()).then(|| common.collect());
+        self.except.extend(&other.except);
+        self
+    }
+}
+
 impl Rules {
+    /// What both allow.
+    pub fn within(self, other: &Self) -> Self {
+        let names_of = |item| match item {
+            Item::Glsl(_) => vec![item, Item::Opcode(Op::ExtInst)],
+            _ => vec![item],
+        };
+        Self {
+            kinds: self.kinds.within(&other.kinds, |it| vec![it]),
+            opcodes: self.opcodes.within(&other.opcodes, names_of),
+            capabilities: self.capabilities.within(&other.capabilities, names_of),
+            features: self.features.within(&other.features, names_of),
+            unsupported_messages: [&*other.unsupported_messages, &self.unsupported_messages]
+                .concat(),
+        }
+    }
+
     pub fn limits_modules(&self) -> bool {
         !(self.opcodes.is_all() && self.capabilities.is_all() && self.features.is_all())
     }

@@ -21,7 +21,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `validator` | the built-in spirv-val, which is C++, and the fuzzed properties in `check` |
-//! | `vulkan` | running compute shaders on a device |
+//! | `vulkan` | running shaders on a device |
 //! | `campaign` | `validator`, and the modules `consumer` and `campaign` |
 //! | `command` (default) | all of them, and the `spirv-morph` command |
 //!

@@ -196,7 +196,7 @@ impl Summary {
         }
         if !self.checks_meaning {
             lines.push(
-                "Meaning was not checked: there is no {out} to compare, and no device.".into(),
+                "Meaning was not checked: there is no {out} to compare, and no device that runs shaders.".into(),
             );
         }
         if let Conclusion::Inconclusive(why) = &self.conclusion {

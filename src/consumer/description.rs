@@ -9,6 +9,9 @@ use super::pipeline::{Pipeline, shell_line};
 use crate::system::hash::stable_hash;
 use crate::system::os_text::StoredPath;
 
+/// Starts the message of a device's wrong result that shows only beside the original's.
+pub(crate) const ONLY_THE_VARIANT: &str = "only the variant differs, and not its original";
+
 /// Which consumer this is, whatever its version. It displays as the title of a campaign.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Description {

@@ -8,6 +8,7 @@ use super::entry_name::EntryName;
 use super::entry_run::EntryRun;
 #[cfg(test)]
 use super::inputs::Inputs;
+use super::launch::Fit;
 use super::machine::{check_contract, run_like};
 use super::program::Program;
 use super::supply::{InputSet, Runner};
@@ -43,6 +44,20 @@ impl Baseline {
         fitted
     }
 
+    /// On like inputs, which a device with subgroups of this size can be given. Unless it
+    /// `specialises`, every constant has its default.
+    pub fn for_device(&self, subgroup_size: Option<u32>, specialises: bool) -> Self {
+        let fit = Fit { subgroup_size };
+        let fitted = |run: &EntryRun| {
+            let fitted = self.runner.for_device(run, fit, specialises);
+            fitted.unwrap_or_else(|| run.clone())
+        };
+        Self::of_runs(
+            self.runner.clone(),
+            self.entry_runs.iter().map(fitted).collect(),
+        )
+    }
+
     /// What these runs were given, and what those of `other` would be besides.
     pub fn inputs(&self, other: Option<&Program>) -> InputSet {
         let mut set = InputSet::default();
@@ -51,6 +66,19 @@ impl Baseline {
             set.add(run, &self.runner.program, other);
         }
         set
+    }
+
+    /// Whether some constant has another value than its default.
+    pub fn is_specialised(&self) -> bool {
+        self.entry_runs
+            .iter()
+            .any(|it| !it.specialisation.is_empty())
+    }
+
+    /// `other` is of the same module.
+    pub fn is_specialised_like(&self, other: &Self) -> bool {
+        let mut pairs = self.entry_runs.iter().zip(&other.entry_runs);
+        pairs.all(|(ours, theirs)| ours.specialisation == theirs.specialisation)
     }
 
     /// Whether the inputs are harder than plain ones.
@@ -101,7 +129,7 @@ impl Baseline {
         };
         let runner = Runner {
             program: other.clone(),
-            known: Vec::new(),
+            known: self.runner.known.clone(),
             mode: self.mode,
         };
         Self::of_runs(Arc::new(runner), ended.filter_map(repeat).collect())

@@ -6,16 +6,16 @@ use super::contract::Contract;
 use super::detour::Detours;
 use super::image::{Conversion, ImageKind, ImageStep};
 use super::inputs::{Draw, Group};
-use super::interface::Slot;
+use super::interface::{Slot, Varying};
 use super::limits;
 use super::operand::Operand;
 use super::ordering::{Fence, Reach};
 use super::place::Space;
 use super::stop::{Site, Stop, UndefinedBehaviour};
 use super::types::{TypeId, Types};
-use super::value::{Cell, MatrixLayout, Register, Registers, Scalar, Span, Taint};
+use super::value::{Cell, MatrixLayout, RegionId, Register, Registers, Scalar, Span, Taint};
 use crate::ir::spirv::BuiltIn;
-use crate::ir::{ExecutionModel, IdMap, Op};
+use crate::ir::{ExecutionModel, Id, IdMap, Op, StorageClass};
 
 /// Indexes `Bytecode::labels`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -253,8 +253,10 @@ pub struct Declared {
     pub buffers: Vec<BufferVariable>,
     /// The `SpecId`, kind and bits of each specialisation constant.
     pub specialisation: Vec<(u32, Scalar, u64)>,
-    /// A resource in use that is neither a buffer nor a push constant.
-    pub other_resource: Option<&'static str>,
+    /// The inputs and outputs that a vertex or fragment entry point lists, used or not.
+    pub varyings: Vec<(Id, StorageClass, Varying)>,
+    /// The runtime arrays of descriptors in use, each with the addresses that one element takes.
+    pub descriptor_arrays: Vec<(RegionId, u64)>,
     pub workgroup_size: [u32; 3],
     /// The type of each `Workgroup` variable in use.
     pub workgroup_variables: Vec<TypeId>,
@@ -296,6 +298,15 @@ impl Bytecode {
             self.model,
             GLCompute | Kernel | TaskEXT | TaskNV | MeshEXT | MeshNV | TessellationControl
         )
+    }
+
+    /// Whether a device cannot be given just what the interpreter usually gives it.
+    pub fn differs_on_device(&self) -> bool {
+        matches!(
+            self.model,
+            ExecutionModel::Vertex | ExecutionModel::Fragment
+        ) || !self.declared.contract.images.is_empty()
+            || !self.declared.descriptor_arrays.is_empty()
     }
 
     /// What lowering promises the machine, even of an ill-typed module.

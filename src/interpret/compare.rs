@@ -14,7 +14,7 @@ use crate::ir::spirv::BuiltIn;
 const CHOSEN: Taint = Taint::SCHEDULE.or(Taint::ARBITRARY);
 
 /// A device shows only its value, and not how far its own order of operations may stray.
-const DEVICE_MARGIN: f64 = 4.0;
+pub const DEVICE_MARGIN: f64 = 4.0;
 
 /// Keeps the weightiest of the differences that it is shown.
 pub struct Comparison {
@@ -23,6 +23,8 @@ pub struct Comparison {
     influence: Taint,
     float_modes: FloatModes,
     is_of_device: bool,
+    /// Whether both sides are known to have grouped their invocations alike.
+    has_like_subgroups: bool,
     pub verdict: Verdict,
 }
 
@@ -33,13 +35,15 @@ impl Comparison {
             influence,
             float_modes,
             is_of_device: false,
+            has_like_subgroups: true,
             verdict: Verdict::Same,
         }
     }
 
-    pub fn of_device(influence: Taint, float_modes: FloatModes) -> Self {
+    pub fn of_device(influence: Taint, float_modes: FloatModes, has_like_subgroups: bool) -> Self {
         Self {
             is_of_device: true,
+            has_like_subgroups,
             ..Self::new(Mode::Refinement, influence, float_modes)
         }
     }
@@ -53,7 +57,7 @@ impl Comparison {
             (Taint::ARBITRARY, Inconclusive::Arbitrary),
             (Taint::INEXACT | Taint::UNSTABLE, Inconclusive::Inexact),
         ];
-        let taint = taint.without(Taint::SUBGROUP.when(!self.is_of_device));
+        let taint = taint.without(Taint::SUBGROUP.when(self.has_like_subgroups));
         let taint = taint.when(self.mode == Mode::Refinement);
         match (
             excuses.iter().find(|(reason, _)| taint.has(*reason)),

@@ -142,6 +142,16 @@ impl EntryRun {
         self.name == other.name
     }
 
+    /// Whether both have the same invocations, plain inputs and specialisation. The other may have
+    /// further constants.
+    pub fn is_launched_like(&self, other: &Self) -> bool {
+        let (ours, theirs) = (self.draw, other.draw);
+        let mut constants = self.declared.specialisation.iter();
+        (ours.chosen_seed, ours.range) == (theirs.chosen_seed, theirs.range)
+            && ours.launch.is_like(theirs.launch)
+            && constants.all(|it| other.declared.specialisation.contains(it))
+    }
+
     /// Why the run did not reach its end, if it did not. Nothing can then be compared with it.
     pub fn halt(&self) -> Option<Halt> {
         self.observed.halt

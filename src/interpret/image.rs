@@ -3,6 +3,7 @@
 use super::operand::Operand;
 use super::value::Register;
 use crate::ir::spirv::{Dim, ImageFormat};
+use crate::ir::{Id, Inst, Module, Op};
 
 /// What an image type says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,7 +14,34 @@ pub struct ImageKind {
     pub is_storage: bool,
 }
 
+/// The `OpTypeImage` of an image or sampled image.
+pub fn image_declaration(module: &Module, ty: Id) -> Option<Inst> {
+    let inst = module.def(ty)?;
+    let image = match module.opcode(inst) {
+        Op::TypeSampledImage => module.def(module.id_at(inst, 0))?,
+        _ => inst,
+    };
+    (module.opcode(image) == Op::TypeImage).then_some(image)
+}
+
 impl ImageKind {
+    /// Of the type of an image or sampled image.
+    pub fn of(module: &Module, ty: Id) -> Option<(Self, ImageFormat)> {
+        let image = image_declaration(module, ty)?;
+        let word = |position| module.word_at(image, position);
+        let kind = Self {
+            dim: Dim::from_u32(word(1))?,
+            is_arrayed: word(3) != 0,
+            is_multisampled: word(4) != 0,
+            is_storage: word(5) == 2,
+        };
+        Some((kind, ImageFormat::from_u32(word(6))?))
+    }
+
+    pub fn faces(self) -> u32 {
+        if self.dim == Dim::DimCube { 6 } else { 1 }
+    }
+
     /// The axes of one layer or face.
     pub fn axes(self) -> u32 {
         match self.dim {

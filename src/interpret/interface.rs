@@ -94,6 +94,7 @@ impl fmt::Display for Slot {
 }
 
 /// An input or output variable.
+#[derive(Clone, Copy, Debug)]
 pub struct Varying {
     pub ty: TypeId,
     pub placement: Placement,

@@ -38,11 +38,20 @@ pub struct Launch {
     pub has_small_images: bool,
     /// Whether the first module states the format of all its storage images.
     pub knows_formats: bool,
+    /// Whether the inputs and images are those that a device can be given: see `delivery`.
+    pub is_on_device: bool,
     /// Whether the run is a second module's. What the specification leaves open excuses only the
     /// first: if that is determined, every legal run of the second must agree with it.
     pub is_repeat: bool,
     /// An input to leave undefined, to see whether anything depends on it.
     pub withheld: Option<Slot>,
+}
+
+/// What a launch must be like for a device to repeat it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Fit {
+    /// The device's own, if it is known.
+    pub subgroup_size: Option<u32>,
 }
 
 impl Launch {
@@ -57,9 +66,16 @@ impl Launch {
         checks_descriptors: true,
         has_small_images: false,
         knows_formats: false,
+        is_on_device: false,
         is_repeat: false,
         withheld: None,
     };
+
+    /// Whether a device is sent the same dispatch or draw for both.
+    pub fn is_like(self, other: Self) -> bool {
+        let sent = |it: Self| (it.first_workgroup, it.workgroups, it.slope, it.is_on_device);
+        sent(self) == sent(other)
+    }
 
     pub fn workgroup_count(self) -> u32 {
         self.workgroups.iter().product()

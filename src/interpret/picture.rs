@@ -18,6 +18,8 @@ pub struct Picture {
     pub layers: u32,
     pub levels: u32,
     pub samples: u32,
+    /// Whether all its texels are the same. A device can only clear a multisampled image.
+    is_even: bool,
 }
 
 /// What the keys of this file's choices start with.
@@ -31,6 +33,9 @@ enum Choice {
 }
 
 impl Picture {
+    /// The one count above 1 that every device has.
+    pub const SAMPLES_ON_DEVICE: u32 = 4;
+
     pub fn new(draw: Draw, images: &Images, handle: u64, kind: ImageKind) -> Self {
         let choose = |choice: Choice, detail: u32, count: u32| {
             draw.choice(key([choice as u64, handle, detail.into()]), count.into()) as u32
@@ -39,7 +44,11 @@ impl Picture {
             true => (24, 48),
             false => (1024, 1024),
         };
-        let count = |detail, plain| images.count(handle, detail, plain);
+        let is_on_device = draw.launch.is_on_device;
+        let count = |detail, plain| match is_on_device {
+            true => count_on_device(images, handle, kind, detail, plain),
+            false => images.count(handle, detail, plain),
+        };
         let side = |axis| {
             count(
                 Detail::Size(axis),
@@ -71,6 +80,10 @@ impl Picture {
                 false => 1,
             },
             levels: match has_levels {
+                // A device has much freedom in choosing among levels.
+                true if is_on_device && choose(Choice::Levels, 1, 2) == 0 => {
+                    whole_chain.min(count(Detail::Levels, 1))
+                }
                 true => whole_chain.min(count(
                     Detail::Levels,
                     whole_chain - choose(Choice::Levels, 0, 2),
@@ -81,6 +94,7 @@ impl Picture {
                 true => count(Detail::Samples, 4 << choose(Choice::Samples, 0, 3)),
                 false => 1,
             },
+            is_even: is_on_device && kind.is_multisampled,
         }
     }
 
@@ -89,19 +103,23 @@ impl Picture {
             .map(|it| it.checked_shr(level).unwrap_or(0).max(1))
     }
 
+    /// The size, followed by the number of layers or faces.
+    pub fn bounds(&self, level: u32) -> [u32; 3] {
+        let mut bounds = self.size(level);
+        if let Some(bound) = bounds.get_mut(self.kind.axes() as usize) {
+            *bound = self.layers * self.kind.faces();
+        }
+        bounds
+    }
+
     /// Whether there is such a texel. Its layer follows the other coordinates.
     pub fn holds(&self, coordinate: [i64; 3], level: i64, sample: i64) -> bool {
         let is_below = |value: i64, bound: u32| (0..bound.into()).contains(&value);
-        let mut bounds = self.size(level as u32);
-        let faces = if self.kind.dim == Dim::DimCube { 6 } else { 1 };
-        if let Some(bound) = bounds.get_mut(self.kind.axes() as usize) {
-            *bound = self.layers * faces;
-        }
         is_below(level, self.levels)
             && is_below(sample, self.samples)
             && coordinate
                 .into_iter()
-                .zip(bounds)
+                .zip(self.bounds(level as u32))
                 .all(|(at, bound)| is_below(at, bound))
     }
 
@@ -111,9 +129,34 @@ impl Picture {
         SampledTexel {
             handle: self.handle,
             sampler: self.sampler,
-            place: [x, y, z, layer, plane],
+            place: if self.is_even {
+                [0; 5]
+            } else {
+                [x, y, z, layer, plane]
+            },
         }
     }
+}
+
+/// A device is sent every texel, so its images are smaller still.
+fn count_on_device(
+    images: &Images,
+    handle: u64,
+    kind: ImageKind,
+    detail: Detail,
+    plain: u32,
+) -> u32 {
+    let (plain, most) = match detail {
+        Detail::Size(_) if kind.dim == Dim::Dim3D => ((5 + plain % 6) | 1, 32),
+        Detail::Size(_) if kind.is_storage || kind.axes() == 1 => (32 + plain % 16, 256),
+        // With an odd size, few plain coordinates fall between two texels.
+        Detail::Size(_) if kind.dim == Dim::DimCube => ((7 + plain % 8) | 1, 256),
+        Detail::Size(_) => ((15 + plain % 16) | 1, 256),
+        Detail::Layers => (2 + plain % 3, 16),
+        Detail::Samples => return Picture::SAMPLES_ON_DEVICE,
+        Detail::Levels | Detail::Texel { .. } => (plain, u32::MAX),
+    };
+    images.count(handle, detail, plain).min(most)
 }
 
 #[derive(Clone, Copy, Debug)]

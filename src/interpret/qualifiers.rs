@@ -38,6 +38,11 @@ impl Qualifiers {
         self.has(Decoration::Flat)
     }
 
+    /// Whether a device may interpolate elsewhere than at the centre of the pixel.
+    pub fn is_off_centre(self) -> bool {
+        self.has(Decoration::Centroid) || self.has(Decoration::Sample)
+    }
+
     pub fn is_invariant(self) -> bool {
         self.has(Decoration::Invariant)
     }

@@ -36,6 +36,13 @@ pub struct Seat {
     pub position: u32,
 }
 
+impl Bytecode {
+    /// Whether the size of subgroups can bear on what it computes.
+    pub fn sees_subgroups(&self) -> bool {
+        self.cooperation.has_subgroups || reads(self, is_of_subgroup)
+    }
+}
+
 impl Launch {
     /// The most searching launch for these inputs. The shader may not be defined for it.
     pub fn of(bytecode: &Bytecode, draw: Draw) -> Self {
@@ -59,7 +66,7 @@ impl Launch {
             knows_formats: bytecode.declared.contract.knows_formats(),
             ..Self::SINGLE
         };
-        if cooperation.has_subgroups || reads(bytecode, is_of_subgroup) {
+        if bytecode.sees_subgroups() {
             let sizes = [1, 2, 2, 4, 4, 4, 8, 8, 16, 32, 32, 64, 128];
             let size: u32 = sizes[pick(Choice::SubgroupSize, sizes.len() as u64)];
             launch.subgroup_size = size.max(Self::least_subgroup(bytecode));
@@ -133,7 +140,19 @@ impl Launch {
     /// Those of one primitive, with its helpers.
     fn primitive(self, bytecode: &Bytecode) -> u32 {
         let cooperation = &bytecode.cooperation;
-        let needs_quad = cooperation.has_quads || cooperation.has_descriptor_indices;
+        // A device may add helpers to any fragment, and these inputs can lead them another way.
+        let differs = |it: BuiltIn| {
+            let read = &bytecode.declared.contract.built_in_inputs;
+            read.contains(&(it as u32))
+        };
+        let own = [
+            BuiltIn::FragCoord,
+            BuiltIn::HelperInvocation,
+            BuiltIn::SampleMask,
+        ];
+        let needs_quad = cooperation.has_quads
+            || cooperation.has_descriptor_indices
+            || self.is_on_device && own.into_iter().any(differs);
         match needs_quad && bytecode.model == ExecutionModel::Fragment {
             true => QUAD,
             false => self.invocations(bytecode),
@@ -179,9 +198,7 @@ impl Launch {
             let key = key([Choice::OtherPrimitive as u64, port.slot.key()]);
             Cell::exact(draw.scalar(key, port.scalar))
         };
-        // In pixels from the first fragment.
-        let along =
-            |axis: u32| f64::from(seat.position >> axis & 1) - f64::from(self.corner >> axis & 1);
+        let along = |axis| self.along(seat, axis);
         let moved = |from: Cell, by: f64| match by == 0.0 || !port.scalar.is_float() {
             true => from,
             false => Cell::exact(port.scalar.encode(port.scalar.decode(from.bits) + by)),
@@ -242,8 +259,13 @@ impl Launch {
         }
     }
 
+    /// In pixels from the first fragment.
+    pub fn along(self, seat: Seat, axis: u32) -> f64 {
+        f64::from(seat.position >> axis & 1) - f64::from(self.corner >> axis & 1)
+    }
+
     /// The two never have the same size. From the first fragment, one leads up and one down.
-    fn gradient(self, draw: Draw, slot: Slot) -> [f64; 2] {
+    pub fn gradient(self, draw: Draw, slot: Slot) -> [f64; 2] {
         let unit = match self.slope {
             Slope::Level => return [0.0; 2],
             Slope::Gentle => 1.0 / 1024.0,
@@ -293,7 +315,7 @@ impl Launch {
     }
 }
 
-fn is_of_subgroup(built_in: BuiltIn) -> bool {
+pub fn is_of_subgroup(built_in: BuiltIn) -> bool {
     use BuiltIn::*;
     matches!(
         built_in,
@@ -316,7 +338,7 @@ fn is_of_dispatch(built_in: BuiltIn) -> bool {
     matches!(built_in, WorkgroupId | GlobalInvocationId | NumWorkgroups)
 }
 
-fn reads(bytecode: &Bytecode, is_wanted: impl Fn(BuiltIn) -> bool) -> bool {
+pub fn reads(bytecode: &Bytecode, is_wanted: impl Fn(BuiltIn) -> bool) -> bool {
     bytecode.inputs.iter().any(|port| match port.slot {
         Slot::BuiltIn { built_in, .. } => BuiltIn::from_u32(built_in).is_some_and(&is_wanted),
         _ => false,

@@ -45,7 +45,9 @@ pub enum Difference {
 pub enum Inconclusive {
     #[error("the first has no entry point")]
     NoEntryPoint,
-    #[error("it leaves no defined value in a storage buffer, so there is nothing to compare")]
+    #[error(
+        "it leaves no defined value in an output, a buffer or an image, so there is nothing to compare"
+    )]
     NothingToCompare,
     #[error("the first {0}")]
     First(Halt),

@@ -155,6 +155,12 @@ impl Fault {
     }
 }
 
+/// A device's name, without the versions that follow it.
+pub(crate) fn device_model(name: &str) -> &str {
+    let end = [" (", ","].into_iter().filter_map(|it| name.find(it)).min();
+    &name[..end.unwrap_or(name.len())]
+}
+
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.class)?;

@@ -6,7 +6,7 @@ mod case;
 pub(crate) mod cause;
 mod comparison;
 pub mod exchange;
-mod fault;
+pub(crate) mod fault;
 mod inputs;
 mod known;
 pub mod message;

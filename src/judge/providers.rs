@@ -25,6 +25,14 @@ impl Provider {
     pub const TERMINATE: Self = Self::core(c"VK_KHR_shader_terminate_invocation", 3);
     pub const ATOMIC_FLOAT: Self = Self::extension(c"VK_EXT_shader_atomic_float");
 
+    pub const DERIVATIVES: Self = Self::extension(c"VK_KHR_compute_shader_derivatives");
+    pub const ROTATE: Self = Self::extension(c"VK_KHR_shader_subgroup_rotate");
+    pub const FLOAT_CONTROLS_2: Self = Self::extension(c"VK_KHR_shader_float_controls2");
+    pub const EXPECT_ASSUME: Self = Self::extension(c"VK_KHR_shader_expect_assume");
+    pub const MAXIMAL: Self = Self::extension(c"VK_KHR_shader_maximal_reconvergence");
+    pub const FORWARD_REFERENCES: Self =
+        Self::extension(c"VK_KHR_shader_relaxed_extended_instruction");
+
     pub const fn core(name: &'static CStr, minor_version: u32) -> Self {
         let core_since = Some(minor_version);
         Self { name, core_since }
@@ -73,6 +81,12 @@ impl Provider {
             "SPV_KHR_float_controls" | "SPV_KHR_no_integer_wrap_decoration" => {
                 Self::core(c"VK_KHR_shader_float_controls", 2)
             }
+            "SPV_KHR_compute_shader_derivatives" => Self::DERIVATIVES,
+            "SPV_KHR_subgroup_rotate" => Self::ROTATE,
+            "SPV_KHR_float_controls2" => Self::FLOAT_CONTROLS_2,
+            "SPV_KHR_expect_assume" => Self::EXPECT_ASSUME,
+            "SPV_KHR_maximal_reconvergence" => Self::MAXIMAL,
+            "SPV_KHR_relaxed_extended_instruction" => Self::FORWARD_REFERENCES,
             "SPV_KHR_non_semantic_info" => NON_SEMANTIC,
             _ if name.starts_with("NonSemantic.") => NON_SEMANTIC,
             "SPV_AMD_gcn_shader" => Self::extension(c"VK_AMD_gcn_shader"),

@@ -215,6 +215,14 @@ impl Run {
         Inputs::new(self.baseline.fitted(other).inputs(Some(other)))
     }
 
+    /// On like inputs that a device can be given, as `Baseline::for_device` says.
+    pub(crate) fn for_device(&self, subgroup_size: Option<u32>, specialises: bool) -> Self {
+        Self {
+            shader: self.shader.clone(),
+            baseline: self.baseline.for_device(subgroup_size, specialises),
+        }
+    }
+
     /// The run that [`Self::compare`] holds another shader to.
     pub(crate) fn fitted(&self, other: &Shader) -> Cow<'_, Self> {
         match self.baseline.fitted(other.program()) {

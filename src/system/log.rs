@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 /// Of a longer log, so much is kept from each end.
-const KEPT_BYTES: u64 = 32 << 10;
+pub(super) const KEPT_BYTES: u64 = 32 << 10;
 
 /// What a program printed to one stream. It is a file, as a descendant could keep a pipe open.
 pub struct Log(pub(super) File);

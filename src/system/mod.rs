@@ -11,5 +11,6 @@ mod log;
 pub mod os_text;
 pub mod process;
 pub mod read;
+pub mod resident;
 pub mod text;
 pub mod wording;

@@ -13,7 +13,7 @@ pub use super::ending::{Ending, fatal_signal};
 pub use super::log::Log;
 
 /// How soon a cancellation, or a passed limit, is noticed.
-const POLL: Duration = Duration::from_millis(20);
+pub(super) const POLL: Duration = Duration::from_millis(20);
 
 /// A program that writes so much to one file is in a loop, and must not fill the disk.
 pub const FLOOD_MEGABYTES: u64 = 256;
@@ -170,7 +170,7 @@ fn supervise(
 
 /// No core dumps, and an end to a spinning program even if we are killed outright.
 #[cfg(target_os = "linux")]
-fn confine(process: u32, time: Duration) {
+pub(super) fn confine(process: u32, time: Duration) {
     use rustix::process::{Pid, Resource, Rlimit, prlimit};
     static CORES: std::sync::LazyLock<u64> =
         std::sync::LazyLock::new(|| super::jobs::one_per_core().get() as u64);
@@ -246,7 +246,7 @@ impl Exit {
 }
 
 /// Whether a process and its living descendants pass a limit. Never, without Linux's `/proc`.
-fn holds_more_than(process: u32, most: u64) -> bool {
+pub(super) fn holds_more_than(process: u32, most: u64) -> bool {
     let family = descendants::family(process);
     let bytes = |file: &'static str, key: &'static str| {
         family.iter().filter_map(move |process| {

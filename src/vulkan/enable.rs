@@ -2,27 +2,58 @@
 
 use ash::vk;
 
-use super::feature::Enabled;
+use super::feature::{Enabled, Need};
 use super::ffi::Adapter;
-use super::needs::{self, Need};
+use super::needs;
+use super::terms::stage_flags;
+use crate::interpret::device::Pipeline;
 use crate::ir::Module;
 use crate::ir::spirv::ExecutionMode;
 
 impl Enabled {
-    /// The error names all that the device lacks.
-    pub fn for_module(module: &Module, adapter: &Adapter) -> Result<Self, String> {
-        let (mut enabled, mut missing) = (Self::default(), Vec::new());
-        for need in needs::of_module(module)? {
-            let lacked = enabled.add(need, adapter).err();
+    /// All that the adapter has of what modules usually need.
+    pub fn usual(adapter: &Adapter) -> Self {
+        let single = needs::if_present().into_iter().map(|it| vec![it]);
+        single
+            .chain(needs::usual())
+            .fold(Self::default(), |enabled, needs| {
+                enabled
+                    .with(needs, adapter, vk::ShaderStageFlags::COMPUTE)
+                    .unwrap_or(enabled)
+            })
+    }
+
+    /// With what a pipeline needs besides. The error names all that the device lacks.
+    pub fn for_pipeline(
+        &self,
+        pipeline: &Pipeline,
+        module: &Module,
+        adapter: &Adapter,
+    ) -> Result<Self, String> {
+        let needs = [needs::of_module(module)?, needs::of_stage(pipeline)].concat();
+        self.with(needs, adapter, stage_flags(&pipeline.stage))
+    }
+
+    fn with(
+        &self,
+        needs: Vec<Need>,
+        adapter: &Adapter,
+        stage: vk::ShaderStageFlags,
+    ) -> Result<Self, String> {
+        let (mut enabled, mut missing) = (self.clone(), Vec::new());
+        for need in needs {
+            let lacked = match need {
+                Need::Subgroup(it) if !adapter.has_subgroups_in(stage, it) => {
+                    Some(format!("{it:?} subgroup operations in this stage"))
+                }
+                _ => enabled.add(need, adapter).err(),
+            };
             missing.extend(lacked.filter(|it| !missing.contains(it)));
         }
-        if !missing.is_empty() {
-            return Err(format!("the device lacks {}", missing.join(", ")));
+        match missing.is_empty() {
+            true => Ok(enabled),
+            false => Err(format!("the device lacks {}", missing.join(", "))),
         }
-        for need in needs::if_present() {
-            let _ = enabled.add(need, adapter);
-        }
-        Ok(enabled)
     }
 
     fn add(&mut self, need: Need, adapter: &Adapter) -> Result<(), String> {
@@ -48,10 +79,7 @@ impl Enabled {
                 }
                 self.features.push(feature);
             }
-            Need::Subgroup(operations) if adapter.subgroup_operations.contains(operations) => {}
-            Need::Subgroup(operations) => {
-                return Err(format!("{operations:?} subgroup operations"));
-            }
+            Need::Subgroup(_) => {}
             Need::FloatControl(mode, width) if preserves(adapter, mode, width) => {}
             Need::FloatControl(mode, width) => return Err(format!("{mode:?} for {width} bits")),
         }

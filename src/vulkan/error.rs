@@ -13,6 +13,9 @@ pub enum Error {
         "no Vulkan device ({0}); install a loader and a driver, on Debian: libvulkan1 mesa-vulkan-drivers"
     )]
     NoDevice(Reason),
+    /// There are devices, but the name or number does not pick one.
+    #[error("{0}; `spirv-morph devices` lists them")]
+    NoSuchDevice(Reason),
     /// The child process could not be run, or did not call [`serve`](super::serve).
     #[error("cannot run the Vulkan worker: {0}")]
     Worker(#[from] io::Error),

@@ -1,7 +1,8 @@
-//! Runs compute shaders on a Vulkan device, and judges the device against the interpreter.
+//! Runs compute, vertex and fragment shaders on a Vulkan device, and judges the device against the interpreter.
 //!
 //! The driver is loaded in a child process, so that its crash or hang is a result. [`run`] starts
 //! a program of your choice, usually your own with a special argument, and that calls [`serve`].
+//! For many modules, `consumer::Device` keeps one such process running.
 //!
 //! ```no_run
 //! use std::{env, process::Command};
@@ -22,71 +23,40 @@
 //! # }
 //! ```
 
+pub(crate) mod batch;
+mod bench;
+mod capabilities;
+mod device_run;
+pub(crate) mod devices;
 mod enable;
 mod error;
 mod feature;
 mod ffi;
+mod journal;
 mod limits;
-mod messages;
+pub(crate) mod messages;
 mod needs;
-mod parent;
+pub(crate) mod parent;
+mod support;
+mod terms;
 mod worker;
 
-use std::process::{Command, ExitStatus};
-use std::{fmt, io};
+use std::fs::{self, File};
+use std::io;
+use std::process::{Command, ExitStatus, Stdio};
 
+use self::batch::Batch;
+pub use self::device_run::DeviceRun;
+pub use self::devices::DeviceInfo;
 pub use self::error::Error;
-use self::messages::{Ending, Task};
-use self::parent::Answers;
+use self::messages::Request;
+use self::parent::{Answers, Fate};
 pub use self::worker::serve;
-use crate::interpret::{Dispatch, EntryRun, NotDispatchable};
-use crate::judge::{Fault, FaultClass, Reason, Run, Verdict};
+use crate::judge::Run;
 
-/// What a device made of one [`Run`]. It displays as that does, with the device's values.
-#[derive(Clone, Debug)]
-pub struct DeviceRun {
-    device: Option<String>,
-    values: String,
-    verdict: Verdict,
-    /// Of the first entry point that the driver got wrong.
-    class: Option<FaultClass>,
-    /// Whether the device got through any entry point.
-    pub(crate) has_run: bool,
-}
-
-impl DeviceRun {
-    /// The name of the device and its driver, if one was reached.
-    pub fn device(&self) -> Option<&str> {
-        self.device.as_deref()
-    }
-
-    /// The device is judged as a compiler is. A driver that crashes, hangs or refuses a valid
-    /// shader is different, as is a device that is lost. It is the same only if every compute entry
-    /// point ran, and left values in storage buffers that were compared. All else is inconclusive.
-    pub fn verdict(&self) -> &Verdict {
-        &self.verdict
-    }
-
-    /// What the driver did wrong, if the verdict is that it differs.
-    pub fn fault(&self) -> Option<Fault> {
-        let (class, Verdict::Different(reason)) = (self.class?, &self.verdict) else {
-            return None;
-        };
-        let mut fault = Fault::new(class, reason);
-        fault.device.clone_from(&self.device);
-        fault.actual = (class == FaultClass::WrongResult).then(|| self.values.clone());
-        Some(fault)
-    }
-}
-
-impl fmt::Display for DeviceRun {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.values)
-    }
-}
-
-/// Repeats the compute entry points of each run on the first device, and gives a result for each
-/// run. Runs of one shader share a pipeline.
+/// Repeats the compute, vertex and fragment entry points of each run on the first device, and gives
+/// a result for each run. Runs of one shader share a pipeline. They keep their size of subgroups,
+/// as the device's is not known beforehand.
 ///
 /// `worker` gets one more argument, a folder, which it must pass to [`serve`]. `execute` runs it
 /// to its end and gives its status, or kills it at a time limit and gives `None`. It is not called
@@ -96,80 +66,34 @@ pub fn run(
     worker: Command,
     execute: impl FnOnce(&mut Command) -> io::Result<Option<ExitStatus>>,
 ) -> Result<Vec<DeviceRun>, Error> {
-    let plans = Vec::from_iter(runs.iter().map(dispatches_of));
-    let mut tasks = Vec::new();
-    for (run, plan) in runs.iter().zip(&plans) {
-        let dispatches = plan.iter().flatten().map(|(_, dispatch)| dispatch);
-        tasks.extend(dispatches.flatten().map(|it| Task::new(&run.shader, it)));
-    }
-    let mut answers = match tasks.is_empty() {
-        true => Answers::default(),
-        false => parent::ask(tasks, worker, execute)?,
+    let batch = Batch::new(runs, None);
+    let answers = match batch.request() {
+        request if request.tasks.is_empty() => Answers::default(),
+        request => ask_once(&request, worker, execute)?,
     };
-    let results = plans.into_iter().map(|plan| judge(plan, &mut answers));
-    Ok(results.collect())
+    Ok(batch.judge(answers))
 }
 
-/// Each compute entry point with its inputs, or why the run has none to send.
-type Dispatches<'r> = Result<Vec<(&'r EntryRun, Result<Dispatch, NotDispatchable>)>, String>;
-
-fn dispatches_of(run: &Run) -> Dispatches<'_> {
-    let entry_runs = run.baseline.entry_runs().iter();
-    let entries = entry_runs.map(|entry_run| (entry_run, entry_run.dispatch()));
-    let entries = Vec::from_iter(entries.filter(|it| it.1 != Err(NotDispatchable::NotCompute)));
-    let environment = run.shader.environment();
-    if entries.is_empty() {
-        Err("it has no compute entry point".into())
-    } else if !environment.is_vulkan() {
-        Err(format!("it is only known to be valid for {environment}"))
-    } else {
-        Ok(entries)
-    }
-}
-
-fn judge(plan: Dispatches<'_>, answers: &mut Answers) -> DeviceRun {
-    let mut result = DeviceRun {
-        device: answers.device.clone(),
-        values: String::new(),
-        verdict: plan.as_ref().map_or_else(not_sent, |_| Verdict::Same),
-        class: None,
-        has_run: false,
-    };
-    for (entry_run, dispatch) in plan.into_iter().flatten() {
-        let answer = dispatch.map(|it| (it, answers.take()));
-        let class = match answer {
-            Ok((_, Ending::Failed(_))) => FaultClass::Rejection,
-            Ok((_, Ending::Crashed(_))) => FaultClass::Crash,
-            Ok((_, Ending::Hung(_))) => FaultClass::Hang,
-            _ => FaultClass::WrongResult,
-        };
-        let verdict = match answer {
-            Err(reason) => not_sent(reason),
-            Ok((_, Ending::Unable(why))) => Verdict::Inconclusive(Reason::new(why)),
-            Ok((_, Ending::Failed(why) | Ending::Crashed(why) | Ending::Hung(why))) => {
-                Verdict::Different(Reason::new(why))
-            }
-            Ok((Dispatch { mut buffers, .. }, Ending::Ran(after))) => {
-                for (buffer, after) in buffers.iter_mut().zip(after.buffers) {
-                    buffer.contents = after.descriptors;
-                }
-                result.has_run = true;
-                result.values += &entry_run.describe_device(&buffers);
-                entry_run
-                    .judge_device(&buffers)
-                    .map_or_else(not_sent, Verdict::of)
-            }
-        };
-        if let Verdict::Different(_) = verdict {
-            result.class.get_or_insert(class);
-        }
-        result.verdict = result.verdict.and(verdict);
-    }
-    result
-}
-
-fn not_sent(reason: impl fmt::Display) -> Verdict {
-    Verdict::Inconclusive(Reason::new(format_args!(
-        "not run on the device, as {reason}"
-    )))
+/// Has a worker of its own answer one request.
+pub(crate) fn ask_once(
+    request: &Request,
+    mut worker: Command,
+    execute: impl FnOnce(&mut Command) -> io::Result<Option<ExitStatus>>,
+) -> Result<Answers, Error> {
+    let folder = tempfile::tempdir()?;
+    let (folder, log_path) = (folder.path(), folder.path().join("log"));
+    parent::post(folder, request)?;
+    let log = File::create(&log_path)?;
+    worker.arg(folder).stdin(Stdio::null());
+    let status = execute(worker.stdout(log.try_clone()?).stderr(log))?;
+    let (fate, log) = (
+        status.map_or(Fate::TimedOut, Fate::Exited),
+        fs::read(log_path)?,
+    );
+    parent::collect(
+        folder,
+        request.tasks.len(),
+        fate,
+        &String::from_utf8_lossy(&log),
+    )
 }

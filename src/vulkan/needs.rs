@@ -1,163 +1,13 @@
 //! What a module asks of a device: a version, extensions and features.
 
-use std::mem::offset_of;
+use ash::vk;
 
-use ash::vk::{self, TaggedStructure};
-
-use super::feature::Feature;
+use super::capabilities::of_capability;
+use super::feature::{Feature, Need, core_features, features};
+use crate::interpret::device::{Pipeline, Stage};
 use crate::ir::spirv::ExecutionMode;
 use crate::ir::{Capability, Id, Inst, Module, Op, Section, StorageClass, Type};
 use crate::judge::providers::Provider;
-
-#[derive(Clone, Copy, Debug)]
-pub enum Need {
-    Provider(Provider),
-    Feature(Feature),
-    Subgroup(vk::SubgroupFeatureFlags),
-    /// `SignedZeroInfNanPreserve` or `DenormPreserve`, with the width.
-    FloatControl(ExecutionMode, u32),
-}
-
-macro_rules! features {
-    ($provider:expr, $structure:ident: $($($field:ident).+),+) => {
-        vec![$(Need::Feature(Feature {
-            path: stringify!($($field).+),
-            provider: $provider,
-            structure: vk::$structure::STRUCTURE_TYPE,
-            index: (offset_of!(vk::$structure, $($field).+) - size_of::<vk::BaseOutStructure>())
-                / size_of::<vk::Bool32>(),
-        })),+]
-    };
-}
-
-macro_rules! core {
-    ($($field:ident),+) => { features!(Provider::VULKAN_1_1, PhysicalDeviceFeatures2: $(features.$field),+) };
-}
-
-/// None if the runner does not know how to enable it.
-fn of_capability(capability: Capability) -> Option<Vec<Need>> {
-    use Capability::*;
-    use vk::SubgroupFeatureFlags as Subgroup;
-    Some(match capability {
-        Matrix
-        | Shader
-        | InputAttachment
-        | Sampled1D
-        | Image1D
-        | SampledBuffer
-        | ImageBuffer
-        | ImageQuery
-        | DerivativeControl
-        | StorageImageExtendedFormats
-        | DeviceGroup => vec![],
-        // Their execution modes say what they need.
-        SignedZeroInfNanPreserve | DenormPreserve => vec![],
-        Float64 => core!(shader_float64),
-        Int64 => core!(shader_int64),
-        Int16 => core!(shader_int16),
-        Geometry => core!(geometry_shader),
-        Tessellation => core!(tessellation_shader),
-        ClipDistance => core!(shader_clip_distance),
-        CullDistance => core!(shader_cull_distance),
-        SampleRateShading | InterpolationFunction => core!(sample_rate_shading),
-        ImageGatherExtended => core!(shader_image_gather_extended),
-        ImageCubeArray | SampledCubeArray => core!(image_cube_array),
-        StorageImageReadWithoutFormat => core!(shader_storage_image_read_without_format),
-        StorageImageWriteWithoutFormat => core!(shader_storage_image_write_without_format),
-        UniformBufferArrayDynamicIndexing => core!(shader_uniform_buffer_array_dynamic_indexing),
-        StorageBufferArrayDynamicIndexing => core!(shader_storage_buffer_array_dynamic_indexing),
-        MultiView => features!(Provider::VULKAN_1_1, PhysicalDeviceMultiviewFeatures: multiview),
-        DrawParameters => {
-            features!(Provider::VULKAN_1_1, PhysicalDeviceShaderDrawParametersFeatures: shader_draw_parameters)
-        }
-        Float16 => {
-            features!(Provider::FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features: shader_float16)
-        }
-        Int8 => {
-            features!(Provider::FLOAT16_INT8, PhysicalDeviceShaderFloat16Int8Features: shader_int8)
-        }
-        StorageBuffer16BitAccess => {
-            features!(Provider::VULKAN_1_1, PhysicalDevice16BitStorageFeatures: storage_buffer16_bit_access)
-        }
-        UniformAndStorageBuffer16BitAccess => {
-            features!(Provider::VULKAN_1_1, PhysicalDevice16BitStorageFeatures:
-            storage_buffer16_bit_access, uniform_and_storage_buffer16_bit_access)
-        }
-        StoragePushConstant16 => {
-            features!(Provider::VULKAN_1_1, PhysicalDevice16BitStorageFeatures: storage_push_constant16)
-        }
-        StorageInputOutput16 => {
-            features!(Provider::VULKAN_1_1, PhysicalDevice16BitStorageFeatures: storage_input_output16)
-        }
-        StorageBuffer8BitAccess => {
-            features!(Provider::STORAGE_8, PhysicalDevice8BitStorageFeatures: storage_buffer8_bit_access)
-        }
-        UniformAndStorageBuffer8BitAccess => {
-            features!(Provider::STORAGE_8, PhysicalDevice8BitStorageFeatures:
-            storage_buffer8_bit_access, uniform_and_storage_buffer8_bit_access)
-        }
-        StoragePushConstant8 => {
-            features!(Provider::STORAGE_8, PhysicalDevice8BitStorageFeatures: storage_push_constant8)
-        }
-        VariablePointersStorageBuffer => {
-            features!(Provider::VULKAN_1_1, PhysicalDeviceVariablePointersFeatures:
-            variable_pointers_storage_buffer)
-        }
-        VariablePointers => features!(Provider::VULKAN_1_1, PhysicalDeviceVariablePointersFeatures:
-            variable_pointers_storage_buffer, variable_pointers),
-        VulkanMemoryModel => {
-            features!(Provider::MEMORY_MODEL, PhysicalDeviceVulkanMemoryModelFeatures: vulkan_memory_model)
-        }
-        VulkanMemoryModelDeviceScope => {
-            features!(Provider::MEMORY_MODEL, PhysicalDeviceVulkanMemoryModelFeatures:
-            vulkan_memory_model, vulkan_memory_model_device_scope)
-        }
-        Int64Atomics => {
-            features!(Provider::core(c"VK_KHR_shader_atomic_int64", 2), PhysicalDeviceShaderAtomicInt64Features:
-            shader_buffer_int64_atomics, shader_shared_int64_atomics)
-        }
-        AtomicFloat32AddEXT => {
-            features!(Provider::ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT:
-            shader_buffer_float32_atomic_add, shader_shared_float32_atomic_add)
-        }
-        AtomicFloat64AddEXT => {
-            features!(Provider::ATOMIC_FLOAT, PhysicalDeviceShaderAtomicFloatFeaturesEXT:
-            shader_buffer_float64_atomic_add, shader_shared_float64_atomic_add)
-        }
-        ShaderNonUniform => vec![Need::Provider(Provider::INDEXING)],
-        RuntimeDescriptorArray => {
-            features!(Provider::INDEXING, PhysicalDeviceDescriptorIndexingFeatures: runtime_descriptor_array)
-        }
-        UniformBufferArrayNonUniformIndexing => {
-            features!(Provider::INDEXING, PhysicalDeviceDescriptorIndexingFeatures:
-            shader_uniform_buffer_array_non_uniform_indexing)
-        }
-        StorageBufferArrayNonUniformIndexing => {
-            features!(Provider::INDEXING, PhysicalDeviceDescriptorIndexingFeatures:
-            shader_storage_buffer_array_non_uniform_indexing)
-        }
-        PhysicalStorageBufferAddresses => {
-            features!(Provider::ADDRESSES, PhysicalDeviceBufferDeviceAddressFeatures:
-            buffer_device_address)
-        }
-        DotProduct | DotProductInputAll | DotProductInput4x8Bit | DotProductInput4x8BitPacked => {
-            features!(Provider::DOT_PRODUCT, PhysicalDeviceShaderIntegerDotProductFeatures: shader_integer_dot_product)
-        }
-        DemoteToHelperInvocation => {
-            features!(Provider::DEMOTE, PhysicalDeviceShaderDemoteToHelperInvocationFeatures:
-            shader_demote_to_helper_invocation)
-        }
-        GroupNonUniform => vec![Need::Subgroup(Subgroup::BASIC)],
-        GroupNonUniformVote => vec![Need::Subgroup(Subgroup::VOTE)],
-        GroupNonUniformArithmetic => vec![Need::Subgroup(Subgroup::ARITHMETIC)],
-        GroupNonUniformBallot => vec![Need::Subgroup(Subgroup::BALLOT)],
-        GroupNonUniformShuffle => vec![Need::Subgroup(Subgroup::SHUFFLE)],
-        GroupNonUniformShuffleRelative => vec![Need::Subgroup(Subgroup::SHUFFLE_RELATIVE)],
-        GroupNonUniformClustered => vec![Need::Subgroup(Subgroup::CLUSTERED)],
-        GroupNonUniformQuad => vec![Need::Subgroup(Subgroup::QUAD)],
-        _ => return None,
-    })
-}
 
 /// What an instruction needs that no capability shows. The error names what the runner cannot enable.
 fn of_instruction(module: &Module, inst: Inst) -> Result<Vec<Need>, &'static str> {
@@ -233,7 +83,11 @@ pub fn if_present() -> Vec<Need> {
         // A device that offers it may not be opened without it.
         vec![Need::Provider(Provider::extension(c"VK_KHR_portability_subset"))],
         // A module can rely on these without a capability or an instruction to show it.
-        core!(shader_uniform_buffer_array_dynamic_indexing, shader_storage_buffer_array_dynamic_indexing),
+        core_features!(shader_uniform_buffer_array_dynamic_indexing, shader_storage_buffer_array_dynamic_indexing),
+        core_features!(shader_sampled_image_array_dynamic_indexing, shader_storage_image_array_dynamic_indexing),
+        core_features!(vertex_pipeline_stores_and_atomics, fragment_stores_and_atomics),
+        // Every version of the specification then makes it harmless to miss an image.
+        features!(Provider::core(c"VK_EXT_image_robustness", 3), PhysicalDeviceImageRobustnessFeatures: robust_image_access),
         features!(Provider::core(c"VK_EXT_scalar_block_layout", 2),
             PhysicalDeviceScalarBlockLayoutFeatures: scalar_block_layout),
         features!(Provider::core(c"VK_KHR_uniform_buffer_standard_layout", 2),
@@ -243,10 +97,58 @@ pub fn if_present() -> Vec<Need> {
     .concat()
 }
 
+/// What the capabilities need that came with some version of Vulkan. A device is opened with as
+/// many as it has, so that it can stay open for the next module.
+pub fn usual() -> impl Iterator<Item = Vec<Need>> {
+    const LAST_CAPABILITY: u32 = 7000;
+    let capabilities = (0..=LAST_CAPABILITY).filter_map(Capability::from_u32);
+    // Without its device scope, this would forbid that scope to every module.
+    let harmless = capabilities.filter(|&it| it != Capability::VulkanMemoryModel);
+    let is_core =
+        |need: &Need| matches!(need, Need::Feature(it) if it.provider.core_since.is_some());
+    harmless
+        .filter_map(of_capability)
+        .filter(move |it| it.iter().all(is_core))
+}
+
+/// What a pipeline needs for its stage.
+pub fn of_stage(pipeline: &Pipeline) -> Vec<Need> {
+    let writes = pipeline
+        .bindings
+        .values()
+        .any(|it| it.descriptor.is_writable());
+    match &pipeline.stage {
+        Stage::Graphics(it) if it.fragment.is_none() => {
+            core_features!(vertex_pipeline_stores_and_atomics)
+        }
+        Stage::Graphics(_) if writes => core_features!(fragment_stores_and_atomics),
+        Stage::Graphics(_) | Stage::Compute { .. } => vec![],
+    }
+}
+
+/// For the extensions that have a feature but no capability.
+fn of_extensions(module: &Module) -> Vec<Need> {
+    let mut needs = Vec::new();
+    if module.has_extension("SPV_KHR_maximal_reconvergence") {
+        needs.extend(features!(Provider::MAXIMAL,
+            PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR: shader_maximal_reconvergence));
+    }
+    if module.has_extension("SPV_KHR_relaxed_extended_instruction") {
+        // It is newer than `ash`.
+        needs.push(Need::Feature(Feature {
+            path: "shader_relaxed_extended_instruction",
+            provider: Provider::FORWARD_REFERENCES,
+            structure: vk::StructureType::from_raw(1_000_558_000),
+            index: 0,
+        }));
+    }
+    needs
+}
+
 /// The error names the first thing that the runner cannot enable.
 pub fn of_module(module: &Module) -> Result<Vec<Need>, String> {
     let unknown = |what: String| format!("the Vulkan runner cannot enable {what}");
-    let mut needs = Vec::new();
+    let mut needs = of_extensions(module);
     for provider in Provider::all_of(module) {
         needs.push(Need::Provider(provider.map_err(unknown)?));
     }
@@ -372,10 +274,11 @@ mod tests {
     }
 
     #[test]
-    fn the_runner_knows_what_the_compute_shaders_of_the_corpus_need() {
+    fn the_runner_knows_what_the_shaders_of_the_corpus_need() {
         for (name, shader) in Corpus::built_in().iter() {
+            use crate::ir::ExecutionModel::{Fragment, GLCompute, Vertex};
             let mut models = shader.module().entry_points().map(|it| it.model);
-            if models.any(|it| it == Some(crate::ir::ExecutionModel::GLCompute)) {
+            if models.any(|it| matches!(it, Some(GLCompute | Vertex | Fragment))) {
                 assert_eq!(of_module(shader.module()).err(), None, "{name}");
             }
         }

@@ -1,125 +1,139 @@
-//! The parent's side: starts the worker, and makes sense of how it ended.
+//! The parent's side: leaves a request for the worker, and makes sense of how that ended.
 
-use std::collections::{BTreeMap, VecDeque};
-use std::fs::{self, File};
-use std::io;
-use std::process::{Command, ExitStatus, Stdio};
+use std::path::Path;
+use std::process::ExitStatus;
+use std::{fs, io};
 
-use prost::Message;
-
+use super::devices::DeviceInfo;
 use super::error::Error;
-use super::messages::{Ending, REPLY_FILE, REQUEST_FILE, Reply, Request, Task};
+use super::messages::{Ending, Note, REPLY_FILE, REQUEST_FILE, Request};
 use crate::judge::Reason;
 
-#[derive(Default)]
+/// What became of the worker.
+#[derive(Clone, Copy)]
+pub enum Fate {
+    /// It is ready for another request.
+    Waits,
+    Exited(ExitStatus),
+    TimedOut,
+    /// With the limit, in megabytes.
+    OutOfMemory(u64),
+}
+
+#[derive(Clone, Default)]
 pub struct Answers {
-    pub device: Option<String>,
-    endings: VecDeque<Ending>,
+    /// The one that was chosen, or all if they were listed.
+    pub devices: Vec<DeviceInfo>,
+    /// Beside the tasks.
+    pub endings: Vec<Option<Ending>>,
+    /// How the driver failed, if it did not live to the end of the request.
+    pub failure: Option<Ending>,
+    /// Whether it was given a task that may be undefined.
+    pub is_excused: bool,
 }
 
-impl Answers {
-    /// How the next task ended.
-    pub fn take(&mut self) -> Ending {
-        self.endings
-            .pop_front()
-            .unwrap_or_else(Ending::after_a_failure)
+pub fn post(folder: &Path, request: &Request) -> io::Result<()> {
+    let bytes = postcard::to_extend(request, Vec::new()).map_err(io::Error::other)?;
+    // Truncating a file can make a file system flush it.
+    for (name, bytes) in [(REQUEST_FILE, &bytes[..]), (REPLY_FILE, &[])] {
+        let _ = fs::remove_file(folder.join(name));
+        fs::write(folder.join(name), bytes)?;
     }
+    Ok(())
 }
 
-/// The answers are in the order of the tasks.
-pub fn ask(
-    tasks: Vec<Task>,
-    worker: Command,
-    execute: impl FnOnce(&mut Command) -> io::Result<Option<ExitStatus>>,
-) -> Result<Answers, Error> {
-    // What may be undefined goes last, where it can spoil no other task.
-    let mut numbered = Vec::from_iter(tasks.into_iter().enumerate());
-    numbered.sort_by_key(|(_, task)| task.may_be_undefined);
-    let (numbers, tasks): (Vec<_>, _) = numbered.into_iter().unzip();
-    let mut answers = exchange(&Request { tasks }, worker, execute)?;
-    let endings = BTreeMap::from_iter(numbers.into_iter().map(|number| (number, answers.take())));
-    answers.endings = endings.into_values().collect();
-    Ok(answers)
-}
-
-fn exchange(
-    request: &Request,
-    mut worker: Command,
-    execute: impl FnOnce(&mut Command) -> io::Result<Option<ExitStatus>>,
-) -> Result<Answers, Error> {
-    let folder = tempfile::tempdir()?;
-    let path = |name| folder.path().join(name);
-    fs::write(path(REQUEST_FILE), request.encode_to_vec())?;
-    File::create(path(REPLY_FILE))?;
-    let log = File::create(path("log"))?;
-    worker.arg(folder.path()).stdin(Stdio::null());
-    let status = execute(worker.stdout(log.try_clone()?).stderr(log))?;
-
-    // A worker that is killed while it writes leaves a part cut short. Those before it count.
-    let mut reply = Reply::default();
-    let bytes = fs::read(path(REPLY_FILE))?;
+/// `log` is what the worker printed.
+pub fn collect(folder: &Path, tasks: usize, fate: Fate, log: &str) -> Result<Answers, Error> {
+    let mut answers = Answers {
+        endings: vec![None; tasks],
+        ..Answers::default()
+    };
+    let (mut activity, mut is_done) = (None, false);
+    let bytes = fs::read(folder.join(REPLY_FILE))?;
     let mut rest = &bytes[..];
-    while let Ok(part) = Reply::decode_length_delimited(&mut rest) {
-        reply.absorb(part);
+    // A worker that is killed while it writes leaves a note cut short. Those before it count.
+    while let Ok((note, after)) = postcard::take_from_bytes(rest) {
+        rest = after;
+        match note {
+            Note::Activity(what, task) => activity = Some((what, task)),
+            Note::NoDevice(cause) => return Err(Error::NoDevice(Reason::new(cause))),
+            Note::NoSuchDevice(cause) => return Err(Error::NoSuchDevice(Reason::new(cause))),
+            Note::Fault(fault) => return Err(io::Error::other(fault).into()),
+            Note::Device(device) => answers.devices.push(device),
+            Note::Answer(task, ending) => answers.enter(task, ending),
+            Note::Excused => answers.is_excused = true,
+            Note::Done => is_done = true,
+        }
     }
-    let log = fs::read(path("log"))?;
-    read(
-        reply,
-        request.tasks.len(),
-        status,
-        &String::from_utf8_lossy(&log),
-    )
-}
-
-impl Reply {
-    fn absorb(&mut self, part: Self) {
-        self.activity = part.activity.or(self.activity.take());
-        self.no_device = part.no_device.or(self.no_device.take());
-        self.device = part.device.or(self.device.take());
-        self.fault = part.fault.or(self.fault.take());
-        self.is_driver_excused |= part.is_driver_excused;
-        self.answers.extend(part.answers);
-    }
-}
-
-fn read(
-    reply: Reply,
-    tasks: usize,
-    status: Option<ExitStatus>,
-    log: &str,
-) -> Result<Answers, Error> {
     let last_line = log.lines().map(str::trim).rfind(|line| !line.is_empty());
     let said = last_line.map_or(String::new(), |line| format!("; its last line was: {line}"));
-    if let Some(cause) = reply.no_device {
-        return Err(Error::NoDevice(Reason::new(cause)));
-    }
-    let (Some(activity), None) = (&reply.activity, &reply.fault) else {
-        let fault = reply.fault.unwrap_or_else(|| match status {
-            Some(status) => format!("it ended with {status} before it loaded the driver{said}"),
-            None => "the time limit passed before it loaded the driver".into(),
-        });
-        return Err(io::Error::other(fault).into());
+    let Some((activity, task)) = activity else {
+        return Err(io::Error::other(match fate {
+            Fate::Exited(status) => {
+                format!("it ended with {status} before it reached the driver{said}")
+            }
+            Fate::TimedOut => "the time limit passed before it reached the driver".into(),
+            Fate::OutOfMemory(most) => {
+                format!("it held more than {most} MB before it reached the driver")
+            }
+            Fate::Waits => "it gave no reply".into(),
+        })
+        .into());
     };
-    let mut endings = VecDeque::from_iter(reply.answers.into_iter().filter_map(|it| it.ending));
-    let failure = match status {
-        Some(status) if status.success() && endings.len() == tasks => None,
-        Some(status) => Some(Ending::Crashed(format!(
+    let failure = match fate {
+        Fate::Waits => None,
+        Fate::Exited(status) if status.success() && is_done => None,
+        Fate::Exited(status) => Some(Ending::Crashed(format!(
             "the driver crashed while {activity} ({status}){said}"
         ))),
-        None => Some(Ending::Hung(format!(
+        Fate::TimedOut => Some(Ending::Hung(format!(
             "the driver hung while {activity}: the time limit passed"
+        ))),
+        Fate::OutOfMemory(most) => Some(Ending::Exhausted(format!(
+            "the driver held more than {most} MB while {activity}"
         ))),
     };
     if let Some(failure) = failure {
-        // A failure after the last task is charged to that one.
-        endings.truncate(tasks.saturating_sub(1));
-        endings.push_back(match reply.is_driver_excused {
-            true => failure.excused(),
-            false => failure,
-        });
+        answers.enter(task.unwrap_or(0), failure);
     }
-    Ok(Answers {
-        device: reply.device,
-        endings,
-    })
+    Ok(answers)
+}
+
+impl Answers {
+    /// For a request that was never made, as the driver did not start.
+    pub fn of_failure(failure: Option<Ending>) -> Self {
+        Self {
+            endings: vec![failure.clone()],
+            failure,
+            ..Self::default()
+        }
+    }
+
+    fn enter(&mut self, task: usize, ending: Ending) {
+        if let Ending::Crashed(_) | Ending::Hung(_) | Ending::Exhausted(_) = ending {
+            self.failure = Some(ending.clone());
+        }
+        if let Some(slot) = self.endings.get_mut(task) {
+            *slot = Some(if self.is_excused {
+                ending.excused()
+            } else {
+                ending
+            });
+        }
+    }
+
+    /// For a request that lists them.
+    pub fn into_devices(self) -> Result<Vec<DeviceInfo>, Error> {
+        match self.failure {
+            Some(Ending::Crashed(why) | Ending::Hung(why)) => {
+                Err(Error::NoDevice(Reason::new(why)))
+            }
+            _ => Ok(self.devices),
+        }
+    }
+
+    pub fn take(&mut self, task: usize) -> Ending {
+        let ending = self.endings.get_mut(task).and_then(Option::take);
+        ending.unwrap_or_else(Ending::after_a_failure)
+    }
 }

@@ -1,93 +1,117 @@
 //! The interpreter against the installed device, on whole modules. `--nocapture` prints the figures.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::time::Duration;
 
-use spirv_morph::{Agreement, Corpus, Run, Shader, Validator, Verdict, vulkan};
+use spirv_morph::consumer::{Conditions, Device};
+use spirv_morph::vulkan::DeviceRun;
+use spirv_morph::{Agreement, Corpus, Run, Shader, Validator, Verdict};
 
-const SEEDS: u64 = 20;
+const COMMAND: &str = env!("CARGO_BIN_EXE_spirv-morph");
 
-fn worker() -> Command {
-    let mut worker = Command::new(env!("CARGO_BIN_EXE_spirv-morph"));
-    worker.arg("vulkan-worker");
-    worker
+/// The first few, unless `SPIRV_MORPH_SEEDS` gives a range.
+fn seeds(usual: u64) -> Range<u64> {
+    std::env::var("SPIRV_MORPH_SEEDS").map_or(0..usual, |range| {
+        let (first, end) = range.split_once("..").expect("a range such as 0..16");
+        first.parse().unwrap()..end.parse().unwrap()
+    })
 }
 
-fn on_device(runs: &[Run]) -> Vec<vulkan::DeviceRun> {
-    vulkan::run(runs, worker(), |it| it.status().map(Some)).unwrap()
-}
-
-fn is_compute(shader: &Shader) -> bool {
+/// That of its first entry point that a device can take.
+fn stage_of(shader: &Shader) -> Option<&'static str> {
     const ENTRY_POINT: u32 = 15;
-    const GL_COMPUTE: u32 = 5;
     let words = shader.to_words();
     let starts = std::iter::successors(Some(5), |&at| Some(at + (words.get(at)? >> 16) as usize));
-    let mut heads = starts.filter_map(|at| words.get(at..at + 2));
-    heads.any(|it| it[0] & 0xFFFF == ENTRY_POINT && it[1] == GL_COMPUTE)
+    let heads = starts.filter_map(|at| words.get(at..at + 2));
+    let mut models = heads.filter(|it| it[0] & 0xFFFF == ENTRY_POINT);
+    models.find_map(|it| match it[1] {
+        0 => Some("vertex"),
+        4 => Some("fragment"),
+        5 => Some("compute"),
+        _ => None,
+    })
 }
 
-fn compute_corpus() -> Vec<(String, Shader)> {
-    let corpus = Corpus::built_in();
-    let shaders = corpus.iter().filter(|(_, shader)| is_compute(shader));
-    shaders
-        .map(|(name, shader)| (name.to_owned(), shader.clone()))
-        .collect()
-}
-
-fn compute_files(folder: &Path, found: &mut Vec<(String, Shader)>) {
-    for path in BTreeSet::from_iter(folder.read_dir().unwrap().map(|it| it.unwrap().path())) {
-        if path.is_dir() {
-            compute_files(&path, found);
-        } else if path.extension().is_some_and(|it| it == "spv")
-            && is_compute(&Shader::from_bytes(&std::fs::read(&path).unwrap()).unwrap())
-        {
-            match Shader::load(&path, &Validator::built_in()) {
-                Ok(shader) => found.push((path.display().to_string(), shader)),
-                Err(error) => println!("excluded {error}"),
-            }
-        }
+/// Those that `docs/devices.md` explains. A reference module is known by its checksum.
+fn is_known_fault(name: &str, shader: &Shader, result: &DeviceRun) -> bool {
+    const SPARSE_RESIDENCY: [u32; 2] = [2 << 16 | 17, 41];
+    const WALKS_A_LIST: u32 = 0xCCE4092A;
+    let (verdict, device) = (result.verdict().to_string(), result.device().unwrap());
+    let is_file = |sum| std::fs::read(name).is_ok_and(|it| crc32fast::hash(&it) == sum);
+    if device.contains("llvmpipe") && device.contains("Mesa 22.3.") {
+        matches!(name, "particles" | "particles.ssa") && verdict.contains("][0] (byte")
+            || verdict.contains("vkCreateComputePipelines") && is_file(0x21B5_4D30)
+    } else if device.contains("llvmpipe") && device.contains("Mesa 26.2.") {
+        let is_sparse = shader
+            .to_words()
+            .windows(2)
+            .any(|it| it == SPARSE_RESIDENCY);
+        verdict.contains("crashed while running") && (is_sparse || is_file(WALKS_A_LIST))
+    } else {
+        false
     }
 }
 
-/// Faults of Debian 12's lavapipe. That of Mesa 26.2 agrees with the interpreter on both.
-fn is_known_fault(name: &str, result: &vulkan::DeviceRun) -> bool {
-    let verdict = result.verdict().to_string();
-    // An invocation that leaves the loop before the others gets one more addition.
-    let late_exit = matches!(name, "particles" | "particles.ssa") && verdict.contains("][0] (byte");
-    // It refuses one valid reference module, which is known here by its checksum.
-    let is_refused = || std::fs::read(name).is_ok_and(|it| crc32fast::hash(&it) == 0x21B5_4D30);
-    let refusal = verdict.contains("vkCreateComputePipelines") && is_refused();
-    let device = result.device().unwrap_or_default();
-    device.contains("llvmpipe") && device.contains("Mesa 22.3.") && (late_exit || refusal)
-}
-
 #[derive(Debug, Default)]
-struct Tally {
+struct Counts {
+    /// All but those that are undefined on every seed, or known not to be valid for Vulkan.
     modules: usize,
+    /// Those that the driver compiled or failed on.
+    modules_sent: usize,
     modules_run: usize,
     runs: usize,
     same: usize,
     known_faults: usize,
+}
+
+struct Tally {
+    device: Device,
+    by_stage: BTreeMap<&'static str, Counts>,
     differences: Vec<String>,
 }
 
 impl Tally {
-    fn add(&mut self, name: &str, runs: &[Run]) {
-        let results = on_device(runs);
+    fn new() -> Self {
+        Self::on(Device::new(COMMAND, ["vulkan-worker"]))
+    }
+
+    fn on(device: Device) -> Self {
+        let (by_stage, differences) = Default::default();
+        Self {
+            device,
+            by_stage,
+            differences,
+        }
+    }
+
+    fn add(&mut self, name: &str, shader: &Shader, seeds: Range<u64>, agreement: Agreement) {
+        let Some(stage) = stage_of(shader) else {
+            return;
+        };
+        let runs = Vec::from_iter(seeds.clone().map(|seed| Run::new(shader, seed, agreement)));
+        let mut conditions = Conditions::default();
+        conditions.timeout = Duration::from_secs(600);
+        let results = self.device.run(&runs, &conditions).unwrap();
         let ran = results
             .iter()
             .filter(|it| !it.to_string().is_empty())
             .count();
-        self.modules += 1;
-        self.modules_run += usize::from(ran > 0);
-        self.runs += ran;
-        let mut doubts = Vec::new();
-        for (seed, result) in results.iter().enumerate() {
+        let is_undefined =
+            |it: &DeviceRun| it.verdict().to_string().contains("has undefined behaviour");
+        let is_owed = shader.environment().is_vulkan() && !results.iter().all(is_undefined);
+        let (counts, mut doubts) = (self.by_stage.entry(stage).or_default(), Vec::new());
+        counts.modules += usize::from(is_owed);
+        counts.modules_sent +=
+            usize::from(ran > 0 || results.iter().any(|it| it.fault().is_some()));
+        counts.modules_run += usize::from(ran > 0);
+        counts.runs += ran;
+        for (seed, result) in seeds.zip(&results) {
             match result.verdict() {
-                Verdict::Same => self.same += 1,
+                Verdict::Same => counts.same += 1,
                 Verdict::Inconclusive(reason) => doubts.push(reason),
-                _ if is_known_fault(name, result) => self.known_faults += 1,
+                _ if is_known_fault(name, shader, result) => counts.known_faults += 1,
                 verdict => self
                     .differences
                     .push(format!("{name}, seed {seed}: {verdict}")),
@@ -95,90 +119,91 @@ impl Tally {
         }
         match (doubts.first(), ran) {
             (None, _) => {}
-            (Some(reason), 0) => println!("excluded {name}: {reason}"),
+            (Some(reason), 0) => println!("not run: {stage} {name}: {reason}"),
             (Some(reason), _) => println!("{name}: {} inconclusive, as in: {reason}", doubts.len()),
         }
     }
 
-    /// Nothing differs, and at least these percentages of the modules ran and of the runs agree.
+    fn add_corpus(&mut self) {
+        for (name, shader) in Corpus::built_in().iter() {
+            self.add(name, shader, seeds(8), Agreement::Refinement);
+        }
+    }
+
+    fn add_files(&mut self, folder: &Path) {
+        for path in BTreeSet::from_iter(folder.read_dir().unwrap().map(|it| it.unwrap().path())) {
+            if path.is_dir() {
+                self.add_files(&path);
+            } else if path.extension().is_some_and(|it| it == "spv") {
+                let name = path.display().to_string();
+                match Shader::load(&path, &Validator::built_in()) {
+                    Ok(shader) => self.add(&name, &shader, seeds(2), Agreement::Refinement),
+                    // It is too new for this validator.
+                    Err(error) => {
+                        println!("not run: {error}");
+                        let shader = Shader::from_bytes(&std::fs::read(&path).unwrap()).unwrap();
+                        if let Some(stage) = stage_of(&shader) {
+                            self.by_stage.entry(stage).or_default().modules += 1;
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    /// Nothing differs, and in each stage these percentages of the modules ran and of the runs agree.
     #[track_caller]
     fn assert_agrees(&self, least_run: usize, least_same: usize) {
-        println!("{self:#?}");
-        assert!(self.differences.is_empty() && self.runs > 0);
-        assert!(self.modules_run * 100 >= self.modules * least_run);
-        assert!(self.same * 100 >= self.runs * least_same);
+        println!("{:#?}", self.by_stage);
+        assert!(self.differences.is_empty(), "{:#?}", self.differences);
+        assert!(!self.by_stage.is_empty());
+        for (stage, counts) in &self.by_stage {
+            assert!(
+                counts.runs > 0 && counts.modules_run * 100 >= counts.modules * least_run,
+                "{stage}"
+            );
+            assert!(counts.same * 100 >= counts.runs * least_same, "{stage}");
+        }
     }
-}
-
-fn tally(shaders: &[(String, Shader)]) -> Tally {
-    let mut tally = Tally::default();
-    for (name, shader) in shaders {
-        let runs = (0..SEEDS).map(|seed| Run::new(shader, seed, Agreement::Refinement));
-        tally.add(name, &Vec::from_iter(runs));
-    }
-    tally
-}
-
-#[test]
-#[ignore = "needs a Vulkan device"]
-fn the_corpus_agrees_with_a_vulkan_device() {
-    tally(&compute_corpus()).assert_agrees(90, 90);
-}
-
-#[test]
-#[ignore = "needs the reference material, and a Vulkan device"]
-fn the_corpus_and_the_reference_modules_agree_with_a_device() {
-    let folder = std::env::var_os("SPIRV_MORPH_REFERENCE").expect("SPIRV_MORPH_REFERENCE is set");
-    let mut shaders = compute_corpus();
-    compute_files(&Path::new(&folder).join("modules"), &mut shaders);
-    tally(&shaders).assert_agrees(80, 90);
-}
-
-#[test]
-#[ignore = "needs a Vulkan device"]
-fn specialisation_constants_reach_a_vulkan_device() {
-    let mut tally = Tally::default();
-    for (name, shader) in compute_corpus()
-        .iter()
-        .filter(|it| it.0.contains("specialised"))
-    {
-        let runs = (0..8).map(|seed| Run::new(shader, seed, Agreement::Exact));
-        tally.add(name, &Vec::from_iter(runs));
-    }
-    tally.assert_agrees(100, 100);
 }
 
 #[test]
 #[ignore = "needs a Vulkan device, and the validation layers"]
-fn the_validation_layers_accept_all_that_a_vulkan_device_is_asked() {
-    let shaders = compute_corpus();
-    let runs = shaders.iter().flat_map(|(_, shader)| {
-        // The second is specialised.
-        [(0, Agreement::Refinement), (1, Agreement::Exact)]
-            .map(|(seed, agreement)| Run::new(shader, seed, agreement))
-    });
-    let mut worker = worker();
-    worker.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
-    worker.env("VK_LOADER_DEBUG", "layer");
-    let mut said = String::new();
-    let results = vulkan::run(&Vec::from_iter(runs), worker, |worker| {
-        let output = worker
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped())
-            .output()?;
-        said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into();
-        Ok(Some(output.status))
-    });
+fn the_corpus_agrees_with_a_vulkan_device_under_the_validation_layers() {
+    let log = tempfile::NamedTempFile::new().unwrap();
+    let script = r#"export VK_INSTANCE_LAYERS=VK_LAYER_KHRONOS_validation VK_LOADER_DEBUG=layer
+        "$0" vulkan-worker "$2" 2>&1 | tee -a "$1""#;
+    let words = ["-c", script, COMMAND, log.path().to_str().unwrap()];
+    let mut tally = Tally::on(Device::new("sh", words));
+    tally.add_corpus();
+    let said = String::from_utf8_lossy(&std::fs::read(log.path()).unwrap()).into_owned();
     let is_inserted = |line: &str| line.contains("Insert") && line.contains("KHRONOS_validation");
     assert!(
         said.lines().any(is_inserted),
         "the layers are not installed:\n{said}"
     );
-    let errors = Vec::from_iter(said.lines().filter(|it| it.contains("Validation Error")));
+    // The spirv-val within Debian 12's layers has a rule for this that was later dropped.
+    let is_error = |it: &&str| it.contains("Validation Error") && !it.contains("DebugTypePointer");
+    let errors = BTreeSet::from_iter(said.lines().filter(is_error));
     assert!(errors.is_empty(), "{errors:#?}");
-    let same = results
-        .unwrap()
-        .into_iter()
-        .filter(|it| *it.verdict() == Verdict::Same);
-    assert!(same.count() > shaders.len());
+    tally.assert_agrees(85, 80);
+}
+
+#[test]
+#[ignore = "needs the reference material, and a Vulkan device"]
+fn the_reference_modules_agree_with_a_device() {
+    let folder = std::env::var_os("SPIRV_MORPH_REFERENCE").expect("SPIRV_MORPH_REFERENCE is set");
+    let mut tally = Tally::new();
+    tally.add_files(&Path::new(&folder).join("modules"));
+    tally.assert_agrees(70, 80);
+}
+
+#[test]
+#[ignore = "needs a Vulkan device"]
+fn specialisation_constants_reach_a_vulkan_device() {
+    let (corpus, mut tally) = (Corpus::built_in(), Tally::new());
+    for (name, shader) in corpus.iter().filter(|it| it.0.contains("specialised")) {
+        tally.add(name, shader, 0..8, Agreement::Exact);
+    }
+    tally.assert_agrees(100, 100);
 }

@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod agreement;
+mod altered_device;
 mod bisect;
 mod blame;
 mod causes;

@@ -37,6 +37,7 @@ fn assert_says_what_to_install((status, said): (Option<i32>, String)) {
 #[test]
 fn with_no_driver_one_line_says_what_to_install() {
     let folder = folder();
+    assert_says_what_to_install(without_driver(&folder, "devices"));
     assert_says_what_to_install(without_driver(&folder, "run ten.spv --device vulkan"));
     assert_says_what_to_install(without_driver(
         &folder,
@@ -146,99 +147,6 @@ mod broken {
     }
 }
 
-/// The installed device, behind a loader that changes one thing about it.
-#[cfg(target_os = "linux")]
-mod altered {
-    use std::process::Command;
-
-    use spirv_morph::{Agreement, FaultClass, Run, Shader, Validator, Verdict, vulkan};
-
-    use super::*;
-
-    /// `change` is one of the macros of `vulkan_shim.c`.
-    fn run_where(change: &str, folder: &Folder, names: &[&str]) -> Vec<vulkan::DeviceRun> {
-        let compile = |arguments: &[&str]| {
-            let mut compiler = Command::new("cc");
-            let output = compiler
-                .args(arguments)
-                .current_dir(folder.path(""))
-                .output()
-                .unwrap();
-            assert!(output.status.success(), "{output:?}");
-            String::from_utf8(output.stdout).unwrap()
-        };
-        let loader = compile(&["-print-file-name=libvulkan.so.1"]);
-        folder.write("shim.c", include_str!("vulkan_shim.c"));
-        let macros = [
-            format!("-DLOADER={:?}", loader.trim()),
-            format!("-D{change}"),
-        ];
-        compile(&[
-            &macros[0],
-            &macros[1],
-            "-shared",
-            "-fPIC",
-            "shim.c",
-            "-o",
-            "libvulkan.so.1",
-        ]);
-        let runs = names.iter().map(|name| {
-            let shader = Shader::load(&folder.path(name), &Validator::built_in()).unwrap();
-            Run::new(&shader, 0, Agreement::Refinement)
-        });
-        let mut worker = folder.command("vulkan-worker");
-        worker.env("LD_LIBRARY_PATH", folder.path(""));
-        vulkan::run(&Vec::from_iter(runs), worker, |it| it.status().map(Some)).unwrap()
-    }
-
-    fn classes(results: &[vulkan::DeviceRun]) -> Vec<Option<FaultClass>> {
-        let is_same = |it: &vulkan::DeviceRun| *it.verdict() == Verdict::Same;
-        assert!(!results.iter().any(is_same));
-        Vec::from_iter(results.iter().map(|it| Some(it.fault()?.class)))
-    }
-
-    #[test]
-    #[ignore = "needs a Vulkan device"]
-    fn a_lost_vulkan_device_has_crashed_once() {
-        let results = run_where("LOSES_DEVICE", &folder(), &["ten.spv", "ten.spv"]);
-        assert_eq!(classes(&results), [Some(FaultClass::Crash), None]);
-        assert_eq!(
-            results[0].verdict().to_string(),
-            "different: the device was lost while running the shader: \
-             vkQueueWaitIdle gave VK_ERROR_DEVICE_LOST"
-        );
-    }
-
-    #[test]
-    #[ignore = "needs a Vulkan device"]
-    fn a_vulkan_device_is_not_blamed_for_what_may_be_undefined_on_it() {
-        let folder = folder();
-        let divisor_is_rounded = "%f = OpFDiv %float %three_f %three_f
-            %n = OpConvertFToU %uint %f\n%new = OpUDiv %uint %five %n";
-        write_shader(&folder, "doubtful.spv", &source(divisor_is_rounded));
-        for change in ["ABORTS", "LOSES_DEVICE"] {
-            let results = run_where(change, &folder, &["doubtful.spv"]);
-            assert_eq!(classes(&results), [None]);
-            assert!(
-                results[0]
-                    .verdict()
-                    .to_string()
-                    .contains("may be undefined there")
-            );
-            // The doubtful run hides no crash of another.
-            let results = run_where(change, &folder, &["doubtful.spv", "ten.spv"]);
-            assert_eq!(classes(&results), [None, Some(FaultClass::Crash)]);
-        }
-    }
-
-    #[test]
-    #[ignore = "needs a Vulkan device"]
-    fn a_portable_vulkan_device_is_opened_as_one() {
-        let results = run_where("IS_PORTABLE", &folder(), &["ten.spv"]);
-        assert_eq!(*results[0].verdict(), Verdict::Same);
-    }
-}
-
 #[test]
 #[ignore = "needs a Vulkan device"]
 fn run_prints_what_a_vulkan_device_wrote() {
@@ -285,8 +193,31 @@ fn what_a_vulkan_device_cannot_be_given_is_named() {
     assert!(printed(&folder, 3, "run far.spv --device vulkan").contains("maxBoundDescriptorSets"));
     write_shader(
         &folder,
-        "sparse.spv",
-        &format!("OpCapability SparseResidency {plain}"),
+        "clock.spv",
+        &plain.replace(
+            "OpMemoryModel",
+            "OpCapability ShaderClockKHR OpExtension \"SPV_KHR_shader_clock\" OpMemoryModel",
+        ),
     );
-    assert!(printed(&folder, 3, "run sparse.spv --device vulkan").contains("SparseResidency"));
+    assert!(printed(&folder, 3, "run clock.spv --device vulkan").contains("SPV_KHR_shader_clock"));
+}
+
+#[test]
+#[ignore = "needs a Vulkan device"]
+fn a_vulkan_device_is_listed_and_chosen_by_its_number_or_name() {
+    let folder = folder();
+    let listed = printed(&folder, 0, "devices");
+    let (_, first) = listed.split_once(": ").unwrap();
+    let (name, _) = first.split_once("; subgroups of ").unwrap();
+    assert!(listed.starts_with("0  "), "{listed}");
+    for choice in ["0", &name.to_uppercase()] {
+        let mut command = folder.command("run ten.spv --device");
+        crate::Ran::of(command.arg(choice)).prints(0, &format!("device: {name}\n"));
+    }
+    folder.fails(2, "run ten.spv --device 99", "there is no device 99");
+    folder.fails(
+        2,
+        "hunt --out o --device abacus",
+        "`spirv-morph devices` lists them",
+    );
 }

@@ -3,13 +3,18 @@
 //   -DLOSES_DEVICE  waiting for the queue loses the device
 //   -DABORTS        waiting for the queue ends the process
 //   -DIS_PORTABLE   the device offers VK_KHR_portability_subset alone, and opens only with it
+//   -DHAS_NO_MEMORY no memory can be allocated, as with a driver that has no GPU
+//   -DSTUMBLES=HOW  HOW is done at each OpIMul, which is `*word`; each module adds the id of the
+//                   process to the file `compiled`
 
 #include <dlfcn.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { SUCCESS = 0, INITIALIZATION_FAILED = -3, DEVICE_LOST = -4 };
+enum { SUCCESS = 0, OUT_OF_DEVICE_MEMORY = -2, INITIALIZATION_FAILED = -3, DEVICE_LOST = -4 };
 
 typedef void *Lookup(void *handle, const char *name);
 typedef struct {
@@ -27,6 +32,13 @@ typedef struct {
   const char *const *extensions;
   const void *features;
 } DeviceCreateInfo;
+typedef struct {
+  int type;
+  const void *next;
+  uint32_t flags;
+  size_t bytes;
+  uint32_t *code;
+} ShaderModuleCreateInfo;
 
 static const char SUBSET[] = "VK_KHR_portability_subset";
 
@@ -54,7 +66,28 @@ static int create_device(void *adapter, const DeviceCreateInfo *info, const void
   return create(adapter, &plain, allocator, device);
 }
 
+static int allocate_nothing(void) { return OUT_OF_DEVICE_MEMORY; }
+
+#ifdef STUMBLES
+static int create_module(void *device, const ShaderModuleCreateInfo *info, const void *allocator, void *module) {
+  enum { HEADER = 5, OP_IMUL = 132 };
+  FILE *compiled = fopen("compiled", "a");
+  fprintf(compiled, "%d\n", getpid());
+  fclose(compiled);
+  for (uint32_t *word = info->code + HEADER; word < info->code + info->bytes / 4; word += *word >> 16)
+    if ((*word & 0xFFFF) == OP_IMUL) STUMBLES;
+  int (*create)(void *, const void *, const void *, void *) = real("vkCreateShaderModule");
+  return create(device, info, allocator, module);
+}
+#endif
+
 static void *device_function(void *device, const char *name) {
+#ifdef STUMBLES
+  if (!strcmp(name, "vkCreateShaderModule")) return create_module;
+#endif
+#ifdef HAS_NO_MEMORY
+  if (!strcmp(name, "vkAllocateMemory")) return allocate_nothing;
+#endif
 #if defined LOSES_DEVICE || defined ABORTS
   if (!strcmp(name, "vkQueueWaitIdle")) return wait_idle;
 #endif

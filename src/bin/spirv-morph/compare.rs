@@ -69,14 +69,10 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let (mut seed, mut verdict) = (comparison.seed, comparison.verdict.clone());
 
     // Each is judged against its own run, which knows where that module may round.
-    let samples = if device.is_vulkan() {
-        &comparison.samples[..]
-    } else {
-        &[]
-    };
-    let on_device = |side: usize| match samples {
-        [] => Ok(Vec::new()),
-        _ => device.on_vulkan(&Vec::from_iter(samples.iter().map(|it| it.1[side].clone()))),
+    let (vulkan, samples) = (device.vulkan()?, &comparison.samples);
+    let on_device = |side: usize| match &vulkan {
+        Some(it) => it.run(&Vec::from_iter(samples.iter().map(|it| it.1[side].clone()))),
+        None => Ok(Vec::new()),
     };
     let (of_first, of_second) = (on_device(0)?, on_device(1)?);
     let worst = [&of_first, &of_second].map(|results| {
@@ -89,16 +85,15 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         let worst =
             (results.iter()).fold(verdict.clone(), |all, it| all.and(it.1.verdict().clone()));
         if worst != verdict {
-            let (sample, [run, _]) = &samples[position];
-            (seed, verdict, shown, deciding) = (*sample, worst, None, Some(run));
+            deciding = results
+                .iter()
+                .map(|it| it.1)
+                .find(|it| *it.verdict() == worst);
+            (seed, verdict, shown) = (samples[position].0, worst, None);
         }
         shown.get_or_insert(results);
     }
-    inputs.save(|| {
-        deciding
-            .map(|it| it.inputs_with(&other))
-            .or(comparison.inputs.clone())
-    })?;
+    inputs.save(|| deciding.map(|it| it.inputs()).or(comparison.inputs.clone()))?;
     let is_of_all = verdict == Verdict::Same && comparison.tried > 1;
     let deciding_seed = Some(seed).filter(|_| inputs.are_drawn() && !is_of_all);
     match is_of_all {

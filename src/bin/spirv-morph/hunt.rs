@@ -8,7 +8,7 @@ use spirv_morph::Originals;
 use spirv_morph::campaign::{Hunt, Shard};
 use spirv_morph::consumer::Consumer;
 
-use crate::device::vulkan;
+use crate::device::{device_name, vulkan};
 use crate::error::{Error, Status};
 use crate::flags::{CampaignFlags, seconds, step_count};
 use crate::input::{ModuleFlags, load_modules, load_profile};
@@ -51,8 +51,9 @@ pub struct Arguments {
     /// Where added functions come from [default: the built-in corpus and synthesised shaders]
     #[arg(long, value_name = "PATH")]
     donors: Option<PathBuf>,
-    /// Test the first Vulkan device against the interpreter, in place of a command
-    #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
+    /// Test a Vulkan device against the interpreter, in place of a command: `vulkan` for the
+    /// first, or a number or part of a name from `spirv-morph devices`
+    #[arg(long, value_name = "DEVICE", value_parser = device_name, conflicts_with = "command")]
     device: Option<String>,
     #[command(flatten)]
     recipe: RecipeFlags,
@@ -73,7 +74,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
     let (command, profile) = arguments.recipe.command(&arguments.command)?;
     let consumer: &dyn Consumer = match &command {
         Some(command) => command,
-        None => &vulkan()?,
+        None => &vulkan(arguments.device.as_deref())?,
     };
     let (mut hunt, validator) = (Hunt::default(), arguments.module.validator());
     hunt.profile = profile;

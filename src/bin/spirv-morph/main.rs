@@ -3,6 +3,7 @@
 mod bisect;
 mod compare;
 mod device;
+mod devices;
 mod error;
 mod files;
 mod flags;
@@ -84,6 +85,8 @@ enum Command {
     Run(run::Arguments),
     /// Tells whether two modules do the same, on many sets of inputs
     Compare(compare::Arguments),
+    /// Lists the Vulkan devices that --device can name
+    Devices,
     /// Prints a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     #[command(name = device::WORKER, hide = true)]
@@ -134,6 +137,7 @@ fn run() -> ExitCode {
         Command::Kinds(arguments) => kinds::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
+        Command::Devices => devices::run(),
         Command::Completions { shell } => completions(shell),
         Command::Worker(arguments) => device::serve(&arguments),
     };

@@ -9,7 +9,7 @@ use spirv_morph::campaign::{self, Recheck, Reduce, Reduced};
 use spirv_morph::consumer::{Conditions, Consumer};
 use spirv_morph::{Inputs, Policy, Profile, Sequence, bytes_from_words};
 
-use crate::device::vulkan;
+use crate::device::{device_name, vulkan};
 use crate::error::{Error, InFile, Status};
 use crate::files::{check_is_no_input, is_file_like, protect, write_files};
 use crate::flags::{conditions, seconds};
@@ -31,8 +31,8 @@ pub struct Arguments {
     /// The inputs that show a module's wrong result [default: 16 sets that are drawn for it]
     #[arg(long, value_name = "FILE", requires = "output")]
     inputs: Option<PathBuf>,
-    /// Test the first Vulkan device, in place of a command
-    #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
+    /// Test a Vulkan device, named as for hunt, in place of a command
+    #[arg(long, value_name = "DEVICE", value_parser = device_name, conflicts_with = "command")]
     device: Option<String>,
     /// Stop after so many candidates [default: 40 for a hang, a flood or a lack of memory; else
     /// 2500 for a finding, and any number for a module]
@@ -59,7 +59,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status, Error> {
-    let device = vulkan()?;
+    let device = vulkan(arguments.device.as_deref())?;
     let (command, profile) = arguments.recipe.command(&arguments.command)?;
     let consumer = match arguments.device {
         Some(_) => Some(&device as &dyn Consumer),

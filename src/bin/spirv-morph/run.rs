@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use spirv_morph::vulkan::DeviceRun;
 use spirv_morph::{Agreement, Run};
 
 use crate::device::{DeviceFlags, print_device};
@@ -32,16 +33,20 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         Some(inputs) => Run::with_inputs(&shader, &inputs, Agreement::Refinement),
         None => Run::new(&shader, arguments.seed, Agreement::Refinement),
     };
-    arguments.inputs.save(|| Some(run.inputs()))?;
+    let on_device = match arguments.device.vulkan()? {
+        Some(device) => device.run(std::slice::from_ref(&run))?.pop(),
+        None => None,
+    };
+    let given = || {
+        on_device
+            .as_ref()
+            .map_or_else(|| run.inputs(), DeviceRun::inputs)
+    };
+    arguments.inputs.save(|| Some(given()))?;
     arguments
         .inputs
         .print_origin(format_args!("seed: {}", arguments.seed))?;
-    if arguments.device.is_vulkan() {
-        let result = arguments
-            .device
-            .on_vulkan(&[run])?
-            .pop()
-            .expect("a result for each run");
+    if let Some(result) = on_device {
         print_device(result.device())?;
         print(format_args!("{result}{}\n", result.verdict()))?;
         return Ok(result.verdict().into());

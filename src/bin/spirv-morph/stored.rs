@@ -8,7 +8,7 @@ use std::time::Duration;
 use spirv_morph::campaign::Recheck;
 use spirv_morph::consumer::{Consumer, FuzzTarget};
 
-use crate::device::vulkan;
+use crate::device::{device_name, vulkan};
 use crate::error::Error;
 use crate::flags::seconds;
 use crate::recipes::RecipeFlags;
@@ -20,8 +20,8 @@ pub struct StoredFlags {
     /// A fuzz binary to try them on
     #[arg(long, value_name = "FUZZ_BINARY", conflicts_with_all = ["command", "recipe", "device"])]
     target: Option<PathBuf>,
-    /// Try them on the first Vulkan device
-    #[arg(long, value_parser = ["vulkan"], conflicts_with = "command")]
+    /// Try them on this Vulkan device, named as for hunt [default: each finding's own]
+    #[arg(long, value_name = "DEVICE", value_parser = device_name, conflicts_with = "command")]
     device: Option<String>,
     /// Run the programs that the findings name, though no run of yours wrote them there. Without
     /// it they are only shown
@@ -48,7 +48,10 @@ impl StoredFlags {
         &self,
         work: impl FnOnce(&Recheck) -> Result<T, spirv_morph::campaign::Error>,
     ) -> Result<T, Error> {
-        let (device, target) = (vulkan()?, self.target.as_ref().map(FuzzTarget::new));
+        let (device, target) = (
+            vulkan(self.device.as_deref())?,
+            self.target.as_ref().map(FuzzTarget::new),
+        );
         let command = self.recipe.command_even_if_missing(&self.command)?;
         let named: [Option<&dyn Consumer>; 3] = [
             target.as_ref().map(|it| it as _),

@@ -1,4 +1,4 @@
-//! The shell commands that show a finding without spirv-morph.
+//! The shell commands that show a finding. Only a device's need spirv-morph.
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -6,8 +6,10 @@ use std::path::Path;
 use super::evidence::Evidence;
 use super::model::{ARTIFACT, Finding, REDUCED, VARIANT};
 use super::trail::BEFORE_PASS;
+use crate::consumer::description::{ONLY_THE_VARIANT, StoredConsumer};
 use crate::consumer::pipeline::{Pipeline, Stage, quoted, shell_line};
 use crate::judge::exchange::IMPORT;
+use crate::judge::fault::device_model;
 use crate::judge::{Fault, FaultClass};
 use crate::system::os_text::{escape, unescape};
 
@@ -43,12 +45,34 @@ impl Finding {
                 );
                 return vec![format!("{IMPORT}={} {}", line(&case), line(&run))];
             }
+            if setup.description.consumer == StoredConsumer::Vulkan {
+                return vec![line(&self.on_device(folder, module, evidence))];
+            }
             let mut amber = vec![OsString::from("amber")];
             amber.extend(evidence.amber_flags.iter().map(OsString::from));
             amber.push(folder.join(evidence.names.amber).into());
             return Vec::from_iter(evidence.amber.as_ref().map(|_| line(&amber)));
         };
         self.lines_of(&pipeline, fault, folder, module)
+    }
+
+    /// Only spirv-morph can give a device all that it gave it.
+    fn on_device(&self, folder: &Path, module: &str, evidence: &Evidence) -> Vec<OsString> {
+        let fault = evidence.fault;
+        let mut words = vec![OsString::from("spirv-morph")];
+        if fault.message.starts_with(ONLY_THE_VARIANT) {
+            words.extend(["recheck".into(), folder.join(".").into()]);
+            return words;
+        }
+        words.extend(["run".into(), folder.join(module).into()]);
+        if evidence.inputs.is_some() {
+            words.extend(["--inputs".into(), folder.join(evidence.names.inputs).into()]);
+        }
+        let relaxations = self.record.setup.relaxations();
+        words.extend(relaxations.map(|it| format!("--{}", it.name()).into()));
+        let device = fault.device.as_deref().map_or("vulkan", device_model);
+        words.push(format!("--device={device}").into());
+        words
     }
 
     /// The commands of a pipeline, as far as they take to show a fault.

@@ -51,7 +51,11 @@ pub fn core(opcode: Op) -> Option<LaneFunction> {
         Op::SGreaterThan => |l| l.truth(l.signed(0) > l.signed(1)),
         Op::SGreaterThanEqual => |l| l.truth(l.signed(0) >= l.signed(1)),
         // Every texel is resident, and has the code 0.
-        Op::ImageSparseTexelsResident => |l| l.truth(l.unsigned(0) == 0),
+        Op::ImageSparseTexelsResident => |l| {
+            let mut truth = l.truth(l.unsigned(0) == 0);
+            truth.taint = truth.taint.without(Taint::SUBGROUP);
+            truth
+        },
         Op::PtrEqual => |l| l.truth(same_bits(l.arguments[0], l.arguments[1])),
         Op::PtrNotEqual => |l| l.truth(!same_bits(l.arguments[0], l.arguments[1])),
         Op::UConvert | Op::ConvertPtrToU | Op::ConvertUToPtr => |l| l.bits(l.unsigned(0)),

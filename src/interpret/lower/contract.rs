@@ -1,10 +1,13 @@
 //! Notes what an entry point agrees on with its pipeline.
 
+use std::collections::BTreeSet;
+
 use super::context::Lowering;
 use crate::interpret::contract::ImageBinding;
+use crate::interpret::image::ImageKind;
 use crate::interpret::interface::Slot;
-use crate::interpret::types::TypeId;
-use crate::interpret::value::Scalar;
+use crate::interpret::types::{Shape, TypeId};
+use crate::interpret::value::{RegionId, Scalar};
 use crate::ir::spirv::{ExecutionMode, ImageFormat};
 use crate::ir::{Decoration, EntryPoint, ExecutionModel, Id, Op, Section, StorageClass, Type};
 
@@ -49,6 +52,47 @@ impl Lowering<'_> {
         }
     }
 
+    pub(super) fn note_descriptor_array(
+        &mut self,
+        region: RegionId,
+        storage: StorageClass,
+        ty: TypeId,
+    ) {
+        if let Shape::Array {
+            element,
+            length: None,
+            stride,
+        } = self.layout(ty).shape
+        {
+            let step = match storage {
+                StorageClass::UniformConstant => self.layout(element).cells.into(),
+                _ => stride,
+            };
+            self.bytecode
+                .declared
+                .descriptor_arrays
+                .push((region, step));
+        }
+    }
+
+    pub(super) fn note_varyings(&mut self, entry: EntryPoint) {
+        if !matches!(
+            self.model,
+            ExecutionModel::Vertex | ExecutionModel::Fragment
+        ) {
+            return;
+        }
+        for id in BTreeSet::from_iter(self.module.interface(entry)) {
+            if let Ok((storage @ (StorageClass::Input | StorageClass::Output), pointee)) =
+                self.pointee(id)
+                && let Ok(ty) = self.ty(pointee)
+            {
+                let varying = self.varying(id, storage, ty);
+                self.bytecode.declared.varyings.push((id, storage, varying));
+            }
+        }
+    }
+
     fn image_binding(&self, variable: Id) -> Option<ImageBinding> {
         let module = self.module;
         let pointee = self.pointee(variable).ok()?.1;
@@ -56,7 +100,7 @@ impl Lowering<'_> {
             Type::Array { element, .. } | Type::RuntimeArray { element } => element,
             _ => pointee,
         };
-        let (kind, format) = self.image_kind(ty)?;
+        let (kind, format) = ImageKind::of(module, ty)?;
         let (set, binding) = self.binding(variable);
         Some(ImageBinding {
             set,

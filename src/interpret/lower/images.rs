@@ -9,43 +9,19 @@ use crate::interpret::image::{
 };
 use crate::interpret::operand::Operand;
 use crate::interpret::types::TypeId;
-use crate::interpret::value::{Cell, MatrixLayout, Register};
-use crate::ir::spirv::{Dim, ImageFormat, ImageOperands};
-use crate::ir::{Id, Inst, Op};
+use crate::interpret::value::{Cell, MatrixLayout, Register, Taint};
+use crate::ir::Op;
+use crate::ir::spirv::{ImageFormat, ImageOperands};
 
 impl Lowering<'_> {
-    /// The `OpTypeImage` of an image or sampled image.
-    fn image_declaration(&self, ty: Id) -> Option<Inst> {
-        let module = self.module;
-        let inst = module.def(ty)?;
-        let image = match module.opcode(inst) {
-            Op::TypeSampledImage => module.def(module.id_at(inst, 0))?,
-            _ => inst,
-        };
-        (module.opcode(image) == Op::TypeImage).then_some(image)
-    }
-
-    pub(super) fn image_kind(&self, ty: Id) -> Option<(ImageKind, ImageFormat)> {
-        let image = self.image_declaration(ty)?;
-        let word = |position| self.module.word_at(image, position);
-        let kind = ImageKind {
-            dim: Dim::from_u32(word(1))?,
-            is_arrayed: word(3) != 0,
-            is_multisampled: word(4) != 0,
-            is_storage: word(5) == 2,
-        };
-        Some((kind, ImageFormat::from_u32(word(6))?))
-    }
-
     /// Returns whether the operation is one of these.
     pub(super) fn image(&mut self, operation: Operation) -> Lowered<bool> {
         use Op::*;
         let (opcode, result) = (operation.opcode, operation.result);
         if opcode == ImageTexelPointer {
             let variable = operation.word(0)?;
-            let (kind, _) = self
-                .image_kind(self.pointee(variable)?.1)
-                .ok_or(MALFORMED)?;
+            let (kind, _) =
+                ImageKind::of(self.module, self.pointee(variable)?.1).ok_or(MALFORMED)?;
             let (image, sample) = (self.load(variable)?, self.argument(operation, 2)?);
             self.texel_pointer(operation, result.start, (image.start, kind), sample.start)?;
             return Ok(true);
@@ -60,7 +36,7 @@ impl Lowering<'_> {
             return Ok(false);
         }
         let ty = self.module.type_of(operation.word(0)?).unwrap_or_default();
-        let (kind, format) = self.image_kind(ty).ok_or(MALFORMED)?;
+        let (kind, format) = ImageKind::of(self.module, ty).ok_or(MALFORMED)?;
         let image = self.argument(operation, 0)?.start;
         let step = match opcode {
             ImageRead | ImageSparseRead => {
@@ -92,7 +68,8 @@ impl Lowering<'_> {
         }
         let types = &self.bytecode.declared.types;
         let (ty, first) = types.cell_part(result.ty, 1).ok_or(MALFORMED)?;
-        let resident = self.fixed(Cell::exact(0))?;
+        // A device has a code of its own for that.
+        let resident = self.fixed(Cell::new(0, Taint::SUBGROUP))?;
         self.copy(result.start, resident.span());
         Ok(self.operand_at(result.start.plus(first), ty))
     }

@@ -69,9 +69,7 @@ impl Lowering<'_> {
     }
 
     fn pointer(&mut self, id: u32) -> Lowered<Register> {
-        if is_physical(self.pointee(id)?.0) {
-            self.bytecode.declared.other_resource = Some("physical addresses");
-        }
+        self.pointee(id)?;
         Ok(self.value(id)?.start)
     }
 

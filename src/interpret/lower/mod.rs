@@ -91,6 +91,7 @@ pub fn lower(
     lowering.entry_point(entry)?;
     lowering.finish_cooperation(entry);
     lowering.note_modes(entry);
+    lowering.note_varyings(entry);
     let mut bytecode = lowering.bytecode;
     bytecode.values = lowering.values;
     bytecode.outputs.sort_by_key(|port| port.slot);

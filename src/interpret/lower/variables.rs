@@ -99,8 +99,6 @@ impl Lowering<'_> {
                 self.region(Region::Bytes(space), 0)
             }
             UniformConstant if self.layout(ty).scalar == Scalar::Handle => {
-                self.bytecode.declared.other_resource =
-                    Some("an image, sampler or other opaque resource");
                 let (set, binding) = self.binding(id);
                 self.region(Region::Descriptors { set, binding }, 0)
             }
@@ -119,6 +117,7 @@ impl Lowering<'_> {
             _ => self.private(id, storage, ty, initializer)?,
         };
         self.note_variable(id, storage, ty);
+        self.note_descriptor_array(pointer.region, storage, ty);
         self.fixed(pointer.relaxing(self.is_relaxed(id, ty)))
     }
 
@@ -175,10 +174,7 @@ impl Lowering<'_> {
             | HitObjectAttributeNV
             | HitObjectAttributeEXT => (false, false),
             UniformConstant if initializer.is_some() => (false, false),
-            UniformConstant => {
-                self.bytecode.declared.other_resource = Some("a uniform outside a buffer");
-                (true, false)
-            }
+            UniformConstant => (true, false),
             HitAttributeKHR if self.model == ExecutionModel::IntersectionKHR => (false, true),
             Input | HitAttributeKHR | TaskPayloadWorkgroupEXT => (true, false),
             Output => (false, true),

@@ -6,6 +6,7 @@ use super::state::{Invocation, Machine};
 use crate::interpret::bytecode::{Atomic, Bound, Bytecode, Link, Region};
 use crate::interpret::bytes::Bytes;
 use crate::interpret::compute::Lane;
+use crate::interpret::delivery::{is_beyond_descriptors, read_from_image};
 use crate::interpret::inputs::Draw;
 use crate::interpret::operand::Operand;
 use crate::interpret::ordering::Class;
@@ -101,6 +102,9 @@ impl Machine<'_> {
         if pointer.is_undefined() || pointer.is_null() {
             return Err(UndefinedAddress.into());
         }
+        if self.draw.launch.is_on_device && is_beyond_descriptors(self.bytecode, pointer) {
+            return Err(OutOfBounds.into());
+        }
         Ok(self
             .bytecode
             .regions
@@ -174,7 +178,11 @@ impl Machine<'_> {
                 }
             }
             _ => self.for_each_scalar(pointer, result, |machine, index, at, scalar| {
-                let cell = machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
+                let mut cell =
+                    machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
+                if machine.draw.launch.is_on_device && at.region == RegionId::TEXELS {
+                    cell = read_from_image(scalar, cell);
+                }
                 invocation.registers.set(result.start.plus(index), cell);
                 Ok(())
             })?,

@@ -10,6 +10,7 @@ use crate::interpret::operand::Operand;
 use crate::interpret::stop::{Stop, UndefinedBehaviour};
 use crate::interpret::value::{Cell, Register, Registers, Scalar, Taint, Value};
 use crate::ir::Op;
+use crate::ir::spirv::Dim;
 
 /// A step costs one unit of fuel, and another for each so many cells or cases.
 const CELLS_PER_UNIT: usize = 4;
@@ -103,6 +104,10 @@ impl Machine<'_> {
                 } => {
                     cells =
                         super::lookup::apply(step, image, kind, self.draw, &self.images, registers);
+                    // Only robust buffer access makes it safe to miss a buffer's texels.
+                    if kind.dim == Dim::DimBuffer && self.draw.launch.is_on_device {
+                        self.hazardous(registers.get(step.result().start));
+                    }
                 }
                 Step::Jump(target) => invocation.next = self.address_of(target),
                 Step::Branch {

@@ -23,9 +23,9 @@ const LEVEL_PRECISION: f64 = 1.0 / 16.0;
 
 /// A float operand, and how far rounding may move it.
 #[derive(Clone, Copy, Default)]
-struct Real {
-    value: f64,
-    error: f64,
+pub(super) struct Real {
+    pub value: f64,
+    pub error: f64,
 }
 
 impl Real {
@@ -36,7 +36,7 @@ impl Real {
         }
     }
 
-    fn scaled(self, by: f64) -> Self {
+    pub(super) fn scaled(self, by: f64) -> Self {
         Self {
             value: self.value * by,
             error: self.error * by,
@@ -45,11 +45,11 @@ impl Real {
 }
 
 /// Reads operands, and gathers what the result depends on.
-struct Reader<'r> {
+pub(super) struct Reader<'r> {
     registers: &'r Registers,
-    draw: Draw,
-    images: &'r Images,
-    picture: Picture,
+    pub draw: Draw,
+    pub images: &'r Images,
+    pub picture: Picture,
     taint: Taint,
 }
 
@@ -94,12 +94,12 @@ impl Reader<'_> {
     }
 
     /// 0 if there is no such operand.
-    fn integer(&mut self, operand: Option<Operand>, index: u32) -> i64 {
+    pub(super) fn integer(&mut self, operand: Option<Operand>, index: u32) -> i64 {
         let operand = operand.filter(|it| index < it.cells);
         operand.map_or(0, |it| it.scalar.signed(self.bits(it.start.plus(index))))
     }
 
-    fn real(&mut self, operand: Operand, index: u32) -> Real {
+    pub(super) fn real(&mut self, operand: Operand, index: u32) -> Real {
         let cell = self.registers.get(operand.start.plus(index));
         let value = match operand.scalar.is_float() {
             true => operand.scalar.decode(cell.bits),
@@ -123,7 +123,7 @@ impl Reader<'_> {
         }
     }
 
-    fn doubt(&mut self, is_doubtful: bool) {
+    pub(super) fn doubt(&mut self, is_doubtful: bool) {
         self.taint |= Taint::UNSTABLE.when(is_doubtful);
     }
 
@@ -145,7 +145,8 @@ impl Reader<'_> {
     fn look_up(&mut self, lookup: &Lookup) -> [Cell; 4] {
         // The same image looks different through another sampler.
         let sampler = lookup.sampler.map(|it| self.bits(it));
-        if let Some(sampler) = sampler.filter(|&it| it != self.picture.handle) {
+        let is_on_device = self.draw.launch.is_on_device;
+        if let Some(sampler) = sampler.filter(|&it| it != self.picture.handle && !is_on_device) {
             self.picture.sampler = Some(sampler);
         }
         match lookup.method {
@@ -153,11 +154,16 @@ impl Reader<'_> {
             Method::Gather(channel) => {
                 let channel = self.bits(channel);
                 self.taint |= Taint::UNDEFINED.when(channel > 3);
-                self.gather(lookup, channel)
+                match is_on_device {
+                    true => self.gather_on_device(lookup, channel),
+                    false => self.gather(lookup, channel),
+                }
             }
+            Method::Sample if is_on_device => self.sample_on_device(lookup),
             Method::Sample if lookup.result.scalar.is_float() => self.filter(lookup),
             Method::Sample => self.nearest(lookup),
             Method::LevelOfDetail => {
+                self.doubt(is_on_device);
                 let scale = self.position(lookup).1;
                 let level = self.level(lookup, scale);
                 let cell = |last: f64| {
@@ -169,7 +175,7 @@ impl Reader<'_> {
         }
     }
 
-    fn texel_cells(&self, lookup: &Lookup, texel: SampledTexel) -> [Cell; 4] {
+    pub(super) fn texel_cells(&self, lookup: &Lookup, texel: SampledTexel) -> [Cell; 4] {
         let bits = |channel| texel.bits(self.draw, self.images, channel, lookup.result.scalar);
         [0, 1, 2, 3].map(|channel| Cell::exact(bits(channel)))
     }
@@ -220,7 +226,7 @@ impl Reader<'_> {
         (position.map(on_surface), 0.5 / major_value)
     }
 
-    fn layer(&mut self, lookup: &Lookup) -> i64 {
+    pub(super) fn layer(&mut self, lookup: &Lookup) -> i64 {
         let Picture { kind, layers, .. } = self.picture;
         if !kind.is_arrayed {
             return 0;

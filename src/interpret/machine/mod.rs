@@ -5,6 +5,7 @@ mod derivative;
 mod execute;
 mod lookup;
 mod loops;
+mod nearest;
 mod path;
 mod relaxed;
 mod rounds;
@@ -25,6 +26,7 @@ use super::breach::breach;
 use super::bytecode::{BufferKind, Bytecode, Declared};
 use super::bytes::Bytes;
 use super::compare::compare_observed;
+use super::delivery::fitted;
 use super::entry_name::EntryName;
 use super::entry_run::{EntryRun, Observed};
 use super::inputs::{Draw, KnownUniform, Specialisation};
@@ -52,9 +54,13 @@ pub fn run(
     known: &[KnownUniform],
     fuel: u64,
 ) -> EntryRun {
+    let lowered = program.lowered(entry, &specialisation);
     let run = |launch| {
         let mut draw = supply.draw;
-        draw.launch = launch;
+        draw.launch = match (supply.fit, &lowered) {
+            (Some(fit), Ok(lowered)) => fitted(launch, fit, &supply, &lowered.bytecode),
+            _ => launch,
+        };
         run_from(
             program,
             entry,
@@ -75,7 +81,7 @@ pub fn run(
             },
         )
     };
-    let Ok(lowered) = program.lowered(entry, &specialisation) else {
+    let Ok(lowered) = &lowered else {
         return run(Launch::SINGLE);
     };
     if let Some(launch) = supply.given_launch(&lowered.bytecode) {
@@ -98,6 +104,22 @@ pub fn run(
 /// Runs an entry point on the inputs of an earlier run.
 pub fn run_like(program: &Program, entry: EntryPoint, first: &EntryRun) -> EntryRun {
     run_without(program, entry, first, None)
+}
+
+/// Runs an entry point of a first module again, from the same memory but in another launch.
+pub fn run_in(program: &Program, first: &EntryRun, launch: Launch) -> EntryRun {
+    let mut draw = first.draw;
+    draw.launch = launch;
+    let (specialisation, memory) = (first.specialisation.clone(), &first.observed.memory);
+    run_from(
+        program,
+        first.entry,
+        &first.supply,
+        draw,
+        specialisation,
+        FUEL,
+        |_| Ok(memory.rewound()),
+    )
 }
 
 /// As [`run_like`], with one input undefined if there is one to withhold.

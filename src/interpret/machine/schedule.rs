@@ -12,6 +12,7 @@ use super::state::{Invocation, Machine, Pause, WorkgroupRaces, show};
 use crate::interpret::bytecode::{Bytecode, Port};
 use crate::interpret::bytes::Bytes;
 use crate::interpret::collective::Reconvergence;
+use crate::interpret::delivery::Delivery;
 use crate::interpret::entry_run::{Event, Observed};
 use crate::interpret::inputs::Draw;
 use crate::interpret::limits;
@@ -152,11 +153,16 @@ impl<'p> Machine<'p> {
             }
         }
         let mut waiting = Waiting::default();
-        // Helpers run only while somebody else waits for them.
-        let is_needed =
-            |waiting: &Waiting| waiting.at_collective.iter().any(|it| it.seat.local < count);
+        // Helpers run only while somebody else waits for them. A device may run them to the end.
+        let goes_on = |local| local < count || launch.is_on_device;
+        let is_needed = |waiting: &Waiting| {
+            waiting
+                .at_collective
+                .iter()
+                .any(|it| goes_on(it.seat.local))
+        };
         for local in 0..seats {
-            if local < count || is_needed(&waiting) {
+            if goes_on(local) || is_needed(&waiting) {
                 let invocation = self.start(seat(local), seats)?;
                 self.take_turn(invocation, &mut waiting)?;
             }
@@ -181,7 +187,7 @@ impl<'p> Machine<'p> {
             };
             released.sort_unstable_by_key(|it| it.index);
             for invocation in released {
-                if invocation.seat.local < count || is_needed(&waiting) {
+                if goes_on(invocation.seat.local) || is_needed(&waiting) {
                     self.take_turn(invocation, &mut waiting)?;
                 }
             }
@@ -242,12 +248,13 @@ impl<'p> Machine<'p> {
         let mut registers = bytecode.registers.clone();
         // The other fragments of a quad start from the inputs of the first.
         let local = seat.local % bytecode.group.invocations();
+        let is_on_device = draw.launch.is_on_device;
+        let delivery = is_on_device.then(|| Delivery::new(self.supply, bytecode, draw));
         for port in &bytecode.inputs {
             let drawn = self.supply.port(port, bytecode.group, local);
-            registers.set(
-                port.cell,
-                draw.launch.input(bytecode, draw, seat, port, drawn),
-            );
+            let delivered = delivery.and_then(|it| it.input(seat, port, drawn));
+            let usual = || draw.launch.input(bytecode, draw, seat, port, drawn);
+            registers.set(port.cell, delivered.unwrap_or_else(usual));
         }
         let next = self.address_of(bytecode.entry);
         Ok(Invocation {

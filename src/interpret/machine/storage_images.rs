@@ -1,6 +1,7 @@
 //! Finds the texels of storage images, and converts what is written to them.
 
 use super::state::Machine;
+use crate::interpret::delivery::written_to_image;
 use crate::interpret::image::{Channel, Conversion, ImageKind};
 use crate::interpret::limits;
 use crate::interpret::operand::Operand;
@@ -9,6 +10,7 @@ use crate::interpret::place::{Place, Space};
 use crate::interpret::stop::Stop;
 use crate::interpret::texel::Texel;
 use crate::interpret::value::{Cell, RegionId, Register, Registers, Scalar, Taint};
+use crate::ir::spirv::Dim;
 
 const LARGEST_HALF: f64 = 65_504.0;
 
@@ -33,6 +35,9 @@ impl Machine<'_> {
             0
         };
         if !Picture::new(self.draw, &self.images, image.bits, kind).holds(at, 0, checked) {
+            // Only robust buffer access makes it safe to miss a buffer's texels.
+            let is_unsafe = kind.dim == Dim::DimBuffer && self.draw.launch.is_on_device;
+            self.influence |= Taint::UNMODELLED.when(is_unsafe);
             return Ok(Cell::pointer(RegionId::TEXELS, Texel::OUTSIDE).tainted(taint));
         }
         if self.texels.len() >= limits::TEXELS {
@@ -73,10 +78,11 @@ impl Machine<'_> {
             self.memory
                 .preset(place, held(channel, scalar, drawn).bits)?;
         }
-        registers.set(
-            value.start,
-            held(channel, scalar, registers.get(value.start)),
-        );
+        let mut cell = held(channel, scalar, registers.get(value.start));
+        if self.draw.launch.is_on_device {
+            cell = written_to_image(channel, scalar, cell);
+        }
+        registers.set(value.start, cell);
         Ok(())
     }
 }

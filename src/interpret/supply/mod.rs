@@ -41,7 +41,7 @@ pub use self::text::SyntaxError;
 use super::bytecode::{Bytecode, Port};
 use super::inputs::{Draw, Group, InputRange, Specialisation};
 use super::interface::Slot;
-use super::launch::Launch;
+use super::launch::{Fit, Launch};
 use super::place::Place;
 use super::value::{Cell, Scalar};
 use super::verdict::Mode;
@@ -69,6 +69,8 @@ pub struct Supply {
     pub(super) given: Option<Arc<Given>>,
     /// The `SpecId`s that keep their defaults.
     frozen: Vec<u32>,
+    /// Only runs that a device is to repeat have one.
+    pub fit: Option<Fit>,
 }
 
 impl Supply {
@@ -80,6 +82,7 @@ impl Supply {
             rules: Vec::new(),
             given: None,
             frozen: Vec::new(),
+            fit: None,
         }
     }
 

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use super::sharp::Sharp;
 use super::{Supply, tame};
+use crate::interpret::delivery::fitted;
 use crate::interpret::entry_run::EntryRun;
 use crate::interpret::inputs::{InputRange, KnownUniform};
+use crate::interpret::launch::{Fit, QUAD};
 use crate::interpret::machine;
 use crate::interpret::machine::FUEL;
 use crate::interpret::program::Program;
@@ -81,10 +83,11 @@ impl Runner {
                 supply.frozen.extend(run.specialisation.keys());
             }
         }
-        self.narrowed(
-            entry,
-            &Supply::plain(supply.draw.chosen_seed, InputRange::Any),
-        )
+        let plain = Supply {
+            fit: supply.fit,
+            ..Supply::plain(supply.draw.chosen_seed, InputRange::Any)
+        };
+        self.narrowed(entry, &plain)
     }
 
     /// Runs on ever narrower plain values, until that is defined and ends.
@@ -96,11 +99,35 @@ impl Runner {
             }
             let supply = Supply {
                 given: widest.given.clone(),
+                fit: widest.fit,
                 ..Supply::plain(widest.draw.chosen_seed, range)
             };
             run = self.run(entry, supply, FUEL);
         }
         run
+    }
+
+    /// The run on like inputs that a device can repeat, if that is not `run` itself.
+    pub fn for_device(&self, run: &EntryRun, fit: Fit, specialises: bool) -> Option<EntryRun> {
+        let lowered = self.program.lowered(run.entry, &run.specialisation).ok()?;
+        let (launch, bytecode) = (run.draw.launch, &lowered.bytecode);
+        let is_fit = fitted(launch, fit, &run.supply, bytecode) == launch
+            && !(launch.is_repeat && bytecode.cooperation.is_needed())
+            && (specialises || run.specialisation.is_empty());
+        if is_fit || run.halt().is_some() {
+            return None;
+        }
+        let mut supply = Supply::clone(&run.supply);
+        supply.fit = Some(fit);
+        if !specialises {
+            supply.frozen.extend(run.specialisation.keys());
+        }
+        // Its helpers now run to their end.
+        let fuel = FUEL.min(u64::from(QUAD) * fuel_like(run));
+        Some(match supply.given {
+            Some(_) => self.run(run.entry, supply, FUEL),
+            None => self.tamed(run.entry, supply, fuel, TAMINGS),
+        })
     }
 
     /// A compiler may freeze a specialisation constant at its default. This gives the run that

@@ -9,6 +9,7 @@ use crate::interpret::entry_name::EntryName;
 use crate::interpret::inputs::InputRange;
 use crate::interpret::interface::Slot;
 use crate::interpret::place::{Place, Space};
+use crate::interpret::seating::is_of_subgroup;
 use crate::interpret::value::Scalar;
 use crate::ir::spirv::BuiltIn;
 
@@ -72,18 +73,7 @@ pub fn is_derived(slot: Slot) -> bool {
                 | NumWorkgroups
                 | DeviceIndex
                 | HelperInvocation
-                | SubgroupSize
-                | SubgroupMaxSize
-                | SubgroupId
-                | NumSubgroups
-                | NumEnqueuedSubgroups
-                | SubgroupLocalInvocationId
-                | SubgroupEqMask
-                | SubgroupGeMask
-                | SubgroupGtMask
-                | SubgroupLeMask
-                | SubgroupLtMask
-        )
+        ) || is_of_subgroup(built_in)
     })
 }
 

@@ -25,6 +25,7 @@ pub enum Setting {
     QuadSlope,
     SecondPrimitive,
     SmallImages,
+    OnDevice,
 }
 
 /// Each value is as [`Setting::value`] gives it.
@@ -37,7 +38,7 @@ fn triple(text: &str) -> Option<[u32; 3]> {
 }
 
 impl Setting {
-    pub const ALL: [Self; 8] = [
+    pub const ALL: [Self; 9] = [
         Self::Workgroups,
         Self::FirstWorkgroup,
         Self::SubgroupSize,
@@ -46,6 +47,7 @@ impl Setting {
         Self::QuadSlope,
         Self::SecondPrimitive,
         Self::SmallImages,
+        Self::OnDevice,
     ];
 
     /// Its name, and the values that it takes.
@@ -59,6 +61,7 @@ impl Setting {
             Self::QuadSlope => ("quad slope", "level, gentle or steep"),
             Self::SecondPrimitive => ("second primitive", "true or false"),
             Self::SmallImages => ("small images", "true or false"),
+            Self::OnDevice => ("on device", "true or false"),
         }
     }
 
@@ -77,6 +80,7 @@ impl Setting {
                 .collect(),
             Self::SecondPrimitive => launch.mixes_primitives.to_string(),
             Self::SmallImages => launch.has_small_images.to_string(),
+            Self::OnDevice => launch.is_on_device.to_string(),
         }
     }
 
@@ -104,6 +108,7 @@ impl Setting {
             Self::QuadSlope => launch.slope = SLOPES.iter().find(|it| it.1 == text)?.0,
             Self::SecondPrimitive => launch.mixes_primitives = text.parse().ok()?,
             Self::SmallImages => launch.has_small_images = text.parse().ok()?,
+            Self::OnDevice => launch.is_on_device = text.parse().ok()?,
         }
         Some(launch)
     }
@@ -116,6 +121,7 @@ impl Setting {
             }
             Self::SecondPrimitive => !bytecode.has_workgroups(),
             Self::SmallImages => !bytecode.declared.contract.images.is_empty(),
+            Self::OnDevice => bytecode.differs_on_device(),
             Self::SubgroupSize => true,
         }
     }

@@ -1,7 +1,9 @@
 //! The interface to a device, with the test in the device's place.
 
+use super::bench::{DATA, Sent};
 use super::shaders::Source;
 use super::*;
+use crate::interpret::device::{Descriptor, Key, NotDispatchable, Resource, Results, Stage};
 
 fn words(bytes: &[u8]) -> Vec<u32> {
     bytes
@@ -16,31 +18,31 @@ fn words(bytes: &[u8]) -> Vec<u32> {
 fn a_device_is_judged_on_every_word_of_a_storage_buffer() {
     let body = "OpBranchConditional %is_first %a %b; %a = OpLabel; %x = OpLoad %uint %first
         %y = OpIAdd %uint %x 1u; OpStore %first %y; OpBranch %b; %b = OpLabel";
-    let entry_run = Source::compute(body).run_on(&Inputs::default());
-    let mut buffers = entry_run.dispatch().unwrap().buffers;
-    let Buffer {
-        set,
-        binding,
-        kind,
-        ref contents,
-        ..
-    } = buffers[0];
+    let sent = Source::compute(body).sent();
+    let binding = sent.rig.pipeline.bindings[&DATA];
     assert_eq!(
-        (set, binding, kind, contents.len()),
-        (0, 1, BufferKind::Storage, 1)
+        (binding.descriptor, binding.count),
+        (Descriptor::StorageBuffer, 1)
     );
-    let before = words(&contents[0]);
+    let mut bytes = sent.dispatch.contents[&DATA][0].bytes.clone();
+    let before = words(&bytes);
     assert_eq!(before.len(), 4);
 
-    let differs_at = |buffers: &[Buffer]| match entry_run.judge_device(buffers).unwrap() {
-        Verdict::Different(Difference::Value { element, .. }) => element,
-        verdict => verdict.to_string(),
+    let differs_at = |bytes: &[u8]| {
+        let contents = [(DATA, vec![Resource::buffer(bytes.to_vec())])].into();
+        match sent.verdict_on(Results {
+            contents,
+            ..Results::default()
+        }) {
+            Verdict::Different(Difference::Value { element, .. }) => element,
+            verdict => verdict.to_string(),
+        }
     };
-    assert_eq!(differs_at(&buffers), "set 0 binding 1 data[0][0] (byte 0)");
-    buffers[0].contents[0][..4].copy_from_slice(&before[0].wrapping_add(1).to_le_bytes());
-    assert_eq!(differs_at(&buffers), "same");
-    buffers[0].contents[0][13] ^= 1;
-    assert_eq!(differs_at(&buffers), "set 0 binding 1 data[0][3] (byte 12)");
+    assert_eq!(differs_at(&bytes), "set 0 binding 1 data[0][0] (byte 0)");
+    bytes[..4].copy_from_slice(&before[0].wrapping_add(1).to_le_bytes());
+    assert_eq!(differs_at(&bytes), "same");
+    bytes[13] ^= 1;
+    assert_eq!(differs_at(&bytes), "set 0 binding 1 data[0][3] (byte 12)");
 }
 
 #[test]
@@ -61,42 +63,30 @@ fn a_dispatch_holds_all_that_a_variant_may_read() {
         path: vec![1, 0],
         words: vec![77],
     }];
-    let entry_run = source.run_on(&Inputs { seed: 0, known });
-    let Dispatch {
-        buffers,
-        push_constants,
-        specialisation,
-        ..
-    } = entry_run.dispatch().unwrap();
+    let Sent { run, rig, dispatch } = source.sent_on(&Inputs { seed: 0, known }).unwrap();
+    let [unused, tail] = [0, 2].map(|binding| Key { set: 0, binding });
     assert_eq!(
-        (buffers[0].kind, buffers[0].used),
-        (BufferKind::Uniform, false)
+        rig.pipeline.bindings[&unused].descriptor,
+        Descriptor::UniformBuffer
     );
-    assert_eq!(words(&buffers[0].contents[1]), [0, 77]);
-    let length = (buffers[2].contents[0].len() - 16) / 8;
-    assert_eq!(
-        shaders::values(&entry_run),
-        vec![length.to_string(); 4].join(" ")
-    );
-    assert_eq!(push_constants.len(), 8);
-    assert_eq!(specialisation, [(9, vec![1, 0, 0, 0])]);
+    assert_eq!(words(&dispatch.contents[&unused][1].bytes), [0, 77]);
+    let length = (dispatch.contents[&tail][0].bytes.len() - 16) / 8;
+    assert_eq!(shaders::values(&run), vec![length.to_string(); 4].join(" "));
+    assert_eq!(dispatch.push_constants.len(), 8);
+    assert_eq!(rig.pipeline.specialisation, [(9, vec![1, 0, 0, 0])]);
 }
 
 #[test]
 fn a_shader_that_no_device_should_get_says_why() {
-    let reason = |source: Source| source.run_on(&Inputs::default()).dispatch().unwrap_err();
-    assert_eq!(
-        reason(Source::fragment("%uint", "")),
-        NotDispatchable::NotCompute
-    );
+    let reason = |source: Source| source.sent_on(&Inputs::default()).err().unwrap();
+    let mut geometry = Source::fragment("%uint", "");
+    geometry.head = geometry.head.replace("Fragment", "Geometry");
+    assert_eq!(reason(geometry), NotDispatchable::OtherStage);
+    let scene = "%S = OpTypeAccelerationStructureKHR; %P = OpTypePointer UniformConstant %S
+        %s = OpVariable %P UniformConstant";
     assert!(matches!(
-        reason(Source::compute("OpStore %first %id")),
-        NotDispatchable::Halts(_)
-    ));
-    let sampler = "%S = OpTypeSampler; %P = OpTypePointer UniformConstant %S; %s = OpVariable %P UniformConstant";
-    assert!(matches!(
-        reason(Source::compute("%x = OpLoad %S %s").with("", sampler)),
-        NotDispatchable::Resource(_)
+        reason(Source::compute("%x = OpLoad %S %s").with("", scene)),
+        NotDispatchable::Uses(_)
     ));
 }
 
@@ -107,26 +97,23 @@ fn a_device_gets_the_size_of_the_workgroup_and_is_named_in_a_difference() {
         "%Three = OpTypeArray %uint 3u; %P = OpTypePointer Workgroup %Three
         %shared = OpVariable %P Workgroup",
     );
-    let entry_run = source.run_on(&Inputs::default());
-    let mut dispatch = entry_run.dispatch().unwrap();
-    assert_eq!(dispatch.workgroup_size, [4, 1, 1]);
-    assert_eq!(dispatch.workgroup_bytes, 16 + 12);
-    dispatch.buffers[0].contents[0] = 9u32.to_le_bytes().repeat(4);
-    let verdict = entry_run
-        .judge_device(&dispatch.buffers)
-        .unwrap()
-        .to_string();
+    let sent = source.sent();
+    let (workgroup_size, workgroup_bytes) = ([4, 1, 1], 16 + 12);
+    assert_eq!(
+        sent.rig.pipeline.stage,
+        Stage::Compute {
+            workgroup_size,
+            workgroup_bytes
+        }
+    );
+    let verdict = sent.verdict_on(sent.filled(9)).to_string();
     assert!(verdict.ends_with("is 2 in the interpreter and 9 on the device"));
+    let outcome = sent.rig.outcome(sent.filled(9));
     assert!(
-        entry_run
-            .describe_device(&dispatch.buffers)
+        sent.rig
+            .describe(&sent.run, &sent.dispatch, &outcome)
             .ends_with("(byte 12) = 9\n")
     );
-}
-
-fn dispatch_of(source: &Source, seed: u64) -> Dispatch {
-    let known = Vec::new();
-    source.run_on(&Inputs { seed, known }).dispatch().unwrap()
 }
 
 #[test]
@@ -145,7 +132,15 @@ fn workgroup_memory_is_counted_with_its_padding() {
                 "%T = {ty}; %P = OpTypePointer Workgroup %T; %shared = OpVariable %P Workgroup"
             ),
         );
-        assert_eq!(dispatch_of(&source, 0).workgroup_bytes, 16 + bytes, "{ty}");
+        let (workgroup_size, workgroup_bytes) = ([4, 1, 1], 16 + bytes);
+        assert_eq!(
+            source.sent().rig.pipeline.stage,
+            Stage::Compute {
+                workgroup_size,
+                workgroup_bytes
+            },
+            "{ty}"
+        );
     }
 }
 
@@ -166,7 +161,7 @@ fn constants_that_share_an_id_are_specialised_only_to_one_value() {
             .unwrap()
             .parse()
             .unwrap();
-        (stored, run.dispatch().unwrap().specialisation)
+        (stored, source.sent_as(&run).rig.pipeline.specialisation)
     };
     assert_eq!(
         specialised("%uint 50", 0),
@@ -184,12 +179,8 @@ fn constants_that_share_an_id_are_specialised_only_to_one_value() {
 #[test]
 fn a_device_may_give_a_zero_either_sign_in_every_view() {
     let source = Source::with_float_view("%z = OpFMul %float -1f 0f; OpStore %my_float %z");
-    let run = source.run_on(&Inputs::default());
-    let mut buffers = run.dispatch().unwrap().buffers;
-    let mut verdict_on = |word: u32| {
-        buffers[0].contents[0] = word.to_le_bytes().repeat(4);
-        run.judge_device(&buffers).unwrap()
-    };
+    let sent = source.sent();
+    let verdict_on = |word| sent.verdict_on(sent.filled(word));
     assert_eq!(
         [verdict_on(0), verdict_on(1 << 31)],
         [Verdict::Same, Verdict::Same]
@@ -204,7 +195,7 @@ fn a_run_that_is_steered_by_the_subgroup_s_size_may_be_undefined_on_a_device() {
             "OpDecorate %size BuiltIn SubgroupSize",
             "%size = OpVariable %input Input",
         );
-        dispatch_of(&source, 0).may_be_undefined
+        source.sent().dispatch.may_be_undefined
     };
     assert!(!is_at_risk("OpStore %mine %n"));
     assert!(is_at_risk(
@@ -215,8 +206,8 @@ fn a_run_that_is_steered_by_the_subgroup_s_size_may_be_undefined_on_a_device() {
 
 #[test]
 fn a_device_is_not_the_same_where_nothing_was_compared() {
-    let run = Source::compute("OpStore %mine %any").run_on(&Inputs::default());
-    let verdict = run.judge_device(&run.dispatch().unwrap().buffers).unwrap();
+    let sent = Source::compute("OpStore %mine %any").sent();
+    let verdict = sent.verdict_on(sent.untouched());
     assert_eq!(
         verdict,
         Verdict::Inconclusive(Inconclusive::NothingToCompare)

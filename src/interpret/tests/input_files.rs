@@ -4,6 +4,7 @@ use super::inputs::of_inputs;
 use super::shaders::{Source, values};
 use super::*;
 use crate::engine::Corpus;
+use crate::interpret::device::{NotDispatchable, Rig};
 
 fn take(source: &Source, text: &str) -> (String, Vec<String>) {
     let (program, set) = (
@@ -40,7 +41,14 @@ fn what_a_run_was_given_reads_back_and_gives_the_same_run() {
             );
             for (drawn, again) in drawn.entry_runs().iter().zip(again.entry_runs()) {
                 assert_eq!(drawn.to_string(), again.to_string(), "{name}, seed {seed}");
-                assert_eq!(drawn.dispatch(), again.dispatch(), "{name}, seed {seed}");
+                let sent = |run| {
+                    let rig = Rig::new(shader.program(), run)?;
+                    Ok::<_, NotDispatchable>((rig.load(run)?, rig.pipeline))
+                };
+                // The usual images are far too large for a device.
+                if drawn.declared.contract.images.is_empty() || drawn.draw.launch.is_on_device {
+                    assert_eq!(sent(drawn), sent(again), "{name}, seed {seed}");
+                }
             }
         }
     }

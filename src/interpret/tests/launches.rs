@@ -2,6 +2,7 @@
 
 use super::shaders::{Source, values};
 use super::*;
+use crate::interpret::device::Work;
 use crate::interpret::launch::Launch;
 
 fn seeded(seed: u64) -> Inputs {
@@ -61,9 +62,17 @@ fn several_workgroups_run_where_the_shader_tells_them_apart() {
         ("NumWorkgroups", 2),
     ];
     for (built_in, expected) in cases {
-        let run = launched(&highest(built_in), |it| it.workgroups == [2, 1, 1]);
+        let source = highest(built_in);
+        let run = launched(&source, |it| it.workgroups == [2, 1, 1]);
         assert_eq!(values(&run), (0xFFFF_FF00u32 + expected).to_string());
-        assert_eq!(run.dispatch().unwrap().workgroups, [2, 1, 1]);
+        let work = source.sent_as(&run).dispatch.work;
+        assert!(matches!(
+            work,
+            Work::Workgroups {
+                count: [2, 1, 1],
+                ..
+            }
+        ));
     }
     assert_judged(
         &highest("GlobalInvocationId"),
@@ -78,7 +87,14 @@ fn a_workgroup_that_would_race_with_another_runs_alone_away_from_the_origin() {
     let global = store("GlobalInvocationId");
     let run = launched(&global, |it| it.first_workgroup != [0; 3]);
     assert_eq!(values(&run), "4 5 6 7");
-    assert_eq!(run.dispatch().unwrap().first_workgroup, [1, 2, 3]);
+    let work = global.sent_as(&run).dispatch.work;
+    assert!(matches!(
+        work,
+        Work::Workgroups {
+            first: [1, 2, 3],
+            ..
+        }
+    ));
     assert_judged(&global, &global, "same");
     assert_judged(
         &store("NumWorkgroups"),

@@ -1,5 +1,7 @@
 mod behaviour;
+mod bench;
 mod device;
+mod drawing;
 mod images;
 mod input_files;
 mod inputs;
@@ -16,7 +18,6 @@ mod subgroups;
 mod synchronisation;
 mod verdicts;
 
-use super::device::Buffer;
 use super::stop::{Halt, Stop, UndefinedBehaviour};
 use super::verdict::{Difference, Inconclusive};
 use super::*;

@@ -268,8 +268,8 @@ fn run_damaged(rounds: u64) {
                 let entry_run = machine::run_like(&Program::of_copy(&module), entry, first);
                 assert!(entry_run.to_string().contains("entry point"));
                 halted += usize::from(entry_run.halt().is_some());
-                if let Ok(dispatch) = entry_run.dispatch() {
-                    entry_run.judge_device(&dispatch.buffers).unwrap();
+                if let Ok(sent) = bench::Sent::new(&module, &entry_run) {
+                    sent.verdict_on(sent.untouched());
                 }
             }
         }

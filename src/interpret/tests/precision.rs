@@ -208,13 +208,8 @@ fn only_the_first_may_leave_a_function_s_domain() {
 
 #[test]
 fn a_device_is_judged_within_the_same_precision() {
-    let run = Source::with_float_view("%x = OpFDiv %float 1f 3f; OpStore %my_float %x")
-        .run_on(&Inputs::default());
-    let mut buffers = run.dispatch().unwrap().buffers;
-    let mut verdict_on = |value: f32| {
-        buffers[0].contents[0] = value.to_le_bytes().repeat(4);
-        run.judge_device(&buffers).unwrap()
-    };
+    let sent = Source::with_float_view("%x = OpFDiv %float 1f 3f; OpStore %my_float %x").sent();
+    let verdict_on = |value: f32| sent.verdict_on(sent.filled(value.to_bits()));
     assert_eq!(verdict_on(0.333_333_7), Verdict::Same);
     assert!(matches!(verdict_on(0.333_34), Verdict::Different(_)));
 }

@@ -261,9 +261,28 @@ fn a_divergent_return_from_a_call_promises_nothing() {
 }
 
 #[test]
+fn subgroups_excuse_no_device_that_forms_them_as_the_interpreter_does() {
+    let bench::Sent { run, rig, .. } = storing(&format!("%x = {SUM}")).sent();
+    let rig = rig.with_census();
+    let dispatch = rig.load(&run).unwrap();
+    let sent = bench::Sent { run, rig, dispatch };
+    let is_blamed = |census: [u32; 3]| {
+        let mut results = sent.untouched();
+        let record = results.contents.iter_mut().find(|it| *it.0 != bench::DATA);
+        record.unwrap().1[0].bytes = census.map(u32::to_le_bytes).concat();
+        matches!(sent.verdict_on(results), Verdict::Different(_))
+    };
+    assert!(is_blamed([8, 1, 0]));
+    for census in [[4, 1, 0], [12, 1, 0], [8, 2, 0], [8, 1, 3], [0; 3]] {
+        assert!(!is_blamed(census), "{census:?}");
+    }
+}
+
+#[test]
 fn a_device_may_form_other_subgroups() {
-    let run = launched(&storing(&format!("%x = {SUM}")), |it| it.subgroup_size == 4);
-    let verdict = run.judge_device(&run.dispatch().unwrap().buffers).unwrap();
+    let sent = storing(&format!("%x = {SUM}")).sent();
+    assert_eq!(sent.run.draw.launch.subgroup_size, 8);
+    let verdict = sent.verdict_on(sent.untouched());
     assert!(
         matches!(verdict, Verdict::Inconclusive(Inconclusive::Subgroups(_))),
         "{verdict}"

@@ -74,7 +74,7 @@ fn a_subgroup_barrier_orders_a_subgroup() {
     let source = exchange(false, "", "OpControlBarrier 3u 3u 264u");
     let run = launched(&source, |it| it.subgroup_size == 2);
     assert_eq!(values(&run), "1 0 3 2");
-    assert!(run.dispatch().unwrap().may_be_undefined);
+    assert!(source.sent_as(&run).dispatch.may_be_undefined);
     let mut across = source.clone();
     across.body = across.body.replace("%id 1u", "%id 2u");
     assert_judged(&across, &across, "same");

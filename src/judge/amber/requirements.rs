@@ -14,8 +14,9 @@ pub fn minor_version(module: &Module) -> u32 {
     versions.fold(1, u32::max)
 }
 
-pub fn write(out: &mut String, module: &Module) -> fmt::Result {
-    let (mut extensions, mut wanted) = (BTreeSet::new(), BTreeSet::<&str>::new());
+/// `wanted` are the features that its pipelines need besides.
+pub fn write(out: &mut String, module: &Module, mut wanted: BTreeSet<&str>) -> fmt::Result {
+    let mut extensions = BTreeSet::new();
     let mut left_out = Vec::new();
     for provider in Provider::all_of(module) {
         match provider {
@@ -67,7 +68,27 @@ fn features(capability: Capability) -> Option<(Provider, &'static [&'static str]
     const POINTERS: &str = "VariablePointerFeatures.variablePointersStorageBuffer";
     const MEMORY_MODEL: &str = "VulkanMemoryModelFeatures.vulkanMemoryModel";
     Some(match capability {
-        Matrix | Shader => (CORE, &[]),
+        Matrix
+        | Shader
+        | ImageQuery
+        | DerivativeControl
+        | Sampled1D
+        | Image1D
+        | SampledBuffer
+        | ImageBuffer
+        | StorageImageExtendedFormats => (CORE, &[]),
+        ClipDistance => (CORE, &["shaderClipDistance"]),
+        CullDistance => (CORE, &["shaderCullDistance"]),
+        Geometry => (CORE, &["geometryShader"]),
+        SampleRateShading | InterpolationFunction => (CORE, &["sampleRateShading"]),
+        ImageGatherExtended => (CORE, &["shaderImageGatherExtended"]),
+        MinLod => (CORE, &["shaderResourceMinLod"]),
+        SparseResidency => (CORE, &["shaderResourceResidency"]),
+        StorageImageReadWithoutFormat => (CORE, &["shaderStorageImageReadWithoutFormat"]),
+        StorageImageWriteWithoutFormat => (CORE, &["shaderStorageImageWriteWithoutFormat"]),
+        SampledImageArrayDynamicIndexing => (CORE, &["shaderSampledImageArrayDynamicIndexing"]),
+        StorageImageArrayDynamicIndexing => (CORE, &["shaderStorageImageArrayDynamicIndexing"]),
+        StorageInputOutput16 => (CORE, &["Storage16BitFeatures.storageInputOutput16"]),
         Float64 => (CORE, &["shaderFloat64"]),
         Int64 => (CORE, &["shaderInt64"]),
         Int16 => (CORE, &["shaderInt16"]),

@@ -1,4 +1,4 @@
-use super::hexadecimal;
+use super::data::hexadecimal;
 use crate::judge::{Agreement, Inputs, Run};
 use crate::module::Shader;
 use crate::module::validate::{assemble, disassemble};
@@ -137,4 +137,61 @@ fn a_script_names_the_version_extensions_and_features_that_it_needs() {
          INSTANCE_EXTENSION VK_KHR_get_physical_device_properties2\n\
          DEVICE_EXTENSION VK_GOOGLE_user_type\nDEVICE_FEATURE Float16Int8Features.shaderInt8\n"
     );
+}
+
+/// Passes an input on to the first component of an output, and gives the third the value 2.
+fn graphics(stage: &str) -> Shader {
+    let (mode, flat) = match stage {
+        "Fragment" => (
+            "OpExecutionMode %main OriginUpperLeft",
+            "OpDecorate %in Flat",
+        ),
+        _ => ("", ""),
+    };
+    let text = format!(
+        r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint {stage} %main "main" %in %out {mode}
+        OpDecorate %in Location 3 OpDecorate %out Location 1 {flat}
+        %void = OpTypeVoid %fn = OpTypeFunction %void %float = OpTypeFloat 32
+        %vec4 = OpTypeVector %float 4 %In = OpTypePointer Input %float %Out = OpTypePointer Output %vec4
+        %in = OpVariable %In Input %out = OpVariable %Out Output
+        %undefined = OpUndef %float %two = OpConstant %float 2
+        %main = OpFunction %void None %fn %entry = OpLabel %x = OpLoad %float %in
+        %value = OpCompositeConstruct %vec4 %x %undefined %two %undefined OpStore %out %value
+        OpReturn OpFunctionEnd"#
+    );
+    Shader::from_words(&assemble(&text, (1, 0)).unwrap()).unwrap()
+}
+
+fn drawn(stage: &str, more: &str) -> String {
+    let file = format!("location 3 component 0 = 0.5\n{more}");
+    let (shader, inputs) = (
+        graphics(stage),
+        Inputs::from_bytes(file.as_bytes()).unwrap(),
+    );
+    let run = Run::with_inputs(&shader, &inputs, Agreement::Refinement);
+    run.to_amber(&shader).unwrap()
+}
+
+#[test]
+fn a_fragment_is_expected_from_the_start_of_its_pixel() {
+    let script = drawn("Fragment", "FragCoord[0] = 1.5\nFragCoord[1] = 2.5");
+    let tail = "RUN run0 DRAW_ARRAY AS TRIANGLE_LIST START_IDX 0 COUNT 3\n\n\
+                EXPECT run0_colour1 IDX 144 GE 0.5 -1.0e39 2.0\n\
+                EXPECT run0_colour1 IDX 144 LE 0.5 1.0e39 2.0\n";
+    assert!(script.ends_with(tail), "{script}");
+    assert!(
+        script.contains("FRAMEBUFFER_SIZE 4 4\n") && script.contains("SHADER vertex run0_other")
+    );
+}
+
+#[test]
+fn a_vertex_is_expected_in_the_buffer_that_records_it() {
+    let script = drawn("Vertex", "");
+    let [half, two] = [0.5, 2.0].map(f32::to_bits);
+    let buffer = "EXPECT run0_set0_binding0_0";
+    let tail = format!("{buffer} IDX 0 EQ {half}\n{buffer} IDX 8 EQ {two}\n");
+    assert!(script.ends_with(&tail), "{script}");
+    assert!(script.contains("LOCATION 3 FORMAT R32G32B32A32_SFLOAT OFFSET 0 STRIDE 16\n"));
+    assert!(script.contains("DEVICE_FEATURE vertexPipelineStoresAndAtomics\n"));
 }

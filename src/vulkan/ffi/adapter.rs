@@ -1,6 +1,7 @@
-//! Finds a physical device, and asks what it can do.
+//! Finds the physical devices, and asks what they can do.
 
 use std::ffi::CStr;
+use std::rc::Rc;
 
 use ash::vk;
 
@@ -44,50 +45,64 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
-        // SAFETY: every device borrows the adapter that owns this, so none is left.
+        // SAFETY: every device borrows an adapter that shares this, so none is left.
         unsafe { self.calls.destroy_instance(None) }
     }
 }
 
 pub struct Adapter {
-    pub(super) instance: Instance,
+    pub(super) instance: Rc<Instance>,
     pub(super) handle: vk::PhysicalDevice,
     pub(super) queue_family: u32,
     pub(super) memory: vk::PhysicalDeviceMemoryProperties,
     extensions: Vec<vk::ExtensionProperties>,
     pub name: String,
+    /// Empty before Vulkan 1.2.
+    pub driver: String,
+    /// Whether its queue takes graphics too.
+    pub draws: bool,
     /// Of Vulkan 1: at least 1, and at most what the instance asked for.
     pub minor_version: u32,
     pub limits: vk::PhysicalDeviceLimits,
-    /// Those of compute shaders.
-    pub subgroup_operations: vk::SubgroupFeatureFlags,
+    subgroups: vk::PhysicalDeviceSubgroupProperties<'static>,
     /// All false before Vulkan 1.2.
     pub float_controls: vk::PhysicalDeviceFloatControlsProperties<'static>,
 }
 
 impl Adapter {
-    /// The first device that computes and has Vulkan 1.1, or why there is none.
-    pub fn first() -> Result<Self, String> {
-        let instance = Instance::new()?;
-        let calls = &instance.calls;
+    /// The devices that compute and have Vulkan 1.1, in the loader's order, or why there is none.
+    pub fn all() -> Result<Vec<Self>, String> {
+        let instance = Rc::new(Instance::new()?);
         // SAFETY: the instance is alive.
-        let handles = unsafe { calls.enumerate_physical_devices() };
+        let handles = unsafe { instance.calls.enumerate_physical_devices() };
         let handles = handles.map_err(|it| failed("vkEnumeratePhysicalDevices")(it).to_string())?;
-        let suitable = handles.into_iter().find_map(|handle| {
-            // SAFETY: the handle is of this instance.
-            let (properties, families) = unsafe {
-                (
-                    calls.get_physical_device_properties(handle),
-                    calls.get_physical_device_queue_family_properties(handle),
-                )
-            };
-            let family = families
+        match Vec::from_iter(
+            handles
+                .into_iter()
+                .filter_map(|it| Self::new(&instance, it)),
+        ) {
+            all if all.is_empty() => Err("none has Vulkan 1.1 and a compute queue".into()),
+            all => Ok(all),
+        }
+    }
+
+    fn new(instance: &Rc<Instance>, handle: vk::PhysicalDevice) -> Option<Self> {
+        let calls = &instance.calls;
+        // SAFETY: the handle is of this instance.
+        let (properties, families) = unsafe {
+            (
+                calls.get_physical_device_properties(handle),
+                calls.get_physical_device_queue_family_properties(handle),
+            )
+        };
+        let family_with = |flags| {
+            families
                 .iter()
-                .position(|it| it.queue_flags.contains(vk::QueueFlags::COMPUTE))?;
-            (properties.api_version >= vk::API_VERSION_1_1).then_some((handle, properties, family))
-        });
-        let (handle, properties, family) =
-            suitable.ok_or("none has Vulkan 1.1 and a compute queue")?;
+                .position(|it| it.queue_flags.contains(flags))
+        };
+        let drawing = family_with(vk::QueueFlags::COMPUTE | vk::QueueFlags::GRAPHICS);
+        let family = drawing.or(family_with(vk::QueueFlags::COMPUTE));
+        let family = family.filter(|_| properties.api_version >= vk::API_VERSION_1_1)?;
 
         let minor_version = vk::api_version_minor(properties.api_version).min(3);
         let mut subgroup = vk::PhysicalDeviceSubgroupProperties::default();
@@ -110,8 +125,15 @@ impl Adapter {
             driver.driver_info_as_c_str(),
         ];
         let names = names.into_iter().flatten().filter(|it| !it.is_empty());
-        Ok(Self {
-            instance,
+        let driver_name = match driver.driver_id {
+            // Its makers call it so, though it calls itself llvmpipe.
+            vk::DriverId::MESA_LLVMPIPE => c"lavapipe",
+            _ => driver.driver_name_as_c_str().unwrap_or_default(),
+        };
+        Some(Self {
+            instance: instance.clone(),
+            driver: driver_name.to_string_lossy().into(),
+            draws: drawing.is_some(),
             handle,
             queue_family: family as u32,
             memory,
@@ -119,12 +141,66 @@ impl Adapter {
             name: Vec::from_iter(names.map(CStr::to_string_lossy)).join(", "),
             minor_version,
             limits: properties.limits,
-            subgroup_operations: subgroup.supported_operations,
+            subgroups: vk::PhysicalDeviceSubgroupProperties {
+                p_next: std::ptr::null_mut(),
+                ..subgroup
+            },
             float_controls: vk::PhysicalDeviceFloatControlsProperties {
                 p_next: std::ptr::null_mut(),
                 ..float_controls
             },
         })
+    }
+
+    pub fn subgroup_size(&self) -> u32 {
+        self.subgroups.subgroup_size
+    }
+
+    pub fn has_subgroups_in(
+        &self,
+        stage: vk::ShaderStageFlags,
+        operations: vk::SubgroupFeatureFlags,
+    ) -> bool {
+        let it = &self.subgroups;
+        let lacks_quads =
+            stage == vk::ShaderStageFlags::VERTEX && it.quad_operations_in_all_stages == vk::FALSE;
+        it.supported_stages.contains(stage)
+            && it.supported_operations.contains(operations)
+            && !(lacks_quads && operations.contains(vk::SubgroupFeatureFlags::QUAD))
+    }
+
+    pub fn format_features(&self, format: vk::Format) -> vk::FormatProperties {
+        // SAFETY: the handle is of this instance, and every format here is of Vulkan 1.0.
+        unsafe {
+            self.instance
+                .calls
+                .get_physical_device_format_properties(self.handle, format)
+        }
+    }
+
+    /// None if it cannot make such an image in any size.
+    pub fn image_limits(&self, info: &vk::ImageCreateInfo) -> Option<vk::ImageFormatProperties> {
+        let vk::ImageCreateInfo {
+            format,
+            image_type,
+            tiling,
+            usage,
+            flags,
+            ..
+        } = *info;
+        let calls = &self.instance.calls;
+        // SAFETY: the handle is of this instance, and there is some usage.
+        unsafe {
+            calls.get_physical_device_image_format_properties(
+                self.handle,
+                format,
+                image_type,
+                tiling,
+                usage,
+                flags,
+            )
+        }
+        .ok()
     }
 
     pub fn has_extension(&self, name: &CStr) -> bool {

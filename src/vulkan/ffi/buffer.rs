@@ -1,4 +1,4 @@
-//! A buffer that both the host and a shader can reach.
+//! A buffer that both the host and the device can reach.
 
 use std::{ptr, slice};
 
@@ -11,65 +11,80 @@ pub struct Buffer<'d> {
     buffer: Owned<'d, vk::Buffer>,
     /// Freeing it unmaps it.
     _memory: Owned<'d, vk::DeviceMemory>,
-    mapped: *const u8,
+    mapped: *mut u8,
     length: usize,
 }
 
+impl Device<'_> {
+    /// A driver that only pretends to have a GPU has none.
+    pub fn has_memory(&self) -> bool {
+        Buffer::new(self, 4, vk::BufferUsageFlags::STORAGE_BUFFER).is_ok()
+    }
+}
+
 impl<'d> Buffer<'d> {
-    pub fn new(device: &'d Device<'_>, bytes: &[u8]) -> Result<Self, CallError> {
+    /// It starts with zeros. `SHADER_DEVICE_ADDRESS` needs its feature.
+    pub fn new(
+        device: &'d Device<'_>,
+        length: usize,
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Self, CallError> {
         let calls = &device.calls;
-        let usage = vk::BufferUsageFlags::STORAGE_BUFFER | vk::BufferUsageFlags::UNIFORM_BUFFER;
         let info = vk::BufferCreateInfo::default()
-            .size(bytes.len().max(1) as u64)
+            .size(length.max(1) as u64)
             .usage(usage);
         // SAFETY: `info` is complete, and its size is not 0.
         let buffer = unsafe { calls.create_buffer(&info, None) };
         let buffer = device.own("vkCreateBuffer", buffer, ash::Device::destroy_buffer)?;
         // SAFETY: the buffer is of this device.
         let required = unsafe { calls.get_buffer_memory_requirements(buffer.handle) };
-
-        let wanted = vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
-        let mut types = (0..).zip(device.adapter.memory.memory_types_as_slice());
-        let suitable = types.find(|(index, it)| {
-            required.memory_type_bits >> index & 1 == 1 && it.property_flags.contains(wanted)
-        });
-        let memory = suitable
-            .ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
-            .and_then(|(index, _)| {
-                let info = vk::MemoryAllocateInfo::default()
-                    .allocation_size(required.size)
-                    .memory_type_index(index);
-                // SAFETY: the type is one of the device's.
-                unsafe { calls.allocate_memory(&info, None) }
-            });
-        let memory = device.own("vkAllocateMemory", memory, ash::Device::free_memory)?;
-        // SAFETY: the memory is fresh, visible to the host, and at least as long as `bytes`.
+        let visible =
+            vk::MemoryPropertyFlags::HOST_VISIBLE | vk::MemoryPropertyFlags::HOST_COHERENT;
+        let flags = match usage.contains(vk::BufferUsageFlags::SHADER_DEVICE_ADDRESS) {
+            true => vk::MemoryAllocateFlags::DEVICE_ADDRESS,
+            false => vk::MemoryAllocateFlags::empty(),
+        };
+        let memory = device.allocate(required, visible, flags)?;
+        // SAFETY: the memory is fresh, visible to the host, and at least `length` long.
         let mapped = unsafe {
             calls
                 .bind_buffer_memory(buffer.handle, memory.handle, 0)
                 .map_err(failed("vkBindBufferMemory"))?;
             let mapped = calls.map_memory(memory.handle, 0, vk::WHOLE_SIZE, Default::default());
-            let mapped = mapped.map_err(failed("vkMapMemory"))?.cast();
-            ptr::copy_nonoverlapping(bytes.as_ptr(), mapped, bytes.len());
+            let mapped: *mut u8 = mapped.map_err(failed("vkMapMemory"))?.cast();
+            ptr::write_bytes(mapped, 0, length);
             mapped
         };
         Ok(Self {
             buffer,
             _memory: memory,
             mapped,
-            length: bytes.len(),
+            length,
         })
     }
 
-    pub fn descriptor(&self) -> vk::DescriptorBufferInfo {
-        vk::DescriptorBufferInfo::default()
-            .buffer(self.buffer.handle)
-            .range(vk::WHOLE_SIZE)
+    pub fn holding(
+        device: &'d Device<'_>,
+        bytes: &[u8],
+        usage: vk::BufferUsageFlags,
+    ) -> Result<Self, CallError> {
+        let mut buffer = Self::new(device, bytes.len(), usage)?;
+        buffer.bytes_mut().copy_from_slice(bytes);
+        Ok(buffer)
     }
 
-    pub fn read(&self) -> Vec<u8> {
+    pub fn handle(&self) -> vk::Buffer {
+        self.buffer.handle
+    }
+
+    pub fn bytes(&self) -> &[u8] {
         // SAFETY: these bytes were initialised and are still mapped, and `submit` leaves no work
         // pending that could write them.
-        unsafe { slice::from_raw_parts(self.mapped, self.length) }.to_vec()
+        unsafe { slice::from_raw_parts(self.mapped, self.length) }
+    }
+
+    pub fn bytes_mut(&mut self) -> &mut [u8] {
+        // SAFETY: as in `bytes`, and nothing else borrows them.
+        unsafe { slice::from_raw_parts_mut(self.mapped, self.length) }
     }
 }

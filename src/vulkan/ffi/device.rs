@@ -17,6 +17,10 @@ pub struct Device<'a> {
 /// A function of `ash` that destroys a handle.
 type Destroy<H> = unsafe fn(&ash::Device, H, Option<&vk::AllocationCallbacks<'_>>);
 
+pub(super) fn handles<H: Copy>(owned: &[Owned<'_, H>]) -> Vec<H> {
+    owned.iter().map(|it| it.handle).collect()
+}
+
 /// A handle that is destroyed when it is dropped.
 pub(super) struct Owned<'d, H: Copy> {
     device: &'d ash::Device,
@@ -89,7 +93,66 @@ impl<'a> Device<'a> {
         })
     }
 
-    /// Runs the compute work that `record` records, until the host can read what it wrote. The
+    /// Memory of the first type that suits, and has these properties.
+    pub(super) fn allocate(
+        &self,
+        required: vk::MemoryRequirements,
+        properties: vk::MemoryPropertyFlags,
+        flags: vk::MemoryAllocateFlags,
+    ) -> Result<Owned<'_, vk::DeviceMemory>, CallError> {
+        let mut types = (0..).zip(self.adapter.memory.memory_types_as_slice());
+        let suitable = types.find(|(index, it)| {
+            required.memory_type_bits >> index & 1 == 1 && it.property_flags.contains(properties)
+        });
+        let memory = suitable
+            .ok_or(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY)
+            .and_then(|(index, _)| {
+                let mut flags = vk::MemoryAllocateFlagsInfo::default().flags(flags);
+                let info = vk::MemoryAllocateInfo::default()
+                    .allocation_size(required.size)
+                    .memory_type_index(index)
+                    .push_next(&mut flags);
+                // SAFETY: the type is one of the device's, and a flag is only set if its feature is on.
+                unsafe { self.calls.allocate_memory(&info, None) }
+            });
+        self.own("vkAllocateMemory", memory, ash::Device::free_memory)
+    }
+
+    /// Makes all later commands, and the host, wait for the earlier ones and see what they wrote.
+    /// The images come out in the general layout, with no contents.
+    ///
+    /// # Safety
+    ///
+    /// `commands` is recording, and outside a render pass.
+    pub(super) unsafe fn barrier(
+        &self,
+        commands: vk::CommandBuffer,
+        images: &[vk::ImageMemoryBarrier],
+    ) {
+        let all = vk::PipelineStageFlags::ALL_COMMANDS;
+        let memory = [vk::MemoryBarrier::default()
+            .src_access_mask(vk::AccessFlags::MEMORY_WRITE)
+            .dst_access_mask(
+                vk::AccessFlags::MEMORY_READ
+                    | vk::AccessFlags::MEMORY_WRITE
+                    | vk::AccessFlags::HOST_READ,
+            )];
+        let later = all | vk::PipelineStageFlags::HOST;
+        // SAFETY: as the caller promises.
+        unsafe {
+            self.calls.cmd_pipeline_barrier(
+                commands,
+                all,
+                later,
+                Default::default(),
+                &memory,
+                &[],
+                images,
+            )
+        }
+    }
+
+    /// Runs the work that `record` records, until the host can read what it wrote. The
     /// wait has no limit, as the parent process keeps the time.
     pub(super) fn submit(&self, record: impl FnOnce(vk::CommandBuffer)) -> Result<(), CallError> {
         let (calls, family) = (&self.calls, self.adapter.queue_family);
@@ -104,13 +167,6 @@ impl<'a> Device<'a> {
         let info = vk::CommandBufferAllocateInfo::default()
             .command_pool(pool.handle)
             .command_buffer_count(1);
-        let to_host = vk::MemoryBarrier::default()
-            .src_access_mask(vk::AccessFlags::SHADER_WRITE)
-            .dst_access_mask(vk::AccessFlags::HOST_READ);
-        let (from, to) = (
-            vk::PipelineStageFlags::COMPUTE_SHADER,
-            vk::PipelineStageFlags::HOST,
-        );
         // SAFETY: the one command buffer is begun, recorded, ended and submitted in that order by
         // this thread alone, and its pool lives until the queue is idle.
         unsafe {
@@ -122,15 +178,7 @@ impl<'a> Device<'a> {
                     .begin_command_buffer(commands, &Default::default())
                     .map_err(failed("vkBeginCommandBuffer"))?;
                 record(commands);
-                calls.cmd_pipeline_barrier(
-                    commands,
-                    from,
-                    to,
-                    Default::default(),
-                    &[to_host],
-                    &[],
-                    &[],
-                );
+                self.barrier(commands, &[]);
                 calls
                     .end_command_buffer(commands)
                     .map_err(failed("vkEndCommandBuffer"))?;

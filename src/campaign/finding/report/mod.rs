@@ -182,9 +182,6 @@ impl Finding {
     fn reproduction(&self, evidence: &Evidence) -> Vec<Part> {
         let how = match self.commands(evidence) {
             commands if !commands.is_empty() => Part::Listing(Language::Shell, commands.join("\n")),
-            _ if self.record.fault.device.is_some() => {
-                Text::plain("Make a pipeline of the module, and run it on those inputs.").into()
-            }
             _ => Text::plain("Give the module to the consumer.").into(),
         };
         let tools = Text::plain("Versions: ").codes(&self.record.tools);

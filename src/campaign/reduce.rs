@@ -6,16 +6,19 @@ use super::finding::Finding;
 use super::finding::record::Repeatability;
 use crate::consumer::description::StoredConsumer;
 use crate::consumer::subject::{Response, Subject};
-use crate::consumer::trial::{Sets, Specimen};
+use crate::consumer::trial::{Sets, Specimen, stand_in};
 use crate::consumer::{Conditions, Consumer, Error};
+use crate::interpret::ROUND;
 use crate::judge::cause::{Scene, Trigger};
-use crate::judge::reduce::{Answer, Meaning, Reducer, Test, instruction_count};
-use crate::judge::{Case, Fault, FaultClass, Inputs};
+use crate::judge::reduce::{Answer, Meaning, Reducer, Test, instruction_count, sets_for};
+use crate::judge::{Case, Fault, FaultClass, Inputs, Symptom};
 use crate::module::{Sequence, Shader};
 use crate::system::wording::{counted, one_line};
 
 /// Each candidate that is still slow takes a whole limit.
 const SLOW_RUNS: usize = 40;
+/// A wrong result is looked for on as many sets of inputs as the command `compare` tries.
+const FIRST_ROUNDS: u64 = 4;
 /// What a campaign spends on one finding at most.
 const CAMPAIGN_RUNS: usize = 2500;
 
@@ -55,7 +58,8 @@ pub struct Reduced {
     pub module: Vec<u32>,
     /// What the consumer does wrong with this one.
     pub fault: Fault,
-    /// Whether the reduction ran to its end. Reducing the result then changes nothing.
+    /// Whether the reduction ran to its end. Reducing the result, on its fault's inputs, then
+    /// changes nothing.
     pub is_minimal: bool,
     /// How often the consumer was run.
     pub runs: usize,
@@ -102,11 +106,11 @@ struct Search<'a> {
     error: Option<Error>,
 }
 
-fn reducer<'a>(subject: Subject<'a>, case: &Case, meaning: Meaning, runs: usize) -> Reducer<'a> {
+fn reducer<'a>(subject: Subject<'a>, case: &Case, fault: &Fault, runs: usize) -> Reducer<'a> {
     Reducer {
         validator: &subject.conditions.validator,
         environment: case.original.environment(),
-        meaning,
+        meaning: Meaning::of(fault),
         max_tests: runs,
         cancel: &subject.conditions.cancel,
     }
@@ -150,7 +154,7 @@ impl Search<'_> {
         let specimen = candidate(self.like, module, sets);
         let fault = self.subject.shows(specimen, self.wanted)?;
         self.best.runs += 1;
-        let Some(fault) = fault else {
+        let Some(fault) = fault.filter(|it| self.best.fault.symptom.may_become(it.symptom)) else {
             return Ok(Answer::Passes);
         };
         (self.best.module, self.best.fault) = (module.to_vec(), fault);
@@ -166,11 +170,15 @@ impl Test for Search<'_> {
             Answer::Stop
         })
     }
+
+    fn is_endless(&self) -> bool {
+        self.best.fault.symptom == Symptom::Endless
+    }
 }
 
 impl Reduce {
     /// Finds how the consumer fails on a valid shader, and reduces that. `improved` hears of the
-    /// shader itself, and of each smaller module that fails; an error of its own ends the work.
+    /// shader itself, and of each better module or set of inputs; an error of its own ends the work.
     pub fn run(
         &self,
         shader: &Shader,
@@ -197,7 +205,15 @@ impl Reduce {
             return Err(Error::Validator(error));
         }
         let nothing = |why| Error::Usage(format!("there is no failure to reduce: {why}"));
-        let fault = match subject.try_on(first)? {
+        let (mut response, mut rounds) = (subject.try_on(first)?, 1);
+        while matches!(&response, Response::Accepted(it) if it.is_compared)
+            && self.inputs.is_none()
+            && rounds < FIRST_ROUNDS
+        {
+            let sets = Sets::Drawn(rounds * ROUND);
+            (response, rounds) = (subject.try_on(Specimen { sets, ..first })?, rounds + 1);
+        }
+        let fault = match response {
             Response::Failed(fault) => fault,
             Response::Unsupported(why) => return Err(nothing(one_line(why))),
             Response::Accepted(checks) => {
@@ -205,12 +221,12 @@ impl Reduce {
                 return Err(nothing(doubt.unwrap_or("the module passes".into())));
             }
         };
-        // What the facts said lives on in the inputs that showed it.
-        let kept = fault.inputs.clone().filter(|_| !shader.facts().is_empty());
-        let meaning = Meaning::of(&fault, kept.or(self.inputs.clone()));
         let allowance = fault.class.is_slow().then_some(SLOW_RUNS);
         let runs = self.max_runs.or(allowance).unwrap_or(usize::MAX);
-        let best = Reduced::starting_from(first.module, fault.clone());
+        let best = Reduced {
+            runs: rounds as usize,
+            ..Reduced::starting_from(first.module, fault.clone())
+        };
         improved(&best)?;
         let search = Search {
             subject,
@@ -224,7 +240,7 @@ impl Reduce {
             improved: &mut improved,
             error: None,
         };
-        search.run(&reducer(subject, case, meaning, runs))
+        search.run(&reducer(subject, case, &fault, runs))
     }
 }
 
@@ -250,25 +266,45 @@ pub fn reduce(
     max_runs: Option<usize>,
     shunned: &[Trigger],
 ) -> Result<Option<Reduced>, Error> {
-    let (wanted, case) = (&finding.record.fault, &finding.case.without_facts());
+    reduce_saving(finding, subject, max_runs, shunned, &mut |_| Ok(()))
+}
+
+/// The same, and `save` hears of the finding with each improvement.
+pub fn reduce_saving(
+    finding: &mut Finding,
+    subject: Subject,
+    max_runs: Option<usize>,
+    shunned: &[Trigger],
+    save: &mut dyn FnMut(&Finding) -> Result<(), Error>,
+) -> Result<Option<Reduced>, Error> {
+    let found = &finding.clone();
+    let (wanted, case) = (&found.record.fault, &found.case.without_facts());
     let allowance = match wanted.class.is_slow() {
         true => SLOW_RUNS,
         false => CAMPAIGN_RUNS,
     };
-    let meaning = Meaning::of(wanted, wanted.inputs.clone());
-    let reducer = reducer(subject, case, meaning, max_runs.unwrap_or(allowance));
+    let reducer = reducer(subject, case, wanted, max_runs.unwrap_or(allowance));
     let like = Specimen {
         case,
-        ..finding.specimen()
+        ..found.specimen()
     };
+    // A reduced module has inputs of its own.
+    let own = found.record.reduced_fault.as_ref().unwrap_or(wanted);
+    let starts = found.reduced.iter().map(|it| (it, own));
     let mut start = None;
-    for module in finding.reduced.iter().chain([&finding.variant]) {
+    for (module, shown) in starts.chain([(&found.variant, wanted)]) {
         if start.is_none()
             && subject
                 .objection_to(candidate(like, module, &[]))?
                 .is_none()
-            && let Some(sets) = reducer.sets_for(module, None)
         {
+            let sets = match reducer.meaning {
+                Meaning::Any => Vec::new(),
+                Meaning::Defined => sets_for(&stand_in(&case.original, module)?, shown),
+            };
+            if sets.is_empty() && reducer.meaning == Meaning::Defined {
+                continue;
+            }
             let fault = subject.shows(candidate(like, module, &sets), wanted)?;
             start = fault.map(|it| Reduced::starting_from(module, it));
         }
@@ -282,14 +318,25 @@ pub fn reduce(
         wanted,
         shunned,
         best,
-        improved: &mut |_| Ok(()),
+        improved: &mut |best| {
+            enter(finding, best);
+            save(finding)
+        },
         error: None,
     };
     let reduced = search.run(&reducer)?;
+    enter(finding, &reduced);
+    Ok(Some(reduced))
+}
+
+fn enter(finding: &mut Finding, reduced: &Reduced) {
     if reduced.module != finding.variant {
         let is_wrong = reduced.fault.class == FaultClass::WrongResult;
         finding.record.reduced_fault = is_wrong.then(|| reduced.fault.clone());
+        if finding.reduced.as_ref() != Some(&reduced.module) {
+            // It is an id of the earlier module.
+            finding.record.culprit = None;
+        }
         finding.reduced = Some(reduced.module.clone());
     }
-    Ok(Some(reduced))
 }

@@ -8,7 +8,7 @@ use super::blame::blame;
 use super::finding::Finding;
 use super::ledger::{Folder, Predecessor};
 use super::recheck::Recheck;
-use super::reduce::{Reduced, obstacle, reduce};
+use super::reduce::{Reduced, obstacle, reduce_saving};
 use crate::consumer::error::{Error, InFile};
 use crate::consumer::subject::Subject;
 use crate::system::jobs::{self, locked};
@@ -23,7 +23,7 @@ impl Recheck<'_> {
     /// Reduces a finding, or each one in or below a folder, with the programs that [`Self::run`]
     /// would run. `max_runs` is for each; by default it is a campaign's allowance.
     ///
-    /// A finding that gets smaller is written anew. Its earlier files move to `earlier/` within it.
+    /// A finding is written anew with each improvement. Its earlier files move to `earlier/` within it.
     pub fn reduce(&self, folder: &Path, max_runs: Option<usize>) -> Result<Reductions, Error> {
         let folders = Finding::list(folder)?;
         if folders.is_empty() {
@@ -31,19 +31,26 @@ impl Recheck<'_> {
         }
         let writing = Mutex::new(());
         let reduce = |folder: &Path, mut finding: Finding, subject: Subject| {
-            let before = finding.reduced.clone();
+            let state = |it: &Finding| {
+                let inputs = it.record.reduced_fault.as_ref().map(|it| it.inputs.clone());
+                (it.reduced.clone(), inputs)
+            };
+            let (before, mut predecessor) = (state(&finding), Predecessor::Keep);
+            let path = folder.canonicalize().in_file(folder)?;
+            let mut save = |finding: &Finding| {
+                let _writing = locked(&writing);
+                let campaign = Folder::open(path.parent().unwrap_or(&path))?;
+                let predecessor = std::mem::replace(&mut predecessor, Predecessor::Delete);
+                campaign.replace(finding, &path, predecessor)
+            };
             let gone = || Error::Usage("its module does not fail as it did".into());
-            let reduced = reduce(&mut finding, subject, max_runs, &[])?.ok_or_else(gone)?;
-            if finding.reduced != before {
-                // What was reduced before a Ctrl-C is still to be saved.
+            let reduced = reduce_saving(&mut finding, subject, max_runs, &[], &mut save)?;
+            let reduced = reduced.ok_or_else(gone)?;
+            if state(&finding) != before {
                 match blame(&mut finding, subject) {
-                    Ok(()) | Err(Error::Cancelled) => {}
+                    Ok(()) | Err(Error::Cancelled) => save(&finding)?,
                     Err(error) => return Err(error),
                 }
-                let _writing = locked(&writing);
-                let path = folder.canonicalize().in_file(folder)?;
-                let campaign = Folder::open(path.parent().unwrap_or(&path))?;
-                campaign.replace(&finding, &path, Predecessor::Keep)?;
             }
             Ok(reduced)
         };

@@ -28,8 +28,10 @@ mod failure;
 mod perturb;
 mod progress;
 mod synonyms;
+mod tested_plan;
 #[cfg(test)]
 mod tests;
 mod thinning;
 
 pub use failure::{Failure, enforce};
+pub use tested_plan::TestedPlan;

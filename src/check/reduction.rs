@@ -1,48 +1,31 @@
 //! For any deterministic test, a reduction offers only modules that are valid, new and, if meaning
-//! matters, defined. It gives the same each time, and reducing its result changes nothing.
+//! matters, defined. It gives the same each time, and reducing its result changes neither the
+//! module nor its inputs.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Arbitrary;
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
-use super::case::{Case, describe};
-use crate::engine::generate::Plan;
+use super::case::Case;
+use super::{Failure, TestedPlan};
 use crate::ir::Module;
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test, instruction_count};
 use crate::judge::{Agreement, Inputs, Run};
 use crate::module::{Shader, Validator};
 use crate::system::cancel::Cancel;
 
-const MAX_PLAN_STEPS: usize = 24;
 const MAX_TESTS: usize = 400;
 
 /// A plan, and a test to reduce its variant by.
-pub struct Input {
-    test: TestChoice,
-    plan: Plan,
-}
+pub type Input = TestedPlan<TestChoice>;
 
-impl Arbitrary<'_> for Input {
-    fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Self> {
-        let (test, mut plan) = (bytes.arbitrary()?, Plan::read(bytes)?);
-        plan.steps.truncate(MAX_PLAN_STEPS);
-        Ok(Self { test, plan })
-    }
-}
-
-impl fmt::Debug for Input {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        describe(&self.plan, &[], f)?;
-        write!(f, "reduced by {:?}", self.test)
-    }
-}
-
+/// Picks the test.
 #[derive(Clone, Copy, Debug, Default, Arbitrary, Serialize, Deserialize)]
-struct TestChoice {
-    /// Bit 0 has meaning matter, and bit 1 makes the test depend on the module's length too.
+pub struct TestChoice {
+    /// Bit 0 has meaning matter. Bit 1 makes the test depend on the module's length too, and bit 2
+    /// on the inputs.
     sort: u8,
     /// The instructions whose opcodes must stay, counted from the end.
     places: [u8; 3],
@@ -54,6 +37,9 @@ fn opcodes(words: &[u32]) -> Vec<u32> {
     module.map(opcodes).unwrap_or_default()
 }
 
+/// A module, and the inputs on which it fails.
+type Example = (Vec<u32>, Option<Inputs>);
+
 /// Accepts the modules that hold some opcodes, and notes what it should not have been offered.
 struct Watchful<'a> {
     case: Case<'a>,
@@ -61,8 +47,10 @@ struct Watchful<'a> {
     /// Of the length.
     parity: Option<usize>,
     needs_inputs: bool,
-    offered: BTreeSet<Vec<u32>>,
-    best: Vec<u32>,
+    /// Whether it passes the sets that hold no number but 0 and 1.
+    is_picky: bool,
+    offered: BTreeSet<(Vec<u32>, Vec<String>)>,
+    best: Example,
     complaint: Option<String>,
 }
 
@@ -72,11 +60,19 @@ impl Watchful<'_> {
         self.case.validate(module).map_err(|it| it.to_string())?;
         let shader = Shader::from_words(module).map_err(|it| it.to_string())?;
         let is_defined = |it| Run::with_inputs(&shader, it, Agreement::Refinement).is_conclusive();
-        require(self.offered.insert(module.to_vec()), "it came before")?;
+        let offer = (
+            module.to_vec(),
+            sets.iter().map(Inputs::to_string).collect(),
+        );
+        require(self.offered.insert(offer), "it came before")?;
         require(sets.is_empty() != self.needs_inputs, "it lacks inputs")?;
         require(sets.iter().all(is_defined), "it is undefined")?;
-        let has_grown = instruction_count(module) > instruction_count(&self.best);
-        require(!has_grown, "it is larger than the best")
+        // Where meaning matters, a plainer module may be longer.
+        let has_grown = instruction_count(module) > instruction_count(&self.best.0);
+        require(
+            !has_grown || self.needs_inputs,
+            "it is larger than the best",
+        )
     }
 }
 
@@ -87,13 +83,24 @@ impl Test for Watchful<'_> {
             return Answer::Stop;
         }
         let present = opcodes(module);
+        let is_large = |it: &str| it.contains(|digit| ('2'..='9').contains(&digit));
+        let has_large_value = |set: &&Inputs| {
+            let text = set.to_string();
+            let values = text
+                .lines()
+                .filter_map(|it| it.split('#').next()?.split_once(" = "));
+            let mut numbers = values.filter_map(|it| it.1.split_once(' '));
+            numbers.any(|it| is_large(it.1))
+        };
+        let shown_on = sets.iter().find(|it| !self.is_picky || has_large_value(it));
         if self.parity.is_some_and(|it| it != module.len() % 2)
+            || shown_on.is_none() && self.needs_inputs
             || !self.wanted.iter().all(|it| present.contains(it))
         {
             return Answer::Passes;
         }
-        self.best = module.to_vec();
-        Answer::Fails(sets.first().cloned())
+        self.best = (module.to_vec(), shown_on.cloned());
+        Answer::Fails(shown_on.cloned())
     }
 }
 
@@ -113,27 +120,29 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     let reducer = Reducer {
         validator: &Validator::built_in(),
         environment: case.shader.environment(),
-        meaning: (stored.clone()).map_or(Meaning::Any, |it| Meaning::Defined(Some(it))),
+        meaning: stored.as_ref().map_or(Meaning::Any, |_| Meaning::Defined),
         max_tests: MAX_TESTS,
         cancel: &Cancel::default(),
     };
-    let reduce = |module: &[u32]| {
+    let reduce = |start: &Example| {
         let mut test = Watchful {
             case,
             wanted: &wanted,
             parity: (choice.sort & 2 == 2).then_some(variant.words().len() % 2),
             needs_inputs: stored.is_some(),
-            offered: BTreeSet::from([module.to_vec()]),
-            best: module.to_vec(),
+            is_picky: choice.sort & 4 == 4,
+            offered: BTreeSet::from([(start.0.clone(), Vec::new())]),
+            best: start.clone(),
             complaint: None,
         };
-        let is_minimal = reducer.reduce(module, stored.as_ref(), &mut test);
+        let is_minimal = reducer.reduce(&start.0, start.1.as_ref(), &mut test);
         test.complaint.map_or(Ok(()), |it| Err(failure(&it)))?;
         Ok((test.best, is_minimal.map_err(|it| failure(&it))?))
     };
 
-    let result = reduce(variant.words())?;
-    if reduce(variant.words())? != result {
+    let start = (variant.words().to_vec(), stored.clone());
+    let result = reduce(&start)?;
+    if reduce(&start)? != result {
         return Err(failure(&"reducing it twice gives two results"));
     }
     if result.1 && reduce(&result.0)?.0 != result.0 {

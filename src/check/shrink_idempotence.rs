@@ -3,43 +3,24 @@
 
 use std::fmt;
 
-use arbitrary::{Arbitrary, Unstructured};
+use arbitrary::Arbitrary;
 use serde::{Deserialize, Serialize};
 
-use super::Failure;
-use super::case::{Case, describe};
-use crate::engine::generate::{Plan, mix};
+use super::case::Case;
+use super::{Failure, TestedPlan};
+use crate::engine::generate::mix;
 use crate::engine::{Replayer, Shrinker};
 use crate::module::{Sequence, Variant};
 
-/// Shrinking is quadratic at worst, so plans are kept short.
-const MAX_PLAN_STEPS: usize = 24;
 /// A test that accepts arbitrary modules can lead on through a donated function for very long.
 const MAX_TESTS: usize = 1000;
 
 /// A plan, and a test to shrink its sequence by.
-pub struct Input {
-    test: TestChoice,
-    plan: Plan,
-}
+pub type Input = TestedPlan<TestChoice>;
 
-impl Arbitrary<'_> for Input {
-    fn arbitrary(bytes: &mut Unstructured) -> arbitrary::Result<Self> {
-        let (test, mut plan) = (bytes.arbitrary()?, Plan::read(bytes)?);
-        plan.steps.truncate(MAX_PLAN_STEPS);
-        Ok(Self { test, plan })
-    }
-}
-
-impl fmt::Debug for Input {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        describe(&self.plan, &[], f)?;
-        write!(f, "shrunk by {:?}", self.test)
-    }
-}
-
+/// Picks the test.
 #[derive(Clone, Copy, Debug, Default, Arbitrary, Serialize, Deserialize)]
-struct TestChoice {
+pub struct TestChoice {
     sort: u8,
     strength: u8,
     salt: u16,

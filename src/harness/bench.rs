@@ -2,7 +2,7 @@
 
 use crate::judge::cause::{Bench, Outcome, Remainder, name};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
-use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature};
+use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom};
 use crate::module::{Facts, Shader, Validator};
 
 /// Keeps a reduction within a fuzzer's time limit.
@@ -52,7 +52,7 @@ impl<'a> ClosureBench<'a> {
         let reducer = Reducer {
             validator,
             environment: self.original.environment(),
-            meaning: Meaning::of(fault, fault.inputs.clone()),
+            meaning: Meaning::of(fault),
             max_tests: MOST_REDUCTION_RUNS,
             cancel: &Default::default(),
         };
@@ -72,12 +72,18 @@ impl<'a> ClosureBench<'a> {
 impl Test for Reduction<'_, '_> {
     fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer {
         match self.bench.run(module, sets) {
-            Outcome::Fails(fault) if fault.resembles(&self.fault) => {
+            Outcome::Fails(fault)
+                if fault.resembles(&self.fault) && self.fault.symptom.may_become(fault.symptom) =>
+            {
                 (self.module, self.fault) = (module.to_vec(), fault);
                 Answer::Fails(self.fault.inputs.clone())
             }
             _ => Answer::Passes,
         }
+    }
+
+    fn is_endless(&self) -> bool {
+        self.fault.symptom == Symptom::Endless
     }
 }
 
@@ -105,6 +111,7 @@ impl Bench for ClosureBench<'_> {
             };
             (fault.message, fault.actual) = (again.message.clone(), again.actual.clone());
             (fault.seed, fault.inputs) = (None, again.inputs.clone());
+            fault.symptom = again.symptom;
         } else if self.validator.is_none() || self.policy.is_unsupported(&fault) {
             // Without a validator, the rewritten module may be what is at fault.
             return Outcome::Unknown;

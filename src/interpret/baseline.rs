@@ -129,8 +129,7 @@ impl Baseline {
         };
         let runner = Runner {
             program: other.clone(),
-            known: self.runner.known.clone(),
-            mode: self.mode,
+            ..Runner::clone(&self.runner)
         };
         Self::of_runs(Arc::new(runner), ended.filter_map(repeat).collect())
     }

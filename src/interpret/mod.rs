@@ -88,6 +88,6 @@ pub use inputs::{Inputs, KnownUniform};
 pub use machine::Trace;
 pub use program::Program;
 pub use stop::Stop;
-pub use supply::{Chooser, InputSet, ROUND, SyntaxError};
+pub use supply::{Chooser, Inlet, InputSet, Literal, ROUND, SyntaxError};
 pub use value::{Cell, Scalar, Value};
-pub use verdict::{Inconclusive, Mode, Verdict};
+pub use verdict::{Difference, Inconclusive, Mode, Verdict};

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::inputs::Inputs;
 use super::message;
+use super::symptom::Symptom;
 
 /// The ways in which a consumer can fail on a valid module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -122,6 +123,8 @@ pub struct FaultDetails {
     /// The name and version of each tool that took part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tools: Vec<String>,
+    #[serde(default, skip_serializing_if = "Symptom::is_plain")]
+    pub(crate) symptom: Symptom,
 }
 
 impl Fault {
@@ -138,6 +141,7 @@ impl Fault {
             output: Vec::new(),
             command: Vec::new(),
             tools: Vec::new(),
+            symptom: Symptom::Plain,
         }))
     }
 

@@ -17,6 +17,7 @@ pub(crate) mod providers;
 pub(crate) mod reduce;
 mod run;
 mod signature;
+mod symptom;
 
 pub use case::{Case, CaseError};
 pub use comparison::Comparison;
@@ -27,3 +28,4 @@ pub use oracle::Oracle;
 pub use policy::{Pattern, PatternError, Policy, Ruling};
 pub use run::{Agreement, Reason, Run, Verdict};
 pub use signature::Signature;
+pub(crate) use symptom::Symptom;

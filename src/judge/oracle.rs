@@ -165,6 +165,7 @@ impl Oracle {
                 let message = format!("the input (first) and the output (second) differ: {reason}");
                 let mut fault = Fault::new(FaultClass::WrongResult, message);
                 (fault.seed, fault.inputs) = (*seed, Some(run.inputs_with(&shader)));
+                fault.symptom = reason.symptom;
                 fault.actual = Some(run.repeat(&shader).to_string());
                 fault.output = output.to_vec();
                 return Err(fault);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::inputs::Inputs;
+use super::symptom::Symptom;
 use crate::interpret::{self, Baseline, Inconclusive, Mode, Stop};
 use crate::module::Shader;
 
@@ -45,6 +46,7 @@ pub struct Reason {
     /// What many reasons share, by which they are counted.
     topic: String,
     pub(super) doubt: Doubt,
+    pub(super) symptom: Symptom,
 }
 
 /// What a doubt means for the other sets of inputs.
@@ -81,6 +83,7 @@ impl Reason {
             text: text.to_string(),
             topic: topic.to_string(),
             doubt: Doubt::Other,
+            symptom: Symptom::Plain,
         }
     }
 
@@ -132,7 +135,10 @@ impl Verdict {
     pub(crate) fn of(verdict: interpret::Verdict) -> Self {
         match verdict {
             interpret::Verdict::Same => Self::Same,
-            interpret::Verdict::Different(why) => Self::Different(Reason::new(why)),
+            interpret::Verdict::Different(why) => Self::Different(Reason {
+                symptom: Symptom::of(&why),
+                ..Reason::new(why)
+            }),
             interpret::Verdict::Inconclusive(why) => Self::Inconclusive(Reason::of_doubt(&why)),
         }
     }

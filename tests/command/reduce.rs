@@ -1,7 +1,11 @@
 //! Reducing modules and findings.
 
-use spirv_morph::campaign::{Campaign, Fate, Finding, Hunt, Recheck, Reduce};
-use spirv_morph::{Corpus, Fault, FaultClass, Inputs, Oracle, Shader, Validator};
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
+use spirv_morph::campaign::{Campaign, Fate, Finding, Hunt, Recheck, Reduce, Reduced};
+use spirv_morph::consumer::Consumer;
+use spirv_morph::{Corpus, Fault, FaultClass, Inputs, Oracle, Shader, Synthesizer, Validator};
 
 use crate::Folder;
 use crate::compiler::compute;
@@ -35,16 +39,12 @@ fn tangled() -> Vec<u8> {
 fn a_wrong_result_is_reduced_to_a_valid_module_that_shows_it_and_no_further() {
     let corpus = Corpus::built_in();
     let shaders = corpus.iter().map(|it| it.1);
-    let is_wrong = |it: &&Shader| {
-        let output = miscompile(&it.to_words()).unwrap();
-        Oracle::new(it).compare(&output).is_err()
-    };
-    let wrong = Vec::from_iter(shaders.filter(is_wrong).take(2));
+    let wrong = Vec::from_iter(shaders.filter(|it| is_miscompiled(it)).take(2));
     assert_eq!(wrong.len(), 2);
     for shader in wrong {
-        let mut sizes = Vec::new();
-        let note = |it: &spirv_morph::campaign::Reduced| {
-            sizes.push(it.instructions());
+        let mut saved = Vec::new();
+        let note = |it: &Reduced| {
+            saved = it.module.clone();
             Ok(())
         };
         let reduced = Reduce::default().run(shader, &miscompile, note).unwrap();
@@ -52,7 +52,7 @@ fn a_wrong_result_is_reduced_to_a_valid_module_that_shows_it_and_no_further() {
             reduced.is_minimal && reduced.instructions() <= 30,
             "{reduced}"
         );
-        assert!(reduced.runs <= 300 && sizes.is_sorted_by(|a, b| a >= b));
+        assert!(reduced.runs <= 300 && saved == reduced.module);
         let validity = Validator::built_in().validate(&reduced.module, shader.environment());
         assert!(validity.is_ok());
         let small = Shader::from_words(&reduced.module).unwrap();
@@ -65,6 +65,77 @@ fn a_wrong_result_is_reduced_to_a_valid_module_that_shows_it_and_no_further() {
     let once = reduce(Shader::from_bytes(&tangled()).unwrap()).unwrap();
     let twice = reduce(Shader::from_words(&once.module).unwrap()).unwrap();
     assert_eq!(once.module, twice.module);
+    assert_eq!(once.fault.inputs, twice.fault.inputs);
+}
+
+fn reduced(shader: &Shader, consumer: &dyn Consumer) -> Reduced {
+    Reduce::default().run(shader, consumer, |_| Ok(())).unwrap()
+}
+
+fn is_miscompiled(shader: &Shader) -> bool {
+    let output = miscompile(&shader.to_words()).unwrap();
+    Oracle::new(shader).compare(&output).is_err()
+}
+
+#[test]
+fn failures_of_one_cause_end_as_the_same_module_on_the_same_inputs() {
+    let synthesizer = Synthesizer::new().size(3);
+    let shaders = (0..).map(|seed| synthesizer.synthesize(seed).unwrap());
+    let wrong = shaders.filter(is_miscompiled).take(4);
+    let ends = Vec::from_iter(wrong.map(|it| reduced(&it, &miscompile)));
+    for end in &ends {
+        assert!(end.instructions() <= 26, "{end}");
+        assert_eq!(end.module, ends[0].module);
+        assert_eq!(end.fault.inputs, ends[0].fault.inputs);
+    }
+}
+
+#[test]
+fn a_wrong_value_does_not_slip_to_an_output_that_never_ends() {
+    let shader = Shader::from_bytes(&tangled()).unwrap();
+    let endless = compute(
+        "OpBranch %head %head = OpLabel OpLoopMerge %exit %head None OpBranch %head
+        %exit = OpLabel %new = OpNot %uint %old",
+    );
+    let endless = spirv_morph::words_from_bytes(&endless).unwrap();
+    assert!(Oracle::new(&shader).compare(&endless).is_err());
+    let compile = |words: &[u32]| match miscompile(words)? {
+        same if same == words => Ok::<_, Fault>(endless.clone()),
+        wrong => Ok(wrong),
+    };
+    let end = reduced(&shader, &compile);
+    assert_eq!(end.module, reduced(&shader, &miscompile).module);
+}
+
+#[test]
+fn a_finding_is_saved_with_each_improvement() {
+    let folder = with_crash();
+    folder.run("hunt --no-reduce --corpus in.spv --variants 0 --out out -- sh cc.sh");
+    let name = &folder.findings("out")[0];
+    let (file, last_failing) = (folder.path(name).join("reduced.spv"), Mutex::new(None));
+    let (wanted, seen) = (
+        Finding::read(&folder.path(name)).unwrap(),
+        Mutex::new(BTreeSet::new()),
+    );
+    let compile = |words: &[u32]| {
+        let (mut last, saved) = (last_failing.lock().unwrap(), std::fs::read(&file).ok());
+        assert!(saved == *last || saved.is_none() && *last == Some(tangled()));
+        seen.lock().unwrap().extend(saved);
+        if words.len() < 50 {
+            return Ok(());
+        }
+        *last = Some(spirv_morph::bytes_from_words(words));
+        Err(wanted.fault().clone())
+    };
+    let mut recheck = Recheck::default();
+    recheck.consumer = Some(&compile);
+    assert!(
+        recheck
+            .reduce(&folder.path("out"), None)
+            .unwrap()
+            .are_minimal()
+    );
+    assert!(seen.lock().unwrap().len() > 2);
 }
 
 #[test]
@@ -116,7 +187,7 @@ fn with_crash() -> Folder {
 #[test]
 fn a_module_is_saved_as_it_shrinks_and_never_over_an_input() {
     let folder = with_crash();
-    let early = folder.run("reduce in.spv -o early.spv --max-runs 1 -- sh cc.sh");
+    let early = folder.run("reduce in.spv -o early.spv --max-runs 3 -- sh cc.sh");
     early.prints(3, "stopped early");
     let whole = folder.run("reduce in.spv -o out.spv -- sh cc.sh");
     whole.prints(0, "crash: killed by SIGSEGV");

@@ -28,7 +28,7 @@ pub struct Arguments {
     /// result go to OUT.inputs.txt
     #[arg(short, long, value_name = "OUT.spv")]
     output: Option<PathBuf>,
-    /// The inputs that show a module's wrong result [default: 16 sets that are drawn for it]
+    /// The inputs that show a module's wrong result [default: 64 sets that are drawn for it]
     #[arg(long, value_name = "FILE", requires = "output")]
     inputs: Option<PathBuf>,
     /// Test a Vulkan device, named as for hunt, in place of a command

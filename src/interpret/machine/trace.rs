@@ -6,10 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::state::Machine;
 use crate::interpret::baseline::Baseline;
-use crate::interpret::entry_name::EntryName;
 use crate::interpret::entry_run::EntryRun;
 use crate::interpret::program::Program;
-use crate::interpret::stop::Stop;
 use crate::interpret::value::{Cell, Registers};
 use crate::ir::{Id, Op};
 
@@ -22,7 +20,7 @@ const FUEL_FACTOR: u64 = 4;
 pub struct Trace {
     ways: FxHashMap<Id, u64>,
     held: FxHashMap<Id, Vec<u64>>,
-    runs: Vec<EntryRun>,
+    fuel_used: u64,
     /// As [`Baseline::has_output`].
     pub has_output: bool,
 }
@@ -38,24 +36,14 @@ impl Trace {
         self.held.get(&value).map(Vec::as_slice)
     }
 
-    /// Whether a module takes far longer on the same inputs. A cut often leaves a loop without an
-    /// end, and this tells so for a fraction of the fuel that a run may burn.
-    pub fn is_outlasted_by(&self, other: &Program) -> bool {
-        let module = other.module();
-        self.runs.iter().any(|first| {
-            let mut entries = module.entry_points();
-            let entry = entries.find(|&it| EntryName::of(module, it) == first.name);
-            entry.is_some_and(|entry| {
-                let fuel = LEAST_FUEL + FUEL_FACTOR * first.observed.fuel_used;
-                let (supply, constants) = (first.supply.clone(), first.specialisation.clone());
-                let halt = super::run(other, entry, supply, constants, &[], fuel).halt();
-                halt.is_some_and(|it| it.stop == Stop::OutOfFuel)
-            })
-        })
+    /// What a module that is much like this one may burn. A cut often leaves a loop without an end,
+    /// and this tells so for a fraction of the fuel that a run has.
+    pub fn fuel(&self) -> u64 {
+        LEAST_FUEL + FUEL_FACTOR * self.fuel_used
     }
 
     fn add(&mut self, program: &Program, run: &EntryRun) -> Option<()> {
-        self.runs.push(run.clone());
+        self.fuel_used = self.fuel_used.max(run.observed.fuel_used);
         for &(block, ways) in &run.observed.branches {
             *self.ways.entry(block).or_default() |= ways;
         }

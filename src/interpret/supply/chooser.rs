@@ -47,8 +47,15 @@ impl Chooser {
             program,
             known,
             mode,
+            most_fuel: FUEL,
         });
         Self { runner, rounds }
+    }
+
+    /// Has each run give up sooner.
+    pub fn within(mut self, fuel: u64) -> Self {
+        Arc::make_mut(&mut self.runner).most_fuel = fuel;
+        self
     }
 
     pub fn draw(&mut self, seed: u64) -> Baseline {

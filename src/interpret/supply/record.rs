@@ -69,7 +69,7 @@ impl InputSet {
     pub fn without_undeclared(mut self, runs: &[EntryRun]) -> Self {
         for ((_, given), run) in self.parts.iter_mut().zip(runs) {
             let is_kept = |space: Space| {
-                !matches!(space, Space::Buffer { .. })
+                matches!(space, Space::Physical | Space::Texels)
                     || run.declared.buffers.iter().any(|it| it.space == space)
             };
             given.sizes.retain(|&space, _| is_kept(space));

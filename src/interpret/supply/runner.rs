@@ -23,12 +23,13 @@ const LEAST_FUEL: u64 = 4_000;
 const FUEL_FACTOR: u64 = 4;
 
 /// A first module, with what holds for all its inputs.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Runner {
     pub program: Arc<Program>,
     pub known: Vec<KnownUniform>,
     /// That of the comparisons to come. A compiler may ignore the sign of a zero, and a variant not.
     pub mode: Mode,
+    pub most_fuel: u64,
 }
 
 pub fn fuel_like(run: &EntryRun) -> u64 {
@@ -49,7 +50,7 @@ impl Runner {
             Arc::new(supply),
             specialisation,
             &self.known,
-            fuel,
+            fuel.min(self.most_fuel),
         )
     }
 

@@ -113,6 +113,22 @@ impl Setting {
         Some(launch)
     }
 
+    pub fn is_plainest(self, value: &str) -> bool {
+        value == self.value(Launch::SINGLE)
+    }
+
+    pub fn keep_last_workgroup(settings: &mut Settings) {
+        let mut take = |it| triple(&settings.remove(&it)?);
+        let counts = take(Self::Workgroups).unwrap_or([1; 3]);
+        let first = take(Self::FirstWorkgroup).unwrap_or_default();
+        let last = |axis: usize| (first[axis] + counts[axis]).saturating_sub(1);
+        let launch = Launch {
+            first_workgroup: [0, 1, 2].map(|it| last(it).min(LAST_WORKGROUP)),
+            ..Launch::SINGLE
+        };
+        settings.insert(Self::FirstWorkgroup, Self::FirstWorkgroup.value(launch));
+    }
+
     fn bears_on(self, bytecode: &Bytecode) -> bool {
         match self {
             Self::Workgroups | Self::FirstWorkgroup => bytecode.model == ExecutionModel::GLCompute,
@@ -132,7 +148,7 @@ pub fn settings(launch: Launch, bytecode: &Bytecode) -> Settings {
     let settings = Setting::ALL.into_iter().filter(|it| it.bears_on(bytecode));
     let values = settings.map(|it| (it, it.value(launch)));
     values
-        .filter(|(it, value)| *it == Setting::Workgroups || *value != it.value(Launch::SINGLE))
+        .filter(|(it, value)| *it == Setting::Workgroups || !it.is_plainest(value))
         .collect()
 }
 

@@ -286,6 +286,10 @@ fn check_image(detail: Detail, literal: Literal) -> Result<(), Problem> {
     }
 }
 
+pub(super) fn fits_image(detail: Detail, literal: Literal) -> bool {
+    check_image(detail, literal).is_ok()
+}
+
 fn name(words: &[&str]) -> Result<Option<Name>, Problem> {
     let (place, descriptor, byte) = match *words {
         [

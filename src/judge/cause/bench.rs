@@ -1,7 +1,7 @@
 //! What naming and explaining need of a consumer, whether in a campaign or in a fuzz binary.
 
-use crate::interpret::ROUND;
-use crate::judge::{Agreement, Fault, FaultClass, Inputs, Run, Signature};
+use crate::judge::reduce::sets_for;
+use crate::judge::{Fault, FaultClass, Inputs, Signature};
 use crate::module::Shader;
 
 #[derive(Clone, Debug)]
@@ -39,11 +39,7 @@ pub(super) fn try_rewritten(bench: &mut dyn Bench, module: &[u32], fault: &Fault
     let Some(shader) = bench.shader_of(module) else {
         return Outcome::Unknown;
     };
-    let stored = fault.inputs.iter();
-    let stored = stored.map(|it| Run::with_inputs(&shader, it, Agreement::Refinement));
-    let drawn = (0..ROUND).map(Run::drawing(&shader, Agreement::Refinement));
-    let runs = stored.chain(drawn).take_while(|it| !it.is_slow());
-    let sets = Vec::from_iter(runs.filter(Run::is_conclusive).map(|it| it.inputs()));
+    let sets = sets_for(&shader, fault);
     match sets.is_empty() && fault.class == FaultClass::WrongResult {
         true => Outcome::Unknown,
         false => bench.run(module, &sets),

@@ -2,10 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
+use super::indexed::{constant_of, type_of_scalar};
 use super::parent::Parent;
+use crate::interpret::{Literal, Scalar};
 use crate::ir::{Id, Instruction, Op};
 
-type Key = (Op, Option<Id>, Vec<u32>);
+pub type Key = (Op, Option<Id>, Vec<u32>);
 
 pub struct Additions<'a> {
     parent: &'a Parent,
@@ -13,9 +15,11 @@ pub struct Additions<'a> {
     declared: FxHashMap<Key, Id>,
     pub annotations: Vec<Instruction>,
     pub globals: Vec<Instruction>,
+    /// The pointers that stand for ports, each with what it holds at first, if that is known.
+    pub ports: FxHashMap<Id, Vec<Literal>>,
 }
 
-fn key(line: &Instruction) -> Key {
+pub fn key(line: &Instruction) -> Key {
     let words = line.operands.iter().map(|it| it.word());
     (line.opcode, line.result_type, words.collect())
 }
@@ -34,7 +38,13 @@ impl<'a> Additions<'a> {
             declared,
             annotations: Vec::new(),
             globals: Vec::new(),
+            ports: FxHashMap::default(),
         }
+    }
+
+    /// Above every id so far.
+    pub fn bound(&self) -> u32 {
+        self.next
     }
 
     pub fn fresh(&mut self) -> Id {
@@ -63,15 +73,8 @@ impl<'a> Additions<'a> {
         let declaration = self.parent.definition(ty)?;
         let of = |opcode| Instruction::value(opcode, ty, Id::NONE);
         let line = match (declaration.opcode, lanes) {
-            (Op::TypeBool, [0]) => of(Op::ConstantFalse),
-            (Op::TypeBool, [_]) => of(Op::ConstantTrue),
-            (Op::TypeInt | Op::TypeFloat, &[bits]) => {
-                let width = declaration.word_at(0).clamp(1, 64);
-                let is_signed = declaration.opcode == Op::TypeInt && declaration.word_at(1) == 1;
-                let spare = if is_signed { 64 - width } else { 0 };
-                let bits = ((bits << spare) as i64 >> spare) as u64;
-                let words = [bits as u32, (bits >> 32) as u32];
-                of(Op::Constant).literals(words.into_iter().take(width.div_ceil(32) as usize))
+            (Op::TypeBool | Op::TypeInt | Op::TypeFloat, &[bits]) => {
+                constant_of(ty, Literal::new(self.parent.scalar(ty)?, bits))
             }
             (Op::TypeVector, _) if lanes.iter().all(|&it| it == 0) => of(Op::ConstantNull),
             (Op::TypeVector, _) => {
@@ -81,6 +84,35 @@ impl<'a> Additions<'a> {
             _ => return None,
         };
         Some(self.shared(line))
+    }
+
+    /// A scalar type, or for several lanes a vector.
+    pub fn numeric_type(&mut self, scalar: Scalar, lanes: u32) -> Id {
+        let lane = self.shared(type_of_scalar(scalar));
+        match lanes {
+            1 => lane,
+            _ => self.shared(Instruction::new(Op::TypeVector).id(lane).literal(lanes)),
+        }
+    }
+
+    /// A constant with a number in each lane, whether or not the module has its type.
+    pub fn splat(&mut self, literal: Literal, lanes: u32) -> Id {
+        let ty = self.numeric_type(literal.scalar, 1);
+        let lane = self.shared(constant_of(ty, literal));
+        if lanes == 1 {
+            return lane;
+        }
+        let ty = self.numeric_type(literal.scalar, lanes);
+        let vector = Instruction::value(Op::ConstantComposite, ty, Id::NONE);
+        self.shared(vector.ids((0..lanes).map(|_| lane)))
+    }
+
+    /// A pointer to a plain input or output, of the type with which it is accessed. Only a candidate
+    /// that uses it declares anything for it.
+    pub fn port(&mut self, initial: Option<Vec<Literal>>) -> Id {
+        let pointer = self.fresh();
+        self.ports.insert(pointer, initial.unwrap_or_default());
+        pointer
     }
 
     pub fn zero(&mut self, ty: Id) -> Option<Id> {
@@ -106,10 +138,6 @@ impl<'a> Additions<'a> {
     }
 
     pub fn index(&mut self, index: u32) -> Id {
-        let mut globals = self.parent.globals().map(|it| it.1);
-        let declared = globals.find(|it| it.opcode == Op::TypeInt && it.word_at(0) == 32);
-        let ty = declared.and_then(|it| it.result);
-        let ty = ty.unwrap_or_else(|| self.shared(Instruction::new(Op::TypeInt).literals([32, 0])));
-        self.shared(Instruction::value(Op::Constant, ty, Id::NONE).literal(index))
+        self.splat(Literal::new(self.parent.word_type(), index.into()), 1)
     }
 }

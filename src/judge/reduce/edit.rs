@@ -5,21 +5,26 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::additions::Additions;
+use super::layout::{Draft, lay_out};
 use super::listing::{Listing, is_annotation};
 use super::parent::Parent;
-use super::{mend, sweep};
-use crate::ir::{Id, Instruction, Op, StorageClass};
+use super::{mend, order, sweep};
+use crate::ir::{Id, Instruction, Op};
 
 /// It need not leave a whole module: what it strands is mended or swept away.
 #[derive(Clone, Default)]
 pub struct Edit {
     /// What takes the place of the line at each position.
     patches: Vec<(usize, Vec<Instruction>)>,
+    /// What goes behind the line at each position, whatever other edits do there.
+    insertions: Vec<(usize, Instruction)>,
     renames: Vec<(Id, Id)>,
     /// What stays though nothing needs it any more.
     kept: Vec<Id>,
     /// What was idle, and may now go.
     released: Option<Id>,
+    /// The minor version of SPIR-V, if it changes.
+    version: Option<u32>,
 }
 
 impl Edit {
@@ -43,6 +48,19 @@ impl Edit {
         }
     }
 
+    pub fn lowering_to(minor: u32) -> Self {
+        Self {
+            version: Some(minor),
+            ..Self::default()
+        }
+    }
+
+    /// With the lines that another sets too.
+    pub fn and(mut self, other: &Self) -> Self {
+        self.patches.extend_from_slice(&other.patches);
+        self
+    }
+
     pub fn remove(self, at: usize) -> Self {
         self.set(at, [])
     }
@@ -57,6 +75,11 @@ impl Edit {
         self
     }
 
+    pub fn insert(mut self, behind: usize, line: Instruction) -> Self {
+        self.insertions.push((behind, line));
+        self
+    }
+
     pub fn rename(mut self, from: Id, to: Id) -> Self {
         self.renames.push((from, to));
         self
@@ -68,15 +91,27 @@ impl Edit {
     }
 }
 
-/// Makes each edit that touches no line that an earlier one has.
+/// Makes each edit that touches no line that an earlier one has. The ids stay compact if they were.
 pub fn apply(parent: &Parent, additions: &mut Additions, edits: &[Edit]) -> Listing {
+    let mut listing = draft(parent, additions, edits).listing;
+    if parent.listing.is_compact() {
+        listing.renumber();
+    }
+    listing
+}
+
+/// As [`apply`], with the parent's ids.
+pub fn draft(parent: &Parent, additions: &mut Additions, edits: &[Edit]) -> Draft {
     let (mut patches, mut renames) = (BTreeMap::new(), FxHashMap::default());
-    let mut idle = parent.idle.clone();
+    let (mut idle, mut insertions) = (parent.idle.clone(), BTreeMap::<_, Vec<_>>::new());
     for edit in edits {
         if edit.patches.iter().any(|it| patches.contains_key(&it.0)) {
             continue;
         }
         patches.extend(edit.patches.iter().map(|(at, lines)| (*at, lines)));
+        for (at, line) in &edit.insertions {
+            insertions.entry(*at).or_default().push(line.clone());
+        }
         renames.extend(edit.renames.iter().copied());
         idle.extend(&edit.kept);
         if let Some(id) = edit.released {
@@ -94,39 +129,27 @@ pub fn apply(parent: &Parent, additions: &mut Additions, edits: &[Edit]) -> List
             Some(patch) => lines.extend_from_slice(patch),
             None => lines.push(line.clone()),
         }
+        lines.extend(insertions.remove(&at).into_iter().flatten());
     }
     for line in &mut lines {
         if !is_annotation(line) && line.opcode != Op::EntryPoint {
             line.rename_ids(renamed);
+            line.result_type = line.result_type.map(renamed);
         }
     }
     let mut lines = mend::flow(&lines, &idle);
     mend::lost_values(&mut lines, additions);
-    declare(&mut lines, parent, additions);
     let mut listing = Listing {
         header: parent.listing.header,
-        lines: sweep::sweep(lines, &idle),
+        lines,
     };
-    listing.raise_bound();
-    if parent.listing.is_compact() {
-        listing.renumber();
+    if let Some(minor) = edits.iter().find_map(|it| it.version) {
+        listing.set_minor_version(minor);
     }
-    listing
-}
-
-fn declare(lines: &mut Vec<Instruction>, parent: &Parent, additions: &Additions) {
-    let is_listed = |it: &&Instruction| {
-        let ports = [StorageClass::Input as u32, StorageClass::Output as u32];
-        it.opcode == Op::Variable
-            && (parent.listing.is_at_least(4) || ports.contains(&it.word_at(0)))
-    };
-    let listed = additions.globals.iter().filter(is_listed);
-    for entry in lines.iter_mut().filter(|it| it.opcode == Op::EntryPoint) {
-        *entry = entry.clone().ids(listed.clone().filter_map(|it| it.result));
-    }
-    let code = super::listing::start_of_code(lines);
-    lines.splice(code..code, additions.globals.iter().cloned());
-    let is_type = |it: &Instruction| it.opcode.is_type() || it.opcode == Op::TypeForwardPointer;
-    let types = lines.iter().position(is_type).unwrap_or(code);
-    lines.splice(types..types, additions.annotations.iter().cloned());
+    listing.declare(&additions.annotations, &additions.globals);
+    listing.lines = sweep::sweep(listing.lines, &idle);
+    let mut draft = lay_out(listing, additions);
+    order::define_before_use(&mut draft.listing);
+    draft.listing.raise_bound();
+    draft
 }

@@ -9,26 +9,16 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::op::{self, names_label};
-use crate::ir::{Id, Instruction, Module, Op, Opcode, is_merge};
+use crate::ir::{Id, Instruction, Module, Op, Opcode, StorageClass, is_merge};
 
+const VERSION: usize = 1;
 const BOUND: usize = 3;
 
 /// An instruction that the grammar lacks is an `OpNop` whose first operand is its opcode.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Listing {
     pub header: [u32; 5],
     pub lines: Vec<Instruction>,
-}
-
-/// Each step of a reduction lowers this, so it ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Size {
-    instructions: usize,
-    in_functions: usize,
-    words: usize,
-    /// The sum of the execution modes' literals, which grows with a workgroup.
-    modes: u64,
-    bound: u32,
 }
 
 /// The positions of a block's lines.
@@ -116,6 +106,13 @@ pub fn start_of_code(lines: &[Instruction]) -> usize {
     first.unwrap_or(lines.len())
 }
 
+/// The position of the first type. Constants and variables follow, up to the first function.
+pub fn start_of_types(lines: &[Instruction]) -> usize {
+    let is_type = |it: &Instruction| it.opcode.is_type() || it.opcode == Op::TypeForwardPointer;
+    let first = lines.iter().position(is_type);
+    first.unwrap_or_else(|| start_of_code(lines))
+}
+
 /// How many instructions a module has.
 pub fn instruction_count(words: &[u32]) -> usize {
     encoded(words).count()
@@ -160,22 +157,32 @@ impl Listing {
         self.header[BOUND]
     }
 
-    pub fn is_at_least(&self, minor: u32) -> bool {
-        self.header[1] >> 8 & 0xFF >= minor
+    pub fn minor_version(&self) -> u32 {
+        self.header[VERSION] >> 8 & 0xFF
     }
 
-    pub fn size(&self) -> Size {
-        let words = |it: &Instruction| it.operands.len() + it.result_type.iter().len();
-        let modes = self.lines.iter();
-        let modes = modes.filter(|it| it.opcode == Op::ExecutionMode);
-        let literals = modes.flat_map(|it| it.operands.iter().skip(2));
-        Size {
-            instructions: self.lines.len(),
-            in_functions: self.lines.len() - start_of_code(&self.lines),
-            words: self.lines.iter().map(words).sum(),
-            modes: literals.map(|it| u64::from(it.word())).sum(),
-            bound: self.bound(),
+    pub fn set_minor_version(&mut self, minor: u32) {
+        self.header[VERSION] = 1 << 16 | minor << 8;
+    }
+
+    pub fn is_at_least(&self, minor: u32) -> bool {
+        self.minor_version() >= minor
+    }
+
+    /// Adds declarations, and lists the variables among them in each entry point that must.
+    pub fn declare(&mut self, annotations: &[Instruction], globals: &[Instruction]) {
+        let lists_all = self.is_at_least(4);
+        let is_listed = |it: &&Instruction| {
+            let ports = [StorageClass::Input as u32, StorageClass::Output as u32];
+            it.opcode == Op::Variable && (lists_all || ports.contains(&it.word_at(0)))
+        };
+        let (lines, listed) = (&mut self.lines, globals.iter().filter(is_listed));
+        for entry in lines.iter_mut().filter(|it| it.opcode == Op::EntryPoint) {
+            *entry = entry.clone().ids(listed.clone().filter_map(|it| it.result));
         }
+        let (types, code) = (start_of_types(lines), start_of_code(lines));
+        lines.splice(code..code, globals.iter().cloned());
+        lines.splice(types..types, annotations.iter().cloned());
     }
 
     pub fn raise_bound(&mut self) {

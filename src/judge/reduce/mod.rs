@@ -4,16 +4,25 @@
 //! is mended or swept away, and the candidate goes to the test if it is smaller, new and valid. For
 //! a wrong result it must also be defined, or else any output would be right.
 //!
-//! The passes repeat until a whole round finds nothing. Such a round depends only on the module, so
-//! reducing the result changes nothing.
+//! Smaller also means plainer, as `size` weighs it, so that two failures with one cause end as the
+//! same module. The inputs that show a wrong result go along with each edit, and are reduced too.
+//!
+//! The passes repeat until a whole round finds nothing. Such a round depends only on the module and
+//! its inputs, so reducing the result changes nothing.
 
 mod additions;
 mod edit;
+mod indexed;
+mod layout;
 mod listing;
 mod mend;
+mod order;
 mod parent;
 mod passes;
+mod ports;
 mod search;
+mod sets;
+mod size;
 mod sweep;
 
 pub(super) use additions::Additions;
@@ -22,3 +31,4 @@ pub(super) use listing::Listing;
 pub use listing::instruction_count;
 pub(super) use parent::Parent;
 pub use search::{Answer, Meaning, Reducer, Test};
+pub use sets::sets_for;

@@ -1,23 +1,29 @@
 //! The smallest failing module so far, as the passes see it.
 
 use std::collections::BTreeSet;
+use std::ops::Deref;
 
-use rustc_hash::FxHashMap;
-
-use super::listing::{Block, Listing, blocks_of, definitions_in, start_of_code};
+use super::indexed::Indexed;
+use super::listing::{Block, Listing, blocks_of};
 use super::sweep;
-use crate::interpret::Trace;
+use crate::interpret::{Literal, Trace};
 use crate::ir::{Id, Instruction, Op, StorageClass};
 
 pub struct Parent {
-    pub listing: Listing,
+    module: Indexed,
     pub blocks: Vec<Block>,
     /// What nothing needs. The failure may, so it stays until an edit releases it.
     pub idle: BTreeSet<Id>,
     /// Of the run that showed a wrong result. Other failures have none.
     pub trace: Option<Trace>,
-    pub start_of_code: usize,
-    definitions: FxHashMap<Id, usize>,
+}
+
+impl Deref for Parent {
+    type Target = Indexed;
+
+    fn deref(&self) -> &Indexed {
+        &self.module
+    }
 }
 
 impl Parent {
@@ -26,23 +32,9 @@ impl Parent {
         Self {
             blocks: blocks_of(lines),
             idle: sweep::idle(lines),
-            start_of_code: start_of_code(lines),
-            definitions: definitions_in(lines),
             trace,
-            listing,
+            module: Indexed::new(listing),
         }
-    }
-
-    pub fn line(&self, at: usize) -> &Instruction {
-        &self.listing.lines[at]
-    }
-
-    pub fn lines(&self) -> impl DoubleEndedIterator<Item = (usize, &Instruction)> {
-        self.listing.lines.iter().enumerate()
-    }
-
-    pub fn globals(&self) -> impl Iterator<Item = (usize, &Instruction)> {
-        self.lines().take(self.start_of_code)
     }
 
     /// The lines of all blocks, without their labels.
@@ -56,29 +48,6 @@ impl Parent {
         let code = self.code();
         let values = code.filter_map(|(at, it)| Some((at, it.result?, it.result_type?)));
         values.filter(|it| self.opcode_of(it.2) != Op::TypeVoid)
-    }
-
-    pub fn position(&self, id: Id) -> Option<usize> {
-        self.definitions.get(&id).copied()
-    }
-
-    pub fn definition(&self, id: Id) -> Option<&Instruction> {
-        self.position(id).map(|at| self.line(at))
-    }
-
-    pub fn opcode_of(&self, id: Id) -> Op {
-        self.definition(id).map_or(Op::Nop, |it| it.opcode)
-    }
-
-    /// None for a function, which is no value.
-    pub fn type_of(&self, id: Id) -> Option<Id> {
-        let line = self.definition(id)?;
-        line.result_type.filter(|_| line.opcode != Op::Function)
-    }
-
-    pub fn pointee(&self, pointer: Id) -> Option<Id> {
-        let ty = self.definition(self.type_of(pointer)?)?;
-        (ty.opcode == Op::TypePointer).then(|| ty.id_at(1))
     }
 
     pub fn block_at(&self, at: usize) -> Option<&Block> {
@@ -96,11 +65,25 @@ impl Parent {
         &self.blocks[before(function)..before(function + 1)]
     }
 
+    /// The lanes of a constant, or what a value held in the failing run.
+    pub fn held(&self, value: Id) -> Option<Vec<Literal>> {
+        self.constant_lanes(value).or_else(|| {
+            let (scalar, _) = self.lanes(self.type_of(value)?)?;
+            let bits = self.trace.as_ref()?.held(value)?.iter();
+            Some(bits.map(|&it| Literal::new(scalar, it)).collect())
+        })
+    }
+
+    /// Where code that follows a line can go: behind it, or behind the phis or variables after it.
+    pub fn behind(&self, at: usize) -> usize {
+        let leads = |&it: &usize| matches!(self.line(it).opcode, Op::Phi | Op::Variable);
+        (at + 1..).take_while(leads).last().unwrap_or(at)
+    }
+
     /// Whether it is a store that nothing outside the shader sees.
     pub fn is_inner_store(&self, line: &Instruction) -> bool {
         use StorageClass::{Function, Private, Workgroup};
-        let ty = self.type_of(line.id_at(0));
-        let class = ty.and_then(|it| StorageClass::from_u32(self.definition(it)?.word_at(0)));
+        let class = self.storage_class(line.id_at(0));
         matches!(line.opcode, Op::Store | Op::CopyMemory)
             && matches!(class, Some(Function | Private | Workgroup))
     }

@@ -1,25 +1,40 @@
 //! Chooses the candidates that are worth a run of the test.
 
-use std::ops::ControlFlow;
+use std::ops::ControlFlow::{self, Break, Continue};
 
 use rustc_hash::FxHashSet;
 
 use super::additions::Additions;
-use super::edit::apply;
+use super::edit::draft;
+use super::indexed::Indexed;
+use super::layout::Draft;
 use super::listing::Listing;
+use super::order::Order;
 use super::parent::Parent;
-use super::passes::{PASSES, Pass, Stride};
-use crate::interpret::{ROUND, Trace};
-use crate::judge::{Agreement, Fault, FaultClass, Inputs, Run};
-use crate::module::{Environment, Shader, ValidationError, Validator};
+use super::passes::{self, Pass, Stride};
+use super::sets::{Sets, has_guarded_output};
+use super::size::{Goal, Size};
+use crate::interpret::{Inlet, Literal};
+use crate::ir::bytes_from_words;
+use crate::judge::{Fault, FaultClass, Inputs};
+use crate::module::{Environment, ValidationError, Validator};
 use crate::system::cancel::Cancel;
 use crate::system::hash::stable_hash;
 
+/// How many simpler sets of inputs share a run of the test.
+const SETS_AT_ONCE: usize = 32;
+
 /// Tells which modules still fail.
 pub trait Test {
-    /// No module is offered twice, and each that fails is the smallest so far. With
-    /// [`Meaning::Defined`], it is defined on each of `sets`, of which there is at least one.
+    /// No module is offered twice with the same sets, and each that fails is the best so far.
+    /// With [`Meaning::Defined`], it is defined on each of `sets`, of which there is at least one.
+    /// The earlier are preferred.
     fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer;
+
+    /// Whether what is wrong with the best module's output is that it does not end.
+    fn is_endless(&self) -> bool {
+        false
+    }
 }
 
 pub enum Answer {
@@ -30,19 +45,19 @@ pub enum Answer {
 }
 
 /// What the interpreter demands of a candidate.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Any,
-    /// It is defined on these inputs, or without them on some that are drawn for it. Facts play no
-    /// part, as nothing keeps them true of a candidate.
-    Defined(Option<Inputs>),
+    /// It is defined on some inputs: those that showed its parent's failure, or ones that are drawn
+    /// for it. Facts play no part, as nothing keeps them true. What they said lives on in the inputs.
+    Defined,
 }
 
 impl Meaning {
     /// What it takes for a candidate to show a fault.
-    pub fn of(fault: &Fault, stored: Option<Inputs>) -> Self {
+    pub fn of(fault: &Fault) -> Self {
         match fault.class {
-            FaultClass::WrongResult => Self::Defined(stored),
+            FaultClass::WrongResult => Self::Defined,
             _ => Self::Any,
         }
     }
@@ -59,17 +74,29 @@ pub struct Reducer<'a> {
 /// Why a search ends early: it was told to, or the validator gave no verdict.
 type Halt = Option<ValidationError>;
 
+/// The best failing module so far. All that a search does next depends on its words and inputs.
+struct Best {
+    words: Vec<u32>,
+    inputs: Option<Inputs>,
+    parent: Parent,
+    size: Size,
+    order: Order,
+}
+
 struct Search<'a> {
     reducer: &'a Reducer<'a>,
     test: &'a mut dyn Test,
-    /// The hash of each module that was considered.
-    seen: FxHashSet<String>,
+    /// The hash of each module that is not valid.
+    invalid: FxHashSet<String>,
+    /// That of each module that was offered, with those of its sets.
+    offered: FxHashSet<(String, Vec<String>)>,
     tests: usize,
 }
 
 impl Reducer<'_> {
     /// Reduces a valid module that is known to fail, if with a wrong result then on `shown_on`.
-    /// The result is the last module that the test found failing. Tells whether it ran to its end.
+    /// The result is the last module that the test found failing, with the inputs that it gave.
+    /// Tells whether it ran to its end.
     pub fn reduce(
         &self,
         module: &[u32],
@@ -79,95 +106,135 @@ impl Reducer<'_> {
         let mut search = Search {
             reducer: self,
             test,
-            seen: FxHashSet::default(),
+            invalid: FxHashSet::default(),
+            offered: FxHashSet::default(),
             tests: 0,
         };
-        let best = Listing::read(module).map(|it| self.parent(it, shown_on));
+        let inputs = shown_on
+            .filter(|_| self.meaning == Meaning::Defined)
+            .cloned();
+        let best = self.best(module.to_vec(), inputs);
         match best.map(|mut it| search.rounds(&mut it)) {
-            Some(ControlFlow::Continue(())) => Ok(true),
-            Some(ControlFlow::Break(Some(error))) => Err(error),
-            Some(ControlFlow::Break(None)) | None => Ok(false),
+            Some(Continue(())) => Ok(true),
+            Some(Break(Some(error))) => Err(error),
+            Some(Break(None)) | None => Ok(false),
         }
     }
 
-    fn parent(&self, listing: Listing, shown_on: Option<&Inputs>) -> Parent {
-        let trace = matches!(self.meaning, Meaning::Defined(_)).then(|| {
-            let shader = Shader::from_words(&listing.to_words()).ok();
-            let run = |(shader, inputs)| Run::with_inputs(shader, inputs, Agreement::Refinement);
-            let run = shader.as_ref().zip(shown_on).map(run);
-            run.map(|it| it.baseline.trace(it.shader.program()))
-        });
-        Parent::new(listing, trace.map(Option::unwrap_or_default))
+    fn goal(&self) -> Goal {
+        match self.meaning {
+            Meaning::Any => Goal::Short,
+            Meaning::Defined => Goal::Plain,
+        }
     }
 
-    /// The inputs to try a module on, or None if it is not worth trying.
-    ///
-    /// An edit changes the values that reach the fault. Sets that are drawn for the candidate often
-    /// show it where the stored one no longer does, and cost no further run of the compiler.
-    pub fn sets_for(&self, module: &[u32], parent: Option<&Trace>) -> Option<Vec<Inputs>> {
-        let Meaning::Defined(stored) = &self.meaning else {
+    fn best(&self, words: Vec<u32>, inputs: Option<Inputs>) -> Option<Best> {
+        let trace = (self.meaning == Meaning::Defined).then(|| {
+            let run = Sets::read(&words, None)?.take(&inputs.as_ref()?.0);
+            Some(run.baseline.trace(run.shader.program()))
+        });
+        let parent = Parent::new(Listing::read(&words)?, trace.map(Option::unwrap_or_default));
+        Some(Best {
+            size: Size::of(&parent, self.goal()),
+            order: Order::of(&parent.listing),
+            words,
+            inputs,
+            parent,
+        })
+    }
+}
+
+impl Best {
+    /// The inputs to try a candidate on, or None if it is not worth trying.
+    fn sets_for(
+        &self,
+        (words, module): (&[u32], &Indexed),
+        feeds: &[(Inlet, Literal)],
+    ) -> Option<Vec<Inputs>> {
+        let Some(trace) = &self.parent.trace else {
             return Some(Vec::new());
         };
-        let (shader, mut sets) = (Shader::from_words(module).ok()?, Vec::new());
-        if parent.is_some_and(|it| it.is_outlasted_by(shader.program())) {
-            return None;
-        }
-        let mut has_output = !parent.is_some_and(|it| it.has_output);
-        if let Some(stored) = stored {
-            let run = Run::with_inputs(&shader, stored, Agreement::Refinement);
-            let set = run.is_conclusive().then(|| run.baseline.inputs(None))?;
-            let set = set.without_undeclared(run.baseline.entry_runs());
-            sets.push(Inputs::new(set));
-            has_output |= run.baseline.has_output();
-        }
-        let drawn = (0..ROUND).map(Run::drawing(&shader, Agreement::Refinement));
-        for run in drawn.take_while(|it| !it.is_slow()) {
-            if run.is_conclusive() {
-                has_output |= run.baseline.has_output();
-                sets.push(run.inputs());
+        let mut sets = Sets::read(words, Some(trace))?;
+        if let Some(inputs) = &self.inputs {
+            let carried = inputs.0.feeding(feeds);
+            let run = sets.take(&carried);
+            if run.is_slow() {
+                return None;
+            } else if !sets.add(&run) {
+                sets.add(&sets.take(&carried.in_one_workgroup()));
             }
         }
-        (has_output && !sets.is_empty()).then_some(sets)
+        sets.draw_for(module.listing.lines.len());
+        let had_output = trace.has_output || has_guarded_output(&self.parent);
+        let shows_less = had_output && !sets.has_output && !has_guarded_output(module);
+        (!shows_less && !sets.all.is_empty()).then_some(sets.all)
     }
 }
 
 impl Search<'_> {
-    fn rounds(&mut self, best: &mut Parent) -> ControlFlow<Halt> {
+    /// Cuts until no cut is left, and polishes once, until that changes nothing either.
+    fn rounds(&mut self, best: &mut Best) -> ControlFlow<Halt> {
+        let (cuts, polish) = passes::for_goal(self.reducer.goal());
         loop {
-            let before = best.listing.size();
-            let mut renumbered = best.listing.clone();
-            renumbered.renumber();
-            if let Some(better) = self.consider(renumbered, best)? {
-                *best = better;
+            self.put_in_order(best)?;
+            let (mut quiet, mut unlooped) = (0, None);
+            for &(stride, pass) in cuts.iter().cycle() {
+                let before = best.size;
+                // That is slow to tell, and a wrong value is nearer to the fault.
+                if self.test.is_endless() && unlooped != Some(before) {
+                    self.run_pass(Stride::One, passes::first_rounds, best)?;
+                    unlooped = Some(best.size);
+                }
+                self.run_pass(stride, pass, best)?;
+                quiet = if best.size == before { quiet + 1 } else { 0 };
+                if quiet == cuts.len() {
+                    break;
+                }
             }
-            for &(stride, pass) in PASSES {
+            let before = (best.size, best.order);
+            self.put_in_order(best)?;
+            for &(stride, pass) in &polish {
                 self.run_pass(stride, pass, best)?;
             }
-            if best.listing.size() == before {
-                return ControlFlow::Continue(());
+            if !self.simplify_inputs(best)? && (best.size, best.order) == before {
+                return Continue(());
             }
         }
     }
 
+    fn put_in_order(&mut self, best: &mut Best) -> ControlFlow<Halt> {
+        for order in [Order::Canonical, Order::Compact] {
+            let words = order.impose(best.parent.listing.clone()).to_words();
+            if order > best.order
+                && words != best.words
+                && let Some(better) = self.try_module((words, &best.parent), &[], best)?
+            {
+                *best = better;
+            }
+        }
+        Continue(())
+    }
+
     /// Tries ever shorter runs of the pass's edits. After a success it goes on from the same place
     /// among the edits of the new module.
-    fn run_pass(&mut self, stride: Stride, pass: Pass, best: &mut Parent) -> ControlFlow<Halt> {
+    fn run_pass(&mut self, stride: Stride, pass: Pass, best: &mut Best) -> ControlFlow<Halt> {
         let (mut start, mut length) = (0, None);
         loop {
-            let mut additions = Additions::new(best);
-            let edits = pass(best, &mut additions);
+            let parent = &best.parent;
+            let mut additions = Additions::new(parent);
+            let edits = pass(parent, &mut additions);
             let length = length.get_or_insert(stride.among(edits.len()));
             *best = loop {
                 if start >= edits.len() {
                     if *length <= 1 || edits.is_empty() {
-                        return ControlFlow::Continue(());
+                        return Continue(());
                     }
                     // Among a few, halving costs more runs than it saves.
                     let last = (*length).min(edits.len());
                     (start, *length) = (0, if last <= 4 { 1 } else { last.div_ceil(2) });
                 }
                 let run = &edits[start..edits.len().min(start + *length)];
-                match self.consider(apply(best, &mut additions, run), best)? {
+                match self.consider(draft(parent, &mut additions, run), best)? {
                     Some(better) => break better,
                     None => start += *length,
                 }
@@ -175,32 +242,86 @@ impl Search<'_> {
         }
     }
 
-    fn consider(&mut self, candidate: Listing, best: &Parent) -> ControlFlow<Halt, Option<Parent>> {
-        use ControlFlow::{Break, Continue};
-        use ValidationError::{Invalid, TooLarge, TooNew};
-        let reducer = self.reducer;
-        if reducer.cancel.is_cancelled() {
+    /// Tells whether it found simpler ones.
+    fn simplify_inputs(&mut self, best: &mut Best) -> ControlFlow<Halt, bool> {
+        let mut has_changed = false;
+        'simpler: while let (Some(inputs), Some(trace)) = (best.inputs.clone(), &best.parent.trace)
+            && let Some(sets) = Sets::read(&best.words, Some(trace))
+        {
+            let before = inputs.0.complexity();
+            let is_simpler = |it: &Inputs| it.0.complexity() < before;
+            let recorded = |it| Sets::recorded(&sets.take(&it));
+            let mut simpler = inputs.0.simpler().filter_map(recorded).filter(is_simpler);
+            loop {
+                let batch = Vec::from_iter(simpler.by_ref().take(SETS_AT_ONCE));
+                if batch.is_empty() {
+                    break 'simpler;
+                } else if let Some(better) = self.offer(best.words.clone(), &batch)? {
+                    *best = better;
+                    // The test may add what only its output reads.
+                    if !best.inputs.as_ref().is_some_and(is_simpler) {
+                        break 'simpler;
+                    }
+                    has_changed = true;
+                    break;
+                }
+            }
+        }
+        Continue(has_changed)
+    }
+
+    fn consider(&mut self, draft: Draft, best: &Best) -> ControlFlow<Halt, Option<Best>> {
+        if self.reducer.cancel.is_cancelled() {
             return Break(None);
         }
-        let words = candidate.to_words();
-        let hash = || stable_hash(&crate::ir::bytes_from_words(&words));
-        if candidate.size() >= best.listing.size() || !self.seen.insert(hash()) {
+        let module = Indexed::new(draft.listing);
+        if Size::of(&module, self.reducer.goal()) >= best.size {
+            return Continue(None);
+        }
+        let words = best.order.impose(module.listing.clone()).to_words();
+        self.try_module((words, &module), &draft.feeds, best)
+    }
+
+    /// `module` has the same instructions as `words`, in any order.
+    fn try_module(
+        &mut self,
+        (words, module): (Vec<u32>, &Indexed),
+        feeds: &[(Inlet, Literal)],
+        best: &Best,
+    ) -> ControlFlow<Halt, Option<Best>> {
+        use ValidationError::{Invalid, TooLarge, TooNew};
+        let (reducer, hash) = (self.reducer, stable_hash(&bytes_from_words(&words)));
+        if self.invalid.contains(&hash) || self.offered.contains(&(hash.clone(), Vec::new())) {
             return Continue(None);
         }
         match reducer.validator.validate(&words, reducer.environment) {
             Ok(()) => {}
-            Err(Invalid { .. } | TooNew { .. } | TooLarge { .. }) => return Continue(None),
+            Err(Invalid { .. } | TooNew { .. } | TooLarge { .. }) => {
+                self.invalid.insert(hash);
+                return Continue(None);
+            }
             Err(error) => return Break(Some(error).filter(|_| !reducer.cancel.is_cancelled())),
         }
-        let Some(sets) = reducer.sets_for(&words, best.trace.as_ref()) else {
+        match best.sets_for((&words, module), feeds) {
+            Some(sets) => self.offer(words, &sets),
+            None => Continue(None),
+        }
+    }
+
+    fn offer(&mut self, words: Vec<u32>, sets: &[Inputs]) -> ControlFlow<Halt, Option<Best>> {
+        let hash = |it: &Inputs| stable_hash(it.to_string().as_bytes());
+        let hashes = sets.iter().map(hash).collect();
+        if !(self.offered).insert((stable_hash(&bytes_from_words(&words)), hashes)) {
             return Continue(None);
-        };
-        if self.tests >= reducer.max_tests {
+        } else if self.tests >= self.reducer.max_tests || self.reducer.cancel.is_cancelled() {
             return Break(None);
         }
         self.tests += 1;
-        match self.test.judge(&words, &sets) {
-            Answer::Fails(inputs) => Continue(Some(reducer.parent(candidate, inputs.as_ref()))),
+        match self.test.judge(&words, sets) {
+            Answer::Fails(inputs) => match self.reducer.best(words, inputs) {
+                Some(better) => Continue(Some(better)),
+                None => Break(None),
+            },
             Answer::Passes => Continue(None),
             Answer::Stop => Break(None),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::flow::enclosing_merge;
 use super::{Additions, Edit, Parent};
 use crate::ir::{Id, Instruction, Op};
 
@@ -26,14 +27,6 @@ fn parameters(parent: &Parent, function: usize) -> impl Iterator<Item = (usize, 
 fn passing_arguments(parent: &Parent, function: usize, call: &Instruction, edit: Edit) -> Edit {
     let pairs = parameters(parent, function).zip(1..);
     pairs.fold(edit, |edit, ((_, id), at)| edit.rename(id, call.id_at(at)))
-}
-
-/// The merge block of the innermost construct that a line lies in, as far as the layout tells.
-fn enclosing_merge(parent: &Parent, at: usize) -> Option<Id> {
-    let headers = parent.blocks_in(parent.block_at(at)?.function).iter().rev();
-    let merges = headers.filter_map(|it| it.merge.filter(|&merge| merge < at));
-    let mut labels = merges.map(|merge| parent.line(merge).id_at(0));
-    labels.find(|&it| parent.position(it) > Some(at))
 }
 
 /// Moves a function that is called once to its call. A return within a construct becomes a break.

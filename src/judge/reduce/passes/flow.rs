@@ -3,10 +3,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Additions, Edit, Parent};
-use crate::ir::{Id, Instruction, Op};
+use crate::ir::{Id, Instruction, Op, Opcode, op};
 use crate::judge::reduce::listing::{Block, targets};
 
-fn loop_merge<'a>(parent: &'a Parent, block: &Block) -> Option<&'a Instruction> {
+pub fn loop_merge<'a>(parent: &'a Parent, block: &Block) -> Option<&'a Instruction> {
     let merge = block.merge.map(|at| parent.line(at));
     merge.filter(|it| it.opcode == Op::LoopMerge)
 }
@@ -34,6 +34,11 @@ pub fn follow_the_run(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
         let way = taken.is_power_of_two().then(|| taken.trailing_zeros())?;
         let target = *ways(parent, block).get(way as usize)?;
         let end = parent.line(block.terminator);
+        // A loop needs its back edge, and one invalid edit spoils a whole run of them.
+        let is_back_edge = |it| it != target && parent.position(it) <= Some(block.lines.start);
+        if targets(end).any(is_back_edge) {
+            return None;
+        }
         // A case may break out from within a selection, which takes a switch.
         Some(match end.opcode == Op::Switch && end.operands.len() > 2 {
             true => {
@@ -73,25 +78,31 @@ pub fn skip_constructs(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     parent.blocks.iter().filter_map(skip).collect()
 }
 
-/// Leads the back edge to the merge block, and drops the tests that leave earlier.
-pub fn run_loops_once(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    let flatten = |header: &Block| {
-        let exit = loop_merge(parent, header)?.id_at(0);
-        let mut edit = Edit::removing(header.merge?);
-        let blocks = parent.blocks_in(header.function).iter();
-        for block in blocks.filter(|it| it.lines.start >= header.lines.start) {
-            let end = parent.line(block.terminator);
-            let is_plain = block.merge.is_none() || block.label == header.label;
-            let target = match targets(end).find(|&it| it != exit) {
-                _ if targets(end).any(|it| it == header.label) => exit,
-                Some(other) if is_plain && targets(end).any(|it| it == exit) => other,
-                _ => continue,
-            };
-            edit = edit.set(block.terminator, [Instruction::branch(target)]);
-        }
-        Some(edit)
+/// Has what branches to a block that only branches go straight on.
+pub fn skip_empty_blocks(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    let named = named_by_merges(parent);
+    let skip = |block: &Block| {
+        let end = parent.line(block.terminator);
+        let is_empty = block.lines.len() == 2 && end.opcode == Op::Branch;
+        // A header can be its own continue target.
+        let header = parent
+            .block(end.id_at(0))
+            .and_then(|it| loop_merge(parent, it));
+        let is_latch = header.is_some_and(|it| it.id_at(1) == block.label);
+        (is_empty && !block.is_entry && (is_latch || !named.contains(&block.label))).then(|| {
+            let edit = Edit::default().remove_all(block.lines.clone());
+            edit.rename(block.label, end.id_at(0))
+        })
     };
-    parent.blocks.iter().filter_map(flatten).collect()
+    parent.blocks.iter().filter_map(skip).collect()
+}
+
+fn named_by_merges(parent: &Parent) -> FxHashSet<Id> {
+    let merges = parent.blocks.iter().filter_map(|it| it.merge);
+    merges
+        .flat_map(|at| parent.line(at).id_operands())
+        .map(|it| it.1)
+        .collect()
 }
 
 pub fn drop_cases(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
@@ -113,7 +124,8 @@ pub fn drop_cases(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
 
 pub fn return_early(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
     let cut = |block: &Block| {
-        targets(parent.line(block.terminator)).next()?;
+        let opcode = parent.line(block.terminator).opcode;
+        (!matches!(opcode, Op::Return | Op::ReturnValue)).then_some(())?;
         let ty = parent.line(block.function).result_type?;
         let end = match parent.opcode_of(ty) {
             Op::TypeVoid => Instruction::new(Op::Return),
@@ -124,13 +136,35 @@ pub fn return_early(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
     parent.blocks.iter().filter_map(cut).collect()
 }
 
+/// The merge block of the innermost construct that a line lies in, as far as the layout tells.
+pub fn enclosing_merge(parent: &Parent, at: usize) -> Option<Id> {
+    let headers = parent.blocks_in(parent.block_at(at)?.function).iter().rev();
+    let merges = headers.filter_map(|it| it.merge.filter(|&merge| merge < at));
+    let mut labels = merges.map(|merge| parent.line(merge).id_at(0));
+    labels.find(|&it| parent.position(it) > Some(at))
+}
+
+/// Has a way out of a function lead to the end of its construct, and go out from there.
+pub fn returns_to_breaks(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    let lead_on = |block: &Block| {
+        let end = parent.line(block.terminator);
+        let merge =
+            enclosing_merge(parent, block.terminator).filter(|_| end.opcode.is(op::EXIT))?;
+        let last = parent.block(merge)?.terminator;
+        let edit = Edit::setting(block.terminator, Instruction::branch(merge));
+        Some(match parent.line(last).opcode {
+            Op::Unreachable => edit.set(last, [end.clone()]),
+            _ => edit,
+        })
+    };
+    parent.blocks.iter().filter_map(lead_on).collect()
+}
+
 /// Joins a block to the only one that branches to it.
 pub fn merge_blocks(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    let (mut edges, mut named) = (FxHashMap::<Id, usize>::default(), FxHashSet::default());
+    let (mut edges, named) = (FxHashMap::<Id, usize>::default(), named_by_merges(parent));
     for block in &parent.blocks {
         targets(parent.line(block.terminator)).for_each(|it| *edges.entry(it).or_default() += 1);
-        let merge = block.merge.iter().map(|&at| parent.line(at));
-        named.extend(merge.flat_map(|it| it.id_operands()).map(|it| it.1));
     }
     let join = |first: &Block| {
         let end = parent.line(first.terminator);

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Additions, Edit, Parent};
 use crate::ir::{Id, Instruction, Op, Opcode, Operand, op};
 
-/// An operand that selects a member.
-struct Selection {
-    at: usize,
-    position: usize,
+/// An operand that selects a part of a composite.
+pub struct Selection {
+    pub at: usize,
+    pub position: usize,
     member: u32,
 }
 
-/// By struct.
-fn selections(parent: &Parent) -> BTreeMap<Id, Vec<Selection>> {
+/// By the composite's type.
+pub fn selections(parent: &Parent) -> BTreeMap<Id, Vec<Selection>> {
     let mut selections = BTreeMap::<_, Vec<_>>::new();
     for (at, line) in parent.code() {
         let (mut ty, first) = match line.opcode {
@@ -33,13 +33,11 @@ fn selections(parent: &Parent) -> BTreeMap<Id, Vec<Selection>> {
                 (Op::TypeStruct, literal) => literal.word(),
                 _ => 0,
             };
-            if whole.opcode == Op::TypeStruct {
-                selections.entry(id).or_default().push(Selection {
-                    at,
-                    position,
-                    member,
-                });
-            }
+            selections.entry(id).or_default().push(Selection {
+                at,
+                position,
+                member,
+            });
             ty = Some(whole.id_at(member as usize));
         }
     }

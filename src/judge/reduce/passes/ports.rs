@@ -1,174 +1,217 @@
-//! Passes that tie a value straight to an input or an output, which a compiler can neither fold nor
-//! drop. All that led there, or led on from there, can then go.
+//! Passes that tie values to plain inputs, and move what a shader reads and writes to plain ports.
+//! All that led to such a value can then go.
 
 use rustc_hash::FxHashMap;
 
-use super::removals::is_output;
+use super::preamble::capability;
 use super::{Additions, Edit, Parent};
-use crate::ir::{Decoration, ExecutionModel, Id, Instruction, Op, StorageClass};
+use crate::interpret::{Literal, Scalar};
+use crate::ir::spirv::{BuiltIn, ExecutionMode};
+use crate::ir::{Capability, ExecutionModel, Id, Instruction, Op, Operand, StorageClass};
+use crate::judge::reduce::ports::{
+    accessed_type, can_hold, computes_with_index, is_input, is_own_index, is_port,
+};
+use crate::judge::reduce::size::{constant_operands, is_called_main};
 
-/// The plainest way in or out that a stage has: a buffer of one member, or a location.
-struct Ports<'a> {
-    parent: &'a Parent,
-    model: ExecutionModel,
-    class: StorageClass,
-    /// By the type that each holds.
-    variables: FxHashMap<Id, Id>,
-}
-
-fn decorate(id: Id, decoration: Decoration) -> Instruction {
-    let line = Instruction::new(Op::Decorate).id(id);
-    line.literal(decoration as u32)
-}
-
-impl<'a> Ports<'a> {
-    /// `class` is for a stage that has locations.
-    fn new(parent: &'a Parent, class: StorageClass) -> Option<Self> {
-        let (_, entry) = parent.globals().find(|it| it.1.opcode == Op::EntryPoint)?;
-        let model = ExecutionModel::from_u32(entry.word_at(0))?;
-        let class = match model {
-            ExecutionModel::Vertex | ExecutionModel::Fragment => class,
-            ExecutionModel::GLCompute if parent.listing.is_at_least(3) => {
-                StorageClass::StorageBuffer
-            }
-            ExecutionModel::GLCompute => StorageClass::Uniform,
-            _ => return None,
-        };
-        let mut ports = Self {
-            parent,
-            model,
-            class,
-            variables: FxHashMap::default(),
-        };
-        let variables = parent.globals().filter_map(|it| ports.declared_by(it.1));
-        ports.variables = variables.collect();
-        Some(ports)
+/// Loads what `like` held from a new port. A truth is loaded as a number.
+fn load(
+    parent: &Parent,
+    additions: &mut Additions,
+    like: Id,
+    result: Id,
+) -> Option<Vec<Instruction>> {
+    let ty = parent.type_of(like)?;
+    let ((scalar, lanes), port) = (parent.lanes(ty)?, additions.port(parent.held(like)));
+    if scalar != Scalar::Bool {
+        return Some(vec![Instruction::value(Op::Load, ty, result).id(port)]);
     }
-
-    fn is_buffer(&self) -> bool {
-        self.model == ExecutionModel::GLCompute
-    }
-
-    fn block_decoration(&self) -> Decoration {
-        match self.class {
-            StorageClass::Uniform => Decoration::BufferBlock,
-            _ => Decoration::Block,
-        }
-    }
-
-    fn decorations(&self, decoration: Decoration) -> impl Iterator<Item = &Instruction> {
-        let lines = self.parent.globals().map(|it| it.1);
-        lines.filter(move |it| it.opcode == Op::Decorate && it.word_at(1) == decoration as u32)
-    }
-
-    /// The type that a variable holds, and its id, if it is as plain as a new one.
-    fn declared_by(&self, line: &Instruction) -> Option<(Id, Id)> {
-        let is_of_class = line.opcode == Op::Variable && line.word_at(0) == self.class as u32;
-        let variable = line.result.filter(|_| is_of_class)?;
-        let pointee = self.parent.pointee(variable)?;
-        let has = |id, decoration| self.decorations(decoration).any(|it| it.id_at(0) == id);
-        if !self.is_buffer() {
-            return has(variable, Decoration::Location).then_some((pointee, variable));
-        }
-        let block = self.parent.definition(pointee)?;
-        (block.operands.len() == 1 && has(pointee, self.block_decoration()))
-            .then_some((block.id_at(0), variable))
-    }
-
-    fn pointer_type(&self, additions: &mut Additions, pointee: Id) -> Id {
-        let line = Instruction::new(Op::TypePointer).literal(self.class as u32);
-        additions.shared(line.id(pointee))
-    }
-
-    fn declare(&self, additions: &mut Additions, ty: Id, is_float: bool) -> Id {
-        let (pointee, numbering) = match self.is_buffer() {
-            true => (
-                additions.distinct(Instruction::new(Op::TypeStruct).id(ty)),
-                Decoration::Binding,
-            ),
-            false => (ty, Decoration::Location),
-        };
-        let pointer = self.pointer_type(additions, pointee);
-        let line = Instruction::value(Op::Variable, pointer, Id::NONE);
-        let variable = additions.distinct(line.literal(self.class as u32));
-        let taken = self.decorations(numbering).map(|it| it.word_at(2));
-        let free = taken.max().map_or(0, |it| it.saturating_add(1));
-        let number = free.saturating_add(self.variables.len() as u32);
-        let annotations = &mut additions.annotations;
-        annotations.push(decorate(variable, numbering).literal(number));
-        if self.is_buffer() {
-            let member = Instruction::new(Op::MemberDecorate).id(pointee);
-            annotations.extend([
-                decorate(variable, Decoration::DescriptorSet).literal(0),
-                decorate(pointee, self.block_decoration()),
-                member.literals([0, Decoration::Offset as u32, 0]),
-            ]);
-        } else if (self.model, self.class) == (ExecutionModel::Fragment, StorageClass::Input) {
-            annotations.extend((!is_float).then(|| decorate(variable, Decoration::Flat)));
-        }
-        variable
-    }
-
-    /// A pointer to a port for a scalar or a vector, and the code that gives it.
-    fn pointer(&mut self, additions: &mut Additions, ty: Id) -> Option<(Id, Vec<Instruction>)> {
-        let declaration = self.parent.definition(ty)?;
-        let lane = match declaration.opcode {
-            Op::TypeVector => self.parent.opcode_of(declaration.id_at(0)),
-            scalar => scalar,
-        };
-        if !matches!(lane, Op::TypeInt | Op::TypeFloat) {
-            return None;
-        }
-        let known = self.variables.get(&ty).copied();
-        let variable = known.unwrap_or_else(|| self.declare(additions, ty, lane == Op::TypeFloat));
-        self.variables.insert(ty, variable);
-        if !self.is_buffer() {
-            return Some((variable, Vec::new()));
-        }
-        let (pointer, ty) = (additions.fresh(), self.pointer_type(additions, ty));
-        let chain = Instruction::value(Op::AccessChain, ty, pointer);
-        Some((pointer, vec![chain.ids([variable, additions.index(0)])]))
-    }
-}
-
-/// Where code that follows a line can go: behind it, or behind the last of its block's phis.
-fn behind(parent: &Parent, at: usize) -> usize {
-    let phis = (at + 1..).take_while(|&it| parent.line(it).opcode == Op::Phi);
-    phis.last().unwrap_or(at)
+    let (word, number) = (parent.word_type(), additions.fresh());
+    let zero = additions.splat(Literal::new(word, 0), lanes);
+    Some(vec![
+        Instruction::value(Op::Load, additions.numeric_type(word, lanes), number).id(port),
+        Instruction::value(Op::INotEqual, ty, result).ids([number, zero]),
+    ])
 }
 
 /// The latest values come first, as they take the most with them.
 pub fn to_an_input(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
-    let Some(mut ports) = Ports::new(parent, StorageClass::Input) else {
-        return Vec::new();
-    };
-    let load = |(at, value, ty): (usize, Id, Id)| {
-        let (pointer, mut code) = ports.pointer(additions, ty)?;
-        code.push(Instruction::value(Op::Load, ty, value).id(pointer));
-        let place = behind(parent, at);
+    let edit = |(at, value, _)| {
+        let mut code = load(parent, additions, value, value)?;
+        let place = parent.behind(at);
         code.splice(0..0, (place != at).then(|| parent.line(place).clone()));
         Some(Edit::removing(at).set(place, code))
     };
-    let mut edits = Vec::from_iter(parent.values().filter_map(load));
+    let computed = parent
+        .values()
+        .filter(|it| !is_input(parent, parent.line(it.0)));
+    let mut edits = Vec::from_iter(computed.filter_map(edit));
     edits.reverse();
     edits
 }
 
-/// Makes one value the only output. The first that is wrong is nearest to the fault.
-pub fn observe_one_value(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
-    let Some(mut ports) = Ports::new(parent, StorageClass::Output) else {
+/// With one invocation its index would be 0, on which few faults show.
+pub fn index_to_an_input(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    let edit = |(at, index, _)| {
+        let input = additions.fresh();
+        let code = load(parent, additions, index, input)?.into_iter();
+        let edit = code.fold(Edit::default(), |edit, line| edit.insert(at, line));
+        let users = parent.code().filter(|it| computes_with_index(parent, it.1));
+        Some(users.fold(edit, |edit, (at, line)| {
+            edit.set(
+                at,
+                [line
+                    .clone()
+                    .map_ids(|it| if it == index { input } else { it })],
+            )
+        }))
+    };
+    let indices = parent.values().filter(|it| is_own_index(parent, it.1));
+    indices.filter_map(edit).collect()
+}
+
+/// A constant that is left after this is one that the failure needs.
+pub fn constants_to_inputs(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for (at, line) in parent.code() {
+        for position in constant_operands(parent, line) {
+            let (input, mut user) = (additions.fresh(), line.clone());
+            user.operands[position] = Operand::Id(input);
+            let code = load(parent, additions, line.id_at(position), input);
+            edits.extend(code.map(|it| Edit::default().set(at, it.into_iter().chain([user]))));
+        }
+    }
+    edits
+}
+
+/// The variable, and the indices as far as they are in one chain.
+pub fn place(parent: &Parent, pointer: Id) -> Vec<u32> {
+    match parent.definition(pointer) {
+        Some(chain) if matches!(chain.opcode, Op::AccessChain | Op::InBoundsAccessChain) => {
+            chain.operands.iter().map(|it| it.word()).collect()
+        }
+        _ => vec![pointer.0],
+    }
+}
+
+/// The accesses of one place outside the shader, as they would be to a new port.
+struct Move {
+    pointer: Id,
+    accesses: Vec<(usize, Instruction)>,
+}
+
+impl Move {
+    fn onto(self, edit: Edit) -> Edit {
+        let accesses = self.accesses.into_iter();
+        accesses.fold(edit, |edit, (at, line)| edit.set(at, [line]))
+    }
+}
+
+fn moves(parent: &Parent, additions: &mut Additions) -> Vec<Move> {
+    use StorageClass::{Function, Image, Private, Workgroup};
+    let (mut moves, mut places) = (Vec::<Move>::new(), FxHashMap::default());
+    for (at, line) in parent.code() {
+        let pointer = line.id_at(0);
+        let class = parent.storage_class(pointer);
+        if !accessed_type(parent, line).is_some_and(|it| can_hold(parent, it))
+            || matches!(class, None | Some(Function | Private | Workgroup | Image))
+            || parent.is_built_in(pointer, BuiltIn::LocalInvocationIndex)
+        {
+            continue;
+        }
+        let (index, port) = *places.entry(place(parent, pointer)).or_insert_with(|| {
+            let accesses = Vec::new();
+            moves.push(Move { pointer, accesses });
+            let initial = line.result.and_then(|it| parent.held(it));
+            (moves.len() - 1, additions.port(initial))
+        });
+        let mut line = line.clone();
+        line.operands[0] = Operand::Id(port);
+        moves[index].accesses.push((at, line));
+    }
+    moves
+}
+
+pub fn to_ports(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    let moves = moves(parent, additions).into_iter();
+    let odd = moves.filter(|it| !is_port(parent, it.pointer));
+    odd.map(|it| it.onto(Edit::default())).collect()
+}
+
+/// Has an edit also lay the ports out anew, in one buffer and with the types that it leaves them.
+pub fn gathering(parent: &Parent, additions: &mut Additions, edit: Edit) -> Edit {
+    let moves = moves(parent, additions).into_iter();
+    let plain = moves.filter(|it| is_port(parent, it.pointer));
+    plain.fold(edit, |edit, it| it.onto(edit))
+}
+
+pub fn gather(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    vec![gathering(parent, additions, Edit::default())]
+}
+
+fn local_size(function: Id, count: u32) -> Instruction {
+    let mode = Instruction::new(Op::ExecutionMode).id(function);
+    mode.literals([ExecutionMode::LocalSize as u32, count, 1, 1])
+}
+
+fn is_mode(line: &Instruction) -> bool {
+    matches!(line.opcode, Op::ExecutionMode | Op::ExecutionModeId)
+}
+
+/// Makes a compute shader of any other.
+pub fn to_compute(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    let entries = Vec::from_iter(parent.globals().filter(|it| it.1.opcode == Op::EntryPoint));
+    let (&[(at, entry)], Some(model)) = (&entries[..], parent.model()) else {
         return Vec::new();
     };
-    let outputs = parent.code().filter(|it| is_output(parent, it.1));
-    let outputs = Vec::from_iter(outputs.map(|it| it.0));
-    let store = |(at, value, ty): (usize, Id, Id)| {
-        let (pointer, mut code) = ports.pointer(additions, ty)?;
-        let place = behind(parent, at);
-        code.insert(0, parent.line(place).clone());
-        code.push(Instruction::new(Op::Store).ids([pointer, value]));
-        let edit = Edit::default().remove_all(outputs.iter().copied());
-        Some(edit.set(place, code))
+    if matches!(model, ExecutionModel::GLCompute | ExecutionModel::Kernel) {
+        return Vec::new();
+    }
+    let (mut entry, size) = (entry.clone(), local_size(entry.id_at(1), 1));
+    entry.operands[0] = Operand::Literal(ExecutionModel::GLCompute as u32);
+    let modes = parent.globals().filter(|it| is_mode(it.1)).map(|it| it.0);
+    let mut edit = Edit::default().remove_all(modes).set(at, [entry, size]);
+    // It may be all that declared the one for shaders.
+    let shader = capability(Capability::Shader);
+    if !parent.listing.lines.contains(&shader) {
+        edit = edit.set(0, [shader, parent.line(0).clone()]);
+    }
+    let moves = moves(parent, additions).into_iter();
+    vec![moves.fold(edit, |edit, it| it.onto(edit))]
+}
+
+/// Leaves a workgroup one row of few invocations.
+pub fn fewer_invocations(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    use ExecutionMode::{LocalSize, LocalSizeId};
+    let (mut edit, mut sizes) = (Edit::default(), Vec::new());
+    for (at, line) in parent.globals() {
+        let mode = ExecutionMode::from_u32(line.word_at(1)).filter(|_| is_mode(line));
+        if matches!(mode, Some(LocalSize | LocalSizeId)) {
+            sizes.push((at, line.id_at(0)));
+        } else if line.opcode == Op::Decorate
+            && parent.opcode_of(line.id_at(0)) != Op::Variable
+            && parent.is_built_in(line.id_at(0), BuiltIn::WorkgroupSize)
+        {
+            edit = edit.remove(at);
+        }
+    }
+    let now = parent.invocations();
+    let counts = [1, 2, 4, 8].into_iter().filter(|&it| it < now).chain([now]);
+    let with = |count| {
+        let set = |edit: Edit, &(at, function): &_| edit.set(at, [local_size(function, count)]);
+        sizes.iter().fold(edit.clone(), set)
     };
-    let values = parent.values().filter(|_| !outputs.is_empty());
-    values.filter_map(store).collect()
+    counts.map(with).collect()
+}
+
+pub fn call_it_main(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    let entries = parent.globals().filter(|it| it.1.opcode == Op::EntryPoint);
+    let rename = |(at, entry): (usize, &Instruction)| {
+        let start = Instruction::new(Op::EntryPoint).literal(entry.word_at(0));
+        let listed = entry.id_operands().skip(1).map(|it| it.1);
+        Edit::setting(at, start.id(entry.id_at(1)).string("main").ids(listed))
+    };
+    entries
+        .filter(|it| !is_called_main(it.1))
+        .map(rename)
+        .collect()
 }

@@ -1,9 +1,10 @@
 //! Passes that take instructions or operands away.
 
+use super::preamble::capability;
 use super::{Additions, Edit, Parent};
-use crate::ir::spirv::ExecutionMode;
-use crate::ir::{Decoration, Instruction, Op, Opcode, op};
+use crate::ir::{Instruction, Op, Opcode, Operand, op};
 use crate::judge::reduce::listing::is_annotation;
+use crate::judge::reduce::size::places_data;
 
 fn removing<'a>(
     lines: impl Iterator<Item = (usize, &'a Instruction)>,
@@ -46,8 +47,11 @@ pub fn is_output(parent: &Parent, line: &Instruction) -> bool {
 }
 
 /// What only a removed output needed is swept away, so this slices back from those that are left.
+/// The latest go first, as the earliest that is wrong is nearest to the fault.
 pub fn outputs(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    removing(parent.code(), |it| is_output(parent, it))
+    let mut edits = removing(parent.code(), |it| is_output(parent, it));
+    edits.reverse();
+    edits
 }
 
 pub fn inner_effects(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
@@ -75,29 +79,6 @@ pub fn users(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     edits
 }
 
-/// Whether a module without it would leave open where its data is, though it might be valid.
-fn places_data(line: &Instruction) -> bool {
-    use Decoration::*;
-    let position = 1 + usize::from(line.opcode == Op::MemberDecorate);
-    matches!(line.opcode, Op::Decorate | Op::MemberDecorate)
-        && matches!(
-            Decoration::from_u32(line.word_at(position)),
-            Some(
-                Block
-                    | BufferBlock
-                    | Offset
-                    | ArrayStride
-                    | MatrixStride
-                    | RowMajor
-                    | ColMajor
-                    | DescriptorSet
-                    | Binding
-                    | Location
-                    | BuiltIn
-            )
-        )
-}
-
 /// Capabilities, extensions, execution modes and decorations.
 pub fn declarations(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     use Op::*;
@@ -106,7 +87,9 @@ pub fn declarations(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
             it.opcode,
             Capability | Extension | GroupDecorate | GroupMemberDecorate | Nop
         );
-        stands_alone || is_annotation(it) && !places_data(it)
+        // Other capabilities imply it, but it is the one that a reader looks for.
+        let is_shader = *it == capability(crate::ir::Capability::Shader);
+        stands_alone && !is_shader || is_annotation(it) && !places_data(it)
     };
     let mut edits = removing(parent.globals(), is_optional);
     if parent.trace.is_none() {
@@ -115,19 +98,21 @@ pub fn declarations(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     edits
 }
 
-/// Initialisers, memory operands, branch weights, and all invocations but one.
+/// Initialisers, memory and image operands, and branch weights.
 pub fn optional_operands(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     let shortened = |(at, line): (usize, &Instruction)| {
-        let (kept, added): (usize, &[u32]) = match line.opcode {
-            Op::Variable | Op::Load => (1, &[]),
-            Op::Store | Op::CopyMemory => (2, &[]),
-            Op::BranchConditional => (3, &[]),
-            Op::ExecutionMode if line.word_at(1) == ExecutionMode::LocalSize as u32 => (2, &[1; 3]),
+        let kept = match line.opcode {
+            Op::Variable | Op::Load => 1,
+            Op::Store | Op::CopyMemory => 2,
+            Op::BranchConditional | Op::ImageWrite => 3,
+            opcode if opcode.is(op::READS_IMAGE) => {
+                let mut operands = line.operands.iter();
+                operands.position(|it| matches!(it, Operand::Literal(_)))?
+            }
             _ => return None,
         };
         let mut short = line.clone();
         short.operands.truncate(kept);
-        let short = short.literals(added.iter().copied());
         (short != *line).then(|| Edit::setting(at, short))
     };
     parent.lines().filter_map(shortened).collect()

@@ -30,46 +30,12 @@ pub fn to_zero(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
     })
 }
 
-pub fn composites_to_null(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    let null = |(at, line): (usize, &Instruction)| {
-        let null = Instruction::value(Op::ConstantNull, line.result_type?, line.result?);
-        matches!(
-            line.opcode,
-            Op::ConstantComposite | Op::SpecConstantComposite
-        )
-        .then(|| Edit::setting(at, null))
-    };
-    parent.globals().filter_map(null).collect()
-}
-
-/// The variable, and the indices as far as they are in one chain.
-fn place(parent: &Parent, pointer: Id) -> Vec<u32> {
-    match parent.definition(pointer) {
-        Some(chain) if matches!(chain.opcode, Op::AccessChain | Op::InBoundsAccessChain) => {
-            chain.operands.iter().map(|it| it.word()).collect()
-        }
-        _ => vec![pointer.0],
-    }
-}
-
-/// Replaces a load by what was last stored there, in the order of the lines.
-pub fn forward_stores(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    let (mut stored, mut edits) = (FxHashMap::default(), Vec::new());
-    for (at, line) in parent.lines() {
-        match (line.opcode, line.result) {
-            (Op::Function, _) => stored.clear(),
-            (Op::Store, _) => drop(stored.insert(place(parent, line.id_at(0)), line.id_at(1))),
-            (Op::Load, Some(value)) => {
-                let variable = parent.definition(line.id_at(0));
-                let variable = variable.filter(|it| it.opcode == Op::Variable);
-                let initial = variable.and_then(|it| it.id_at(1).non_zero());
-                let latest = stored.get(&place(parent, line.id_at(0))).copied();
-                edits.extend(latest.or(initial).map(|it| Edit::replacing(at, value, it)));
-            }
-            _ => {}
-        }
-    }
-    edits
+/// A compiler knows nothing of it, yet it costs one instruction.
+pub fn to_undefined(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    replacing(parent, |_, _, ty| {
+        let undefined = Instruction::value(Op::Undef, ty, Id::NONE);
+        (parent.opcode_of(ty) != Op::TypePointer).then(|| additions.shared(undefined))
+    })
 }
 
 /// The nearest values of its own type that a value is computed from.
@@ -115,6 +81,20 @@ pub fn to_the_first_alike(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
 
 pub fn to_the_latest_alike(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     replacing(parent, |at, _, ty| alike(parent, at, ty).next_back())
+}
+
+pub fn store_in_the_first(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    let moved = |(at, line): (usize, &Instruction)| {
+        let ty = parent
+            .type_of(line.id_at(0))
+            .filter(|_| line.opcode == Op::Store)?;
+        let first = alike(parent, at, ty).next()?;
+        Some(Edit::setting(
+            at,
+            Instruction::new(Op::Store).ids([first, line.id_at(1)]),
+        ))
+    };
+    parent.code().filter_map(moved).collect()
 }
 
 /// Replaces each global by the first that has its key, or that one by it.

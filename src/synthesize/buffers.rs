@@ -122,11 +122,21 @@ impl Writer<'_> {
             .percent(12)
             .then(|| self.draw_type(|it, whole| whole != ty && it.shapes.contains(whole, ty)));
         if let Some(whole) = holder.flatten().filter(|_| !ty.is_aggregate()) {
-            let whole = self.input_member(whole).1;
+            let whole = self.input_member(whole);
             let part = self.part_of(&whole, Some(ty));
             return self.load_input(&part);
         }
         self.uniform_input(ty)
+    }
+
+    /// This invocation's element of an array, if a workgroup has several.
+    pub fn own_input(&mut self, ty: Ty) -> Option<Value> {
+        let count = self.style.invocations();
+        (count > 1 && ty.is_number()).then_some(())?;
+        let (array, number) = (self.shapes.array(ty, count), self.dice.below(2));
+        let array = self.member(BufferKind::Inputs, Role::Numbered(number), array);
+        let own = array.then(self.local_index().id, ty);
+        Some(self.load_input(&own))
     }
 
     /// A value that is the same for all invocations.
@@ -136,15 +146,15 @@ impl Writer<'_> {
             return self.any_constant(ty);
         }
         let plain = self.shapes.laid_out(ty, None);
-        let (name, place) = self.input_member(plain);
-        let value = self.cached_input(name, &place);
+        let place = self.input_member(plain);
+        let value = self.cached_input([place.base.0, place.path[0].0], &place);
         match value.ty == ty {
             true => value,
             false => self.opaque(Op::CopyLogical, ty, &[value.id], &[]),
         }
     }
 
-    fn input_member(&mut self, ty: Ty) -> ((u32, Ty, u32), Place) {
+    fn input_member(&mut self, ty: Ty) -> Place {
         let is_wide = !self.shapes.has_narrow_part(ty);
         let may_push = ty.lanes() > 0
             && ty.width() == 32
@@ -158,8 +168,7 @@ impl Writer<'_> {
             1 if may_push && self.style.has(Extra::PushConstants) => BufferKind::PushConstants,
             _ => BufferKind::Inputs,
         };
-        let place = self.member(kind, Role::Numbered(number), ty);
-        ((kind as u32, ty, number), place)
+        self.member(kind, Role::Numbered(number), ty)
     }
 
     pub fn declare_buffers(&mut self) {

@@ -168,7 +168,7 @@ impl Writer<'_> {
             _ if ty.is_float() && !ty.is_vector() && self.allows(Op::ConvertUToF) => {
                 self.opaque(Op::ConvertUToF, ty, &[record], &[])
             }
-            _ => self.input(ty),
+            _ => self.own_input(ty).unwrap_or_else(|| self.input(ty)),
         }
     }
 

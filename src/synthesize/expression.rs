@@ -7,7 +7,7 @@
 use super::allowed::{Code, Feature};
 use super::known::Value;
 use super::needs::Need;
-use super::operations::{FAMILIES, Form, Row, row_at};
+use super::operations::{FAMILIES, Family, Form, Row, row_at};
 use super::state::{RowId, Tree};
 use super::style::Extra;
 use super::types::{BOOL, Scalar, Ty};
@@ -85,21 +85,30 @@ impl Writer<'_> {
             subject: None,
             partner: None,
             wants_exact: false,
+            varies: false,
             nearby: Vec::new(),
         };
     }
 
-    /// A new expression with any operation at its root, and whether that one is final.
-    pub fn any_expression(&mut self) -> Option<(Value, bool)> {
+    /// A new expression with an operation of such a family at its root, and whether that one is final.
+    pub fn any_expression(&mut self, test: fn(&Family) -> bool) -> Option<(Value, bool)> {
         self.plant(4);
         let is_uniform = self.body.context.is_uniform;
-        let rows = self.rows.iter().copied();
+        let rows = self
+            .rows
+            .iter()
+            .copied()
+            .filter(|it| test(&FAMILIES[it.0.family]));
         let id =
             (self.dice).weighted(rows.filter(|it| is_uniform || !row_at(it.0).is_collective))?;
         let row = row_at(id);
         let ty = self.draw_type(|it, ty| it.may_give(row, ty))?;
         if ty.scalar() != Scalar::Bool {
             self.tree.focus = ty.scalar();
+        }
+        if row.is_collective && self.dice.percent(85) {
+            (self.tree.varies, self.tree.constants) = (true, 5);
+            self.tree.is_chain = false;
         }
         Some((self.operate(id, ty)?, row.is_final))
     }

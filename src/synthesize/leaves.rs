@@ -34,7 +34,7 @@ impl Writer<'_> {
         if let Some(&value) = nearby.filter(|_| self.dice.percent(40)) {
             return value;
         }
-        let source = self.dice.below(10);
+        let source = self.dice.below(if self.tree.varies { 30 } else { 10 });
         let is_in_flow = !self.body.carried.is_empty() || self.body.call_depth > 0;
         let pooled = self.body.pool.iter_mut().filter(|it| {
             let is_wanted = source < 2 || source < 4 && (it.is_pending || is_in_flow);
@@ -61,6 +61,8 @@ impl Writer<'_> {
             return self.bool_input(ty);
         }
         let special = match self.dice.below(16) {
+            1.. if self.tree.varies => self.own_input(ty).or_else(|| self.port_input(ty)),
+            5..8 if self.style.invocations() > 1 => self.own_input(ty),
             0 | 1 => self.built_in_input(ty),
             3 | 4 if self.style.invocations() > 1 => self.built_in_input(ty),
             2 if ty == UINT => self.runtime_array_input(),
@@ -136,10 +138,9 @@ impl Writer<'_> {
         }
     }
 
-    /// Loads an input, or mostly takes it from an earlier load that has the same key.
-    pub fn cached_input(&mut self, name: impl std::hash::Hash, place: &Place) -> Value {
-        use std::hash::BuildHasher;
-        let key = rustc_hash::FxBuildHasher.hash_one(name);
+    /// Loads an input, or mostly takes it from an earlier load that has the same name.
+    pub fn cached_input(&mut self, name: [u32; 2], place: &Place) -> Value {
+        let key = u64::from(name[0]) << 32 | u64::from(name[1]);
         let loads_again = self.dice.percent(15);
         match self.body.pool.iter().find(|it| it.key == key) {
             Some(earlier) if !loads_again => earlier.value,

@@ -31,7 +31,10 @@ impl Writer<'_> {
             && partner.is_none()
             && self.tree.constants < 100;
         // In a chain, the operand that continues it.
-        let link = usize::from(wanted.len() > 1 && self.dice.percent(30));
+        // Compilers mostly move a constant to the right before they look for a pattern.
+        let is_ordered = matches!(row.code, Code::Core(Op::ISub | Op::FSub | Op::FDiv));
+        let is_second = self.dice.percent(if is_ordered { 45 } else { 15 });
+        let link = usize::from(wanted.len() > 1 && is_second);
         let link = match (wanted[link], subject) {
             _ if repeats => 0,
             ((operand, bounds), Some(it)) if operand != it.ty || !bounds.hold(it) => 0,

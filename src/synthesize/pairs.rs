@@ -5,9 +5,11 @@
 //! one.
 
 use super::known::Value;
+use super::needs::Need;
 use super::operations::{FAMILIES, Form, Relation, Row, are_kin, row_at};
+use super::recipe::Stage;
 use super::state::RowId;
-use super::types::Ty;
+use super::types::{FLOAT, INT, Ty, UINT};
 use super::writer::Writer;
 use crate::ir::Op;
 
@@ -26,7 +28,7 @@ struct Inner {
 impl Writer<'_> {
     pub fn pairs(&mut self) -> Option<()> {
         let ty = self.type_of_run()?;
-        let start = self.leaf(ty);
+        let start = self.start_of_run(ty);
         let mut earlier_users = self.users_of(ty, ty);
         let first = self.choose_user(&earlier_users, None)?;
         let mut inner = self.take(first, start, None)?;
@@ -37,7 +39,7 @@ impl Writer<'_> {
                 break;
             };
             let nearby = self.tree.nearby.len();
-            let partner = self.partner(inner, &earlier_users, user);
+            let partner = self.partner(start, inner, &earlier_users, user);
             let Some(outer) = self.take(user, inner.result, partner) else {
                 continue;
             };
@@ -60,7 +62,7 @@ impl Writer<'_> {
         self.tree.constants = 100;
         let users = self.users_of(ty, ty);
         for _ in 0..self.length_of_run() {
-            let (id, ty) = self.choose_user(&users, None)?;
+            let (id, ty) = self.dice.any(users.iter().copied())?;
             self.tree.operations_left = 0;
             self.tree.nearby.clear();
             if let Some(result) = self.operate(id, ty) {
@@ -71,19 +73,41 @@ impl Writer<'_> {
     }
 
     fn type_of_run(&mut self) -> Option<Ty> {
-        let is_scalar = self.dice.percent(60);
-        let ty = self.draw_type(|_, it| match is_scalar {
-            true => it.is_number() && !it.is_vector(),
-            false => it.is_number() || it.is_matrix(),
-        })?;
-        (self.tree.is_chain, self.tree.constants) = (true, 80);
+        // Compilers have the most rules for these.
+        let ty = match self.dice.below(10) {
+            ..7 => self.dice.pick(&[INT, INT, INT, UINT, UINT, FLOAT, FLOAT]),
+            _ => self.draw_type(|_, it| it.is_number() || it.is_matrix())?,
+        };
+        (self.tree.is_chain, self.tree.constants) = (true, 85);
         self.tree.focus = ty.scalar();
         Some(ty)
     }
 
+    /// Now and then it lies where most operations are defined, so that no guard parts a pair.
+    fn start_of_run(&mut self, ty: Ty) -> Value {
+        let start = match self.dice.percent(70) {
+            true => self.input(ty),
+            false => self.leaf(ty),
+        };
+        let need = match self.dice.below(12) {
+            0 if ty.is_integer() => Need::Between(1, 16),
+            0 | 1 => Need::Within(-0.75, 0.75),
+            2 | 3 => Need::Within(0.5, 3.0),
+            _ => Need::Any,
+        };
+        let start = self.guard(start, &need.bounds(ty.scalar(), ty.scalar()));
+        self.tree.nearby = vec![start];
+        start
+    }
+
+    /// Only a compute shader has an output for each of many results.
     fn length_of_run(&mut self) -> u32 {
-        let is_nested = self.body.context.depth + self.body.call_depth > 0;
-        self.dice.between(2, if is_nested { 3 } else { 14 })
+        let most = match self.style.stage {
+            _ if self.body.context.depth + self.body.call_depth > 0 => 3,
+            Stage::Compute => 26,
+            _ => 10,
+        };
+        self.dice.between(2, most)
     }
 
     fn take(&mut self, user: User, subject: Value, partner: Option<Value>) -> Option<Inner> {
@@ -103,7 +127,13 @@ impl Writer<'_> {
 
     /// The other operand of a user: one that the inner operation has too, or a sibling of that
     /// operation. None leaves it to chance, which mostly gives a constant.
-    fn partner(&mut self, inner: Inner, siblings: &[User], user: User) -> Option<Value> {
+    fn partner(
+        &mut self,
+        start: Value,
+        inner: Inner,
+        siblings: &[User],
+        user: User,
+    ) -> Option<Value> {
         let (ty, outer) = (inner.result.ty, row_at(user.0));
         let is_kin = are_kin(outer.code, row_at(inner.user.0).code);
         let takes_two = matches!(outer.form, Form::Plain([_, _, ..]));
@@ -117,10 +147,11 @@ impl Writer<'_> {
                 self.defer(sibling, false);
                 Some(sibling)
             }
-            2..5 => Some(inner.subject),
+            2 | 3 => Some(inner.subject),
+            4 => Some(start),
             5 => inner.partner,
-            6..10 if is_kin => inner.partner,
-            6..10 if user.1.is_bool() && ty.is_number() => Some(self.uniform_constant(ty, 0)),
+            6..9 if is_kin => inner.partner,
+            6..9 if user.1.is_bool() && ty.is_number() => Some(self.uniform_constant(ty, 0)),
             _ => None,
         }
     }
@@ -165,17 +196,18 @@ impl Writer<'_> {
         }
     }
 
-    /// Any of them, or else one that is close to the inner operation.
+    /// Any of them, one that is close to the inner operation, or a comparison.
     fn choose_user(&mut self, users: &[User], inner: Option<RowId>) -> Option<User> {
-        let closeness = self.dice.below(10);
-        let is_close = |it: RowId| match (inner, closeness) {
-            (Some(inner), 0..4) => are_kin(row_at(it).code, row_at(inner).code),
-            (Some(inner), 4) => it.family == inner.family,
+        let closeness = self.dice.below(20);
+        let is_favoured = |(it, ty): User| match (inner, closeness) {
+            (Some(inner), 0..7) => are_kin(row_at(it).code, row_at(inner).code),
+            (Some(inner), 7) => it.family == inner.family,
+            (Some(_), 8..12) => ty.is_bool(),
             _ => false,
         };
         let weigh = |&user: &User| {
-            let weight = row_at(user.0).weight.min(8) + 2;
-            (user, weight * if is_close(user.0) { 100 } else { 1 })
+            let weight = row_at(user.0).weight.min(12) + 1;
+            (user, weight * if is_favoured(user) { 100 } else { 1 })
         };
         self.dice.weighted(users.iter().map(weigh))
     }

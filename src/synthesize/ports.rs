@@ -103,7 +103,7 @@ impl Writer<'_> {
 
     pub fn port_input(&mut self, ty: Ty) -> Option<Value> {
         let place = self.port(ty)?;
-        let mut value = self.cached_input(place.base, &place);
+        let mut value = self.cached_input([place.base.0, 0], &place);
         value.known = Known::of_input(ty);
         Some(value)
     }

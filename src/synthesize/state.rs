@@ -130,6 +130,8 @@ pub struct Tree {
     /// What it takes beside the subject, if that needs no guard.
     pub partner: Option<Value>,
     pub wants_exact: bool,
+    /// Its inputs differ between invocations, or an operation across them would show nothing.
+    pub varies: bool,
     /// The values in it so far.
     pub nearby: Vec<Value>,
 }

@@ -32,9 +32,10 @@ const fn construct(write: fn(&mut Writer) -> Option<()>, weights: [u32; 2]) -> K
 }
 
 const KINDS: &[Kind] = &[
-    simple(|it| it.compute(), [200, 24]),
-    simple(|it| it.pairs(), [130, 3]),
-    simple(|it| it.folds(), [20, 0]),
+    simple(|it| it.compute(), [130, 24]),
+    simple(|it| it.pairs(), [170, 3]),
+    simple(|it| it.folds(), [16, 0]),
+    simple(|it| it.use_pipeline(), [50, 4]),
     simple(|it| it.observe_one_pending().then_some(()), [6, 14]),
     simple(|it| it.assign(), [0, 12]),
     simple(|it| it.access_memory(), [48, 14]),
@@ -91,8 +92,17 @@ impl Writer<'_> {
     }
 
     fn compute(&mut self) -> Option<()> {
-        let (value, is_final) = self.any_expression()?;
+        let (value, is_final) = self.any_expression(|_| true)?;
         self.observe_now_or_later(value, is_final);
+        Some(())
+    }
+
+    /// A few operations on images, quads or subgroups, which only some shaders have.
+    fn use_pipeline(&mut self) -> Option<()> {
+        for _ in 0..self.dice.between(1, 4) {
+            let (value, is_final) = self.any_expression(|it| it.extra.is_some())?;
+            self.observe_now_or_later(value, is_final);
+        }
         Some(())
     }
 

@@ -53,9 +53,9 @@ const CHANCES: [(Extra, u32); 22] = [
     (Extra::Aliases, 40),
     (Extra::VariablePointers, 12),
     (Extra::Atomics, 40),
-    (Extra::Images, 30),
+    (Extra::Images, 20),
     (Extra::SparseImages, 20),
-    (Extra::Subgroups, 60),
+    (Extra::Subgroups, 70),
     (Extra::Derivatives, 70),
     (Extra::Discards, 50),
     (Extra::BuiltIns, 50),
@@ -63,7 +63,7 @@ const CHANCES: [(Extra, u32); 22] = [
     (Extra::PreservedDenormals, 8),
     (Extra::Hints, 35),
     (Extra::RelaxedPrecision, 8),
-    (Extra::PreservedSpecials, 35),
+    (Extra::PreservedSpecials, 45),
     (Extra::DebugInstructions, 12),
 ];
 
@@ -107,7 +107,10 @@ impl Style {
             types: Vec::new(),
             extras: extras.iter().sum(),
         };
-        if dice.percent(40) && style.stage == Compute {
+        if dice.percent(50) && style.stage == Fragment {
+            style.extras |= 1 << Extra::Images as u32;
+        }
+        if dice.percent(45) && style.stage == Compute {
             style.workgroup = dice.pick(&groups);
         } else {
             // These show little with one invocation.

@@ -82,6 +82,7 @@ impl<'a> Writer<'a> {
                 subject: None,
                 partner: None,
                 wants_exact: false,
+                varies: false,
                 nearby: Vec::new(),
             },
             statements_left: 0,

@@ -188,7 +188,8 @@ impl Writer<'_> {
         let start = match self.dice.below(10) {
             _ if !is_additive => self.dice.between(1, 40).into(),
             0..5 if step.after(8, scalar) > 8 => 0,
-            0..8 => self.dice.below(9).into(),
+            0..7 => self.dice.below(9).into(),
+            7 | 8 => u64::from(self.dice.between(1, 4)).wrapping_neg() & scalar.mask(),
             _ => self.bits_within(scalar, &Need::Any.bounds(scalar, scalar)),
         };
         let end = (0..self.dice.below(MOST_TRIPS - 1)).fold(start, |it, _| step.after(it, scalar));

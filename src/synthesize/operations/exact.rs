@@ -57,12 +57,12 @@ pub const BIT_FIELDS: &[Row] = &[
 
 #[rustfmt::skip]
 pub const ORDER: &[Row] = &[
-    glsl(Glsl::SAbs, Ty::is_integer, &[ANY_SIGN]).signed(),
+    glsl(Glsl::SAbs, Ty::is_integer, &[ANY_SIGN]).signed().weight(7),
     glsl(Glsl::SSign, Ty::is_integer, &[ANY_SIGN]).signed().weight(2),
-    glsl(Glsl::UMin, Ty::is_integer, TWO).unsigned(),
-    glsl(Glsl::UMax, Ty::is_integer, TWO).unsigned(),
-    glsl(Glsl::SMin, Ty::is_integer, TWO).signed(),
-    glsl(Glsl::SMax, Ty::is_integer, TWO).signed(),
+    glsl(Glsl::UMin, Ty::is_integer, TWO).unsigned().weight(7),
+    glsl(Glsl::UMax, Ty::is_integer, TWO).unsigned().weight(7),
+    glsl(Glsl::SMin, Ty::is_integer, TWO).signed().weight(7),
+    glsl(Glsl::SMax, Ty::is_integer, TWO).signed().weight(7),
     glsl_by(Glsl::UClamp, Ty::is_integer, clamp).unsigned().weight(3),
     glsl_by(Glsl::SClamp, Ty::is_integer, clamp).signed().weight(3),
 ];
@@ -83,11 +83,11 @@ const BOOLEANS: &[Argument] = &[(Free(|it, _| it.is_bool() && it.is_vector()), N
 pub const COMPARISONS: &[Row] = &[
     core(Op::IEqual, Ty::is_bool, INTEGERS).weight(5),
     core(Op::INotEqual, Ty::is_bool, INTEGERS).weight(5),
-    core(Op::ULessThan, Ty::is_bool, INTEGERS).unsigned(),
+    core(Op::ULessThan, Ty::is_bool, INTEGERS).unsigned().weight(8),
     core(Op::ULessThanEqual, Ty::is_bool, INTEGERS).unsigned(),
     core(Op::UGreaterThan, Ty::is_bool, INTEGERS).unsigned(),
     core(Op::UGreaterThanEqual, Ty::is_bool, INTEGERS).unsigned(),
-    core(Op::SLessThan, Ty::is_bool, INTEGERS).signed(),
+    core(Op::SLessThan, Ty::is_bool, INTEGERS).signed().weight(8),
     core(Op::SLessThanEqual, Ty::is_bool, INTEGERS).signed(),
     core(Op::SGreaterThan, Ty::is_bool, INTEGERS).signed(),
     core(Op::SGreaterThanEqual, Ty::is_bool, INTEGERS).signed(),

@@ -85,7 +85,7 @@ pub const POWERS: &[Row] = &[
     glsl(Glsl::Exp2, is_short, &[SMALL]).weight(2),
     glsl(Glsl::Log, is_short, &[POSITIVE]).weight(2),
     glsl(Glsl::Log2, is_short, &[POSITIVE]).weight(2),
-    glsl(Glsl::Sqrt, Ty::is_float, &[(Same, Need::NonNegative)]),
+    glsl(Glsl::Sqrt, Ty::is_float, &[(Same, Need::NonNegative)]).weight(6),
     glsl(Glsl::InverseSqrt, Ty::is_float, &[POSITIVE]).weight(2),
     glsl(Glsl::Ldexp, Ty::is_float, &[SAME, EXPONENT]).weight(1),
 ];

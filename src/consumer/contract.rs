@@ -2,6 +2,7 @@
 
 use super::description::{Description, Identity};
 use super::trial::{Conditions, Stop, Trial};
+use crate::engine::Profile;
 use crate::judge::Fault;
 use crate::judge::panics::catch;
 
@@ -22,6 +23,12 @@ pub trait Consumer: Sync {
     /// What tells this build of it from another. It is asked once in a run.
     fn identify(&self, _conditions: &Conditions) -> Identity {
         Identity::default()
+    }
+
+    /// What it knows by itself that it supports, as a device does by its features. A hunt
+    /// synthesises nothing beyond that. By default all.
+    fn profile(&self, _conditions: &Conditions) -> Profile {
+        Profile::default()
     }
 
     /// The passes that [`Self::consume`] runs, in order. A finding then names the first that goes

@@ -39,6 +39,8 @@ pub enum Feature {
 pub trait Allowed {
     fn code(&self, code: Code) -> bool;
     fn capability(&self, capability: Capability) -> bool;
+    /// Of SPIR-V 1. It takes 0 always.
+    fn minor_version(&self, minor: u8) -> bool;
     fn feature(&self, feature: Feature) -> bool;
 }
 

@@ -107,6 +107,9 @@ impl Style {
             types: Vec::new(),
             extras: extras.iter().sum(),
         };
+        while style.minor > 0 && !allowed.minor_version(style.minor) {
+            style.minor -= 1;
+        }
         if dice.percent(50) && style.stage == Fragment {
             style.extras |= 1 << Extra::Images as u32;
         }

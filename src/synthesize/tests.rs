@@ -7,7 +7,7 @@ use crate::engine::{Profile, Synthesizer};
 use crate::interpret::Mode;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Capability, Op};
-use crate::judge::{Agreement, Run};
+use crate::judge::{Agreement, Oracle, Run};
 use crate::module::{Shader, Validator};
 use crate::synthesize::{ESSENTIAL, Stage};
 use crate::testing::reference::seeds;
@@ -55,6 +55,31 @@ fn every_shader_is_valid_for_the_installed_validator() {
             Validator::program("spirv-val").validate(&shader.to_words(), shader.environment());
         assert!(verdict.is_ok(), "seed {seed}: {verdict:?}");
     }
+}
+
+#[test]
+fn a_vote_is_mostly_on_values_that_differ_between_invocations() {
+    let (mut votes, mut seen) = (0, 0);
+    for seed in 0..150 {
+        let shader = Synthesizer::new()
+            .stage(Stage::Compute)
+            .size(12)
+            .synthesize(seed)
+            .unwrap();
+        let (mut words, mut at) = (shader.to_words(), 5);
+        for (opcode, _) in instructions(&shader) {
+            let length = words[at] >> 16;
+            if opcode == Op::GroupNonUniformAll {
+                words[at] = length << 16 | Op::GroupNonUniformAny as u32;
+            }
+            at += length as usize;
+        }
+        if words != shader.to_words() {
+            votes += 1;
+            seen += usize::from(Oracle::new(&shader).compare(&words).is_err());
+        }
+    }
+    assert!(votes > 1 && 2 * seen > votes, "{seen} of {votes}");
 }
 
 #[test]
@@ -186,6 +211,20 @@ fn any_profile_is_obeyed() {
             None,
             "seed {seed}"
         );
+    }
+}
+
+#[test]
+fn no_shader_is_newer_than_its_profile_allows() {
+    for text in ["newest_spirv = '1.3'", "newest_spirv = 1.3"] {
+        let profile = Profile::from_toml(text).unwrap();
+        let versions =
+            |it: Synthesizer| (0..40).map(move |seed| it.clone().size(1).synthesize(seed).unwrap());
+        let obeying = versions(Synthesizer::new().profile(profile.clone()));
+        assert_eq!(obeying.map(|it| it.version()).max(), Some((1, 3)));
+        let newest = versions(Synthesizer::new()).max_by_key(Shader::version);
+        let refusal = profile.admits(&newest.unwrap()).unwrap_err();
+        assert_eq!(refusal.to_string(), "the profile excludes SPIR-V 1.6");
     }
 }
 

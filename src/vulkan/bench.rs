@@ -32,6 +32,7 @@ impl<'a> Bench<'a> {
             name: adapter.name.clone(),
             driver: adapter.driver.clone(),
             subgroup_size: adapter.subgroup_size(),
+            profile: super::profile::of(adapter),
             only_compiles: device.as_ref().is_some_and(|it| !it.has_memory()),
         };
         let open = device.map(|it| (usual.clone(), it));

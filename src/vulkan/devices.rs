@@ -18,6 +18,8 @@ pub struct DeviceInfo {
     pub subgroup_size: u32,
     /// Whether it has no memory to run anything in, as with RADV where there is no GPU.
     pub only_compiles: bool,
+    /// What it supports, as the text of a [`Profile`](crate::Profile).
+    pub profile: String,
 }
 
 impl fmt::Display for DeviceInfo {

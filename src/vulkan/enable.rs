@@ -34,7 +34,7 @@ impl Enabled {
         self.with(needs, adapter, stage_flags(&pipeline.stage))
     }
 
-    fn with(
+    pub fn with(
         &self,
         needs: Vec<Need>,
         adapter: &Adapter,

@@ -37,6 +37,7 @@ mod limits;
 pub(crate) mod messages;
 mod needs;
 pub(crate) mod parent;
+mod profile;
 mod support;
 mod terms;
 mod worker;

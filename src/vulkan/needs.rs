@@ -97,13 +97,16 @@ pub fn if_present() -> Vec<Need> {
     .concat()
 }
 
+pub fn all_capabilities() -> impl Iterator<Item = Capability> {
+    const LAST_CAPABILITY: u32 = 7000;
+    (0..=LAST_CAPABILITY).filter_map(Capability::from_u32)
+}
+
 /// What the capabilities need that came with some version of Vulkan. A device is opened with as
 /// many as it has, so that it can stay open for the next module.
 pub fn usual() -> impl Iterator<Item = Vec<Need>> {
-    const LAST_CAPABILITY: u32 = 7000;
-    let capabilities = (0..=LAST_CAPABILITY).filter_map(Capability::from_u32);
     // Without its device scope, this would forbid that scope to every module.
-    let harmless = capabilities.filter(|&it| it != Capability::VulkanMemoryModel);
+    let harmless = all_capabilities().filter(|&it| it != Capability::VulkanMemoryModel);
     let is_core =
         |need: &Need| matches!(need, Need::Feature(it) if it.provider.core_since.is_some());
     harmless

@@ -49,3 +49,26 @@ fn a_hunt_takes_the_originals_that_are_asked_for_and_a_finding_keeps_its_own() {
     assert!(folder.read("again.spv") == folder.read(&format!("{finding}/original.spv")));
     assert!(case.sequence.is_empty());
 }
+
+#[test]
+#[ignore = "needs a Vulkan device"]
+fn a_device_s_features_make_a_profile_within_which_it_lacks_nothing() {
+    let folder = Folder::new();
+    let profile = folder.succeeds("devices --profile-of vulkan").out;
+    assert!(
+        profile.contains("\"Shader\"") && !profile.contains("\"Kernel\""),
+        "{profile}"
+    );
+    folder.write("device.toml", profile);
+    for seed in 0..12 {
+        folder.succeeds(&format!(
+            "synthesize -o a.spv --stage compute --size 2 --profile device.toml --seed {seed}"
+        ));
+        let out = folder.run("run a.spv --device vulkan").out;
+        assert!(
+            out.contains("device: ") && !out.contains("lacks"),
+            "seed {seed}: {out}"
+        );
+    }
+    folder.fails(2, "devices --profile-of 99", "there is no device 99");
+}

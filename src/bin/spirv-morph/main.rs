@@ -86,7 +86,7 @@ enum Command {
     /// Tells whether two modules do the same, on many sets of inputs
     Compare(compare::Arguments),
     /// Lists the Vulkan devices that --device can name
-    Devices,
+    Devices(devices::Arguments),
     /// Prints a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
     #[command(name = device::WORKER, hide = true)]
@@ -137,7 +137,7 @@ fn run() -> ExitCode {
         Command::Kinds(arguments) => kinds::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Compare(arguments) => compare::run(&arguments),
-        Command::Devices => devices::run(),
+        Command::Devices(arguments) => devices::run(&arguments),
         Command::Completions { shell } => completions(shell),
         Command::Worker(arguments) => device::serve(&arguments),
     };

@@ -123,9 +123,11 @@ impl Hunt {
 
     /// Screens the originals, and gives the failures among them too.
     fn positions(&self, ledger: &Ledger) -> Result<(Positions, Vec<Dossier>), Error> {
-        let source = Originals::settled(self.originals, &self.corpus, &self.profile);
+        let supported = ledger.subject.consumer.profile(&ledger.campaign.conditions);
+        let supported = supported.within(&self.profile);
+        let source = Originals::settled(self.originals, &self.corpus, &supported);
         let source = source.map_err(|why| Error::Usage(why.for_synthesis()))?;
-        let synthesizer = Synthesizer::new().profile(self.profile.clone());
+        let synthesizer = Synthesizer::new().profile(supported);
         let screened = match (source, synthesizer.clone().size(1).synthesize(0)) {
             // One is enough to show a command that is mistyped.
             (Originals::Synthesised, Ok(small)) => {

@@ -13,6 +13,7 @@ use super::contract::Consumer;
 use super::description::{Description, Identity, StoredConsumer};
 use super::error::Error;
 use super::trial::{Conditions, Stop, Trial};
+use crate::engine::Profile;
 use crate::judge::{FaultClass, Run};
 use crate::system::process::{self, Ending};
 use crate::vulkan::batch::Batch;
@@ -80,6 +81,17 @@ impl Device {
             _ if conditions.cancel.is_cancelled() => Err(Error::Cancelled),
             answers => Ok(answers?.into_devices()?),
         }
+    }
+
+    /// The device that is chosen, or none if its driver fails while it starts.
+    pub fn info(&self, conditions: &Conditions) -> Result<Option<DeviceInfo>, Error> {
+        let (choice, mut info) = (self.choice.clone().unwrap_or_default(), None);
+        // The device that this finds is the one to go on with, so its worker is kept.
+        self.run_batch(&choice, conditions, &mut |device| {
+            info = device.cloned();
+            Ok(Batch::default())
+        })?;
+        Ok(info)
     }
 
     /// As [`vulkan::run`], within the limits, and with subgroups of the device's own size.
@@ -164,15 +176,15 @@ impl Consumer for Device {
 
     fn identify(&self, conditions: &Conditions) -> Identity {
         let mut identity = Identity::default();
-        // The device that this finds is the one to go on with, so its worker is kept.
-        let _ = self.run_batch(
-            &self.choice.clone().unwrap_or_default(),
-            conditions,
-            &mut |device| {
-                identity.marks.extend(device.map(|it| it.name.clone()));
-                Ok(Batch::default())
-            },
-        );
+        let device = self.info(conditions).ok().flatten();
+        identity.marks.extend(device.map(|it| it.name));
         identity
+    }
+
+    fn profile(&self, conditions: &Conditions) -> Profile {
+        // A device that does not start says so at its first module.
+        let device = self.info(conditions).ok().flatten();
+        let text = device.map(|it| it.profile).unwrap_or_default();
+        Profile::from_toml(&text).expect("a device's profile names only capabilities")
     }
 }

@@ -104,6 +104,7 @@ impl Exclusions {
             .then_some(Item::Feature(index)),
         });
         let all = capabilities.chain(opcodes).chain(no_line).chain(watched);
+        let all = all.chain([Item::Minor(module.version().1)]);
         all.filter(|&item| !self.rules.allows(item))
     }
 }

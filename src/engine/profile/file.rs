@@ -68,11 +68,12 @@ pub(super) fn parse(text: &str, others: &[&str]) -> Result<Rules, ProfileError> 
 }
 
 fn rules(text: &str, others: &[&str]) -> Result<Rules, Mistake> {
-    const KEYS: [&str; 5] = [
+    const KEYS: [&str; 6] = [
         "kinds",
         "opcodes",
         "capabilities",
         "features",
+        "newest_spirv",
         "unsupported_messages",
     ];
     let table = DeTable::parse(text).map_err(|error| {
@@ -91,6 +92,7 @@ fn rules(text: &str, others: &[&str]) -> Result<Rules, Mistake> {
             "features" => {
                 rules.features = selection(value, "feature", Item::features(), snake_case)?
             }
+            "newest_spirv" => rules.newest_minor = Some(minor_version(value)?),
             "unsupported_messages" => rules.unsupported_messages = patterns(value)?,
             _ if others.contains(&&**key.get_ref()) => {}
             other => {
@@ -100,6 +102,18 @@ fn rules(text: &str, others: &[&str]) -> Result<Rules, Mistake> {
         }
     }
     Ok(rules)
+}
+
+/// With or without quotes.
+fn minor_version(value: &Value) -> Result<u8, Mistake> {
+    let written = match value.get_ref() {
+        DeValue::String(text) => text.trim(),
+        DeValue::Float(number) => number.as_str(),
+        _ => "",
+    };
+    let minor = written.strip_prefix("1.").and_then(|it| it.parse().ok());
+    let problem = "expected a version of SPIR-V, such as \"1.3\"";
+    minor.ok_or_else(|| (value.span().start, problem.to_owned()))
 }
 
 fn kinds() -> Vec<(String, Kind)> {

@@ -19,6 +19,8 @@ pub enum Item {
     Glsl(u32),
     /// An index into [`features::ALL`].
     Feature(usize),
+    /// A version of SPIR-V 1.
+    Minor(u8),
 }
 
 impl Item {
@@ -56,6 +58,7 @@ impl fmt::Display for Item {
                 Some(instruction) => write!(f, "GLSL.std.450 {instruction:?}"),
                 None => write!(f, "GLSL.std.450 {number}"),
             },
+            Self::Minor(minor) => write!(f, "SPIR-V 1.{minor}"),
             Self::Feature(index) => f.write_str(features::ALL[index].name),
         }
     }

@@ -32,7 +32,7 @@ static NAGA: LazyLock<Profile> = LazyLock::new(|| {
     Profile::from_toml(include_str!("naga.toml")).expect("the built-in profile is tested")
 });
 
-/// The kinds, opcodes, capabilities and features that a consumer supports. By default, all.
+/// The kinds, opcodes, capabilities, features and versions that a consumer supports. By default, all.
 ///
 /// A variant never holds what its profile excludes, unless its original does. Cloning is cheap.
 ///
@@ -83,6 +83,12 @@ impl Profile {
         Ok(Self(Arc::new(
             file::parse(text, other_keys)?.within(&self.0),
         )))
+    }
+
+    /// Supports only what both do.
+    #[cfg(feature = "campaign")]
+    pub(crate) fn within(&self, other: &Self) -> Self {
+        Self(Arc::new(Rules::clone(&self.0).within(&other.0)))
     }
 
     /// Reads a file. The bare name `naga`, if no file has it, gives [`Self::naga`].

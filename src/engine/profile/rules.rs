@@ -8,17 +8,19 @@ use super::item::Item;
 use crate::ir::Op;
 use crate::module::Kind;
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Rules {
     pub kinds: Selection<Kind>,
     pub opcodes: Selection<Item>,
     pub capabilities: Selection<Item>,
     pub features: Selection<Item>,
+    /// Of the newest version of SPIR-V 1.
+    pub newest_minor: Option<u8>,
     pub unsupported_messages: Vec<String>,
 }
 
 /// What `only` lists, or everything if it is absent, less what `except` lists.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Selection<T> {
     pub only: Option<FxHashSet<T>>,
     pub except: FxHashSet<T>,
@@ -68,6 +70,11 @@ impl Rules {
             opcodes: self.opcodes.within(&other.opcodes, names_of),
             capabilities: self.capabilities.within(&other.capabilities, names_of),
             features: self.features.within(&other.features, names_of),
+            newest_minor: self
+                .newest_minor
+                .into_iter()
+                .chain(other.newest_minor)
+                .min(),
             unsupported_messages: [&*other.unsupported_messages, &self.unsupported_messages]
                 .concat(),
         }
@@ -75,6 +82,7 @@ impl Rules {
 
     pub fn limits_modules(&self) -> bool {
         !(self.opcodes.is_all() && self.capabilities.is_all() && self.features.is_all())
+            || self.newest_minor.is_some()
     }
 
     pub fn allows(&self, item: Item) -> bool {
@@ -82,6 +90,7 @@ impl Rules {
             Item::Capability(_) => self.capabilities.holds(&[item]),
             Item::Opcode(_) => self.opcodes.holds(&[item]),
             Item::Glsl(_) => self.opcodes.holds(&[item, Item::Opcode(Op::ExtInst)]),
+            Item::Minor(minor) => self.newest_minor.is_none_or(|it| minor <= it),
             Item::Feature(_) => self.features.holds(&[item]),
         }
     }

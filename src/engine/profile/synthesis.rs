@@ -18,6 +18,10 @@ impl Allowed for Rules {
         self.allows(Item::Capability(capability as u32))
     }
 
+    fn minor_version(&self, minor: u8) -> bool {
+        self.allows(Item::Minor(minor))
+    }
+
     fn feature(&self, feature: Feature) -> bool {
         let name = match feature {
             Feature::SwitchFallThrough => "switch_fall_through",

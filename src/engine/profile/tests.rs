@@ -156,6 +156,7 @@ fn a_mistake_is_named_with_its_file_its_line_and_a_near_match() {
         ("features.only = ['pointer_phi']", "is `pointer_phis`"),
         ("features.only = 'x'", "expected a list of strings"),
         ("kinds = []", "expected a table with `only` or `except`"),
+        ("newest_spirv = 'vulkan1.1'", "expected a version of SPIR-V"),
         ("unsupported_messages = ['(']", "bad pattern `(`"),
         ("kinds.unsupported_messages = []", "above the first table"),
         ("kinds = = 1", ""),

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::engine::{Corpus, Profile, Unsupported};
-use crate::module::Shader;
+use crate::module::{Environment, Shader};
 use crate::synthesize::{Recipe, Stage, synthesize};
 
 /// Writes shaders that are valid for Vulkan, defined on any inputs, and sure to end.
@@ -24,6 +24,7 @@ pub struct Synthesizer {
     stage: Option<Stage>,
     size: Option<usize>,
     profile: Profile,
+    environment: Option<Environment>,
 }
 
 impl Synthesizer {
@@ -53,6 +54,21 @@ impl Synthesizer {
     /// Writes nothing that the profile excludes.
     pub fn profile(self, profile: Profile) -> Self {
         Self { profile, ..self }
+    }
+
+    /// Whether it can write shaders for an environment: one of Vulkan's, or a universal one.
+    pub fn suits(environment: Environment) -> bool {
+        environment.newest_minor().is_some()
+    }
+
+    /// Holds its shaders to an environment that [suits](Self::suits) it, in place of the lowest
+    /// Vulkan that takes each. None for any other.
+    pub fn environment(self, environment: Environment) -> Option<Self> {
+        let environment = Some(Some(environment).filter(|&it| Self::suits(it))?);
+        Some(Self {
+            environment,
+            ..self
+        })
     }
 
     /// Within a release, the same arguments give the same shader on every machine.
@@ -85,8 +101,14 @@ impl Synthesizer {
     }
 
     fn follow(&self, recipe: &Recipe) -> Result<Shader, Unsupported> {
-        let words = synthesize(recipe, self.profile.for_synthesis()?);
-        Ok(Shader::from_words(&words).expect("a synthesised module is well formed and not huge"))
+        let profile = match self.environment.and_then(Environment::newest_minor) {
+            Some(minor) => &self.profile.up_to(minor),
+            None => &self.profile,
+        };
+        let shader = Shader::from_words(&synthesize(recipe, profile.for_synthesis()?));
+        let shader = shader.expect("a synthesised module is well formed and not huge");
+        let environment = self.environment.unwrap_or(shader.environment());
+        Ok(shader.with_environment(environment))
     }
 
     /// A corpus, followed by a fixed set of synthesised shaders.

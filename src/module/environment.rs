@@ -115,6 +115,18 @@ impl Environment {
         self.name().starts_with("vulkan")
     }
 
+    /// Of the newest version of SPIR-V 1 that it takes, if it is Vulkan's or universal.
+    pub(crate) fn newest_minor(self) -> Option<u8> {
+        let takes_at_most = |&minor: &u8| {
+            [
+                Self::vulkan_for((1, minor)),
+                Self::universal_for((1, minor)),
+            ]
+            .contains(&self)
+        };
+        (0..=7).rev().find(takes_at_most).map(|it| it.min(6))
+    }
+
     pub(crate) fn is_universal(self) -> bool {
         self.name().starts_with("spv")
     }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use crate::Folder;
 
 #[test]
@@ -48,6 +50,28 @@ fn a_hunt_takes_the_originals_that_are_asked_for_and_a_finding_keeps_its_own() {
     folder.succeeds(&format!("synthesize -o again.spv --seed {seed}"));
     assert!(folder.read("again.spv") == folder.read(&format!("{finding}/original.spv")));
     assert!(case.sequence.is_empty());
+}
+
+#[test]
+fn a_plain_hunt_takes_both_sources_and_keeps_to_its_environment() {
+    let folder = Folder::new();
+    folder.write(
+        "cc.sh",
+        "echo $(od -An -j5 -N1 -tu1 \"$2\") $(cksum < \"$2\") >> $1.log",
+    );
+    let modules = |name: &str, flags: &str| {
+        let hunt = "hunt --seed 1 --steps 0 --variants 8 --jobs 1";
+        folder.succeeds(&format!(
+            "{hunt} --out {name} {flags} -- sh cc.sh {name} {{}}"
+        ));
+        let log = String::from_utf8(folder.read(&format!("{name}.log"))).unwrap();
+        BTreeSet::from_iter(log.lines().map(String::from))
+    };
+    let corpus = modules("corpus", "--originals corpus");
+    assert_eq!(modules("plain", "").difference(&corpus).count(), 6);
+    let old = modules("old", "--target-env vulkan1.0");
+    let versions = Vec::from_iter(old.difference(&corpus).map(|it| &it[..1]));
+    assert_eq!(versions, ["0"; 6]);
 }
 
 #[test]

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use spirv_morph::Originals;
 use spirv_morph::campaign::{Hunt, Shard};
 use spirv_morph::consumer::Consumer;
+use spirv_morph::{Originals, Synthesizer};
 
 use crate::device::{device_name, vulkan};
 use crate::error::{Error, Status};
@@ -85,7 +85,11 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         hunt.donors = load_modules(path, &validator, &|it| warn(it))?;
     }
     hunt.corpus = arguments.module.load_corpus(&arguments.corpus)?;
-    hunt.originals = arguments.originals;
+    hunt.environment = arguments.module.target_env;
+    // Held to other rules, the built-in corpus is one that a hunt takes for the user's own.
+    let suits = hunt.environment.is_some_and(Synthesizer::suits);
+    let default = (suits && arguments.corpus.is_empty()).then_some(Originals::Both);
+    hunt.originals = arguments.originals.or(default);
     (hunt.seed, hunt.steps) = (arguments.seed, arguments.steps);
     hunt.shard = arguments.shard.unwrap_or(Shard::WHOLE);
     (hunt.variants, hunt.time) = (arguments.variants, arguments.time);

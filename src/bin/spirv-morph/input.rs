@@ -112,6 +112,8 @@ impl ModuleFlags {
                     warn(it)
                 })
             }
+            // A hunt knows it by its identity, and adds synthesised originals to it alone.
+            None if self.target_env.is_none() => return Ok(Corpus::built_in()),
             None => Corpus::built_in(),
         };
         let kept = corpus.iter().filter_map(|(name, shader)| {

@@ -14,6 +14,7 @@ use crate::campaign::summary::Summary;
 use crate::consumer::{Consumer, Error};
 use crate::engine::{Corpus, Generator, Originals, Profile, Synthesizer};
 use crate::ir::bytes_from_words;
+use crate::module::Environment;
 use crate::system::hash::stable_hash;
 use crate::system::wording::counted;
 
@@ -29,6 +30,8 @@ pub struct Hunt {
     /// Whether originals come from the corpus, the synthesiser or both. By default both, unless the
     /// corpus is not the built-in one.
     pub originals: Option<Originals>,
+    /// What synthesised originals are held to: by default the lowest Vulkan that takes each.
+    pub environment: Option<Environment>,
     /// Where added functions come from: by default the built-in corpus, and synthesised shaders if
     /// originals are.
     pub donors: Corpus,
@@ -53,6 +56,7 @@ impl Default for Hunt {
         Self {
             corpus: Corpus::built_in(),
             originals: None,
+            environment: None,
             donors: Corpus::built_in(),
             profile: Profile::default(),
             seed: None,
@@ -127,7 +131,12 @@ impl Hunt {
         let supported = supported.within(&self.profile);
         let source = Originals::settled(self.originals, &self.corpus, &supported);
         let source = source.map_err(|why| Error::Usage(why.for_synthesis()))?;
-        let synthesizer = Synthesizer::new().profile(supported);
+        let mut synthesizer = Synthesizer::new().profile(supported);
+        if let Some(environment) = self.environment.filter(|_| source != Originals::Corpus) {
+            let refusal =
+                || Error::Usage(format!("no shader can be synthesised for {environment}"));
+            synthesizer = synthesizer.environment(environment).ok_or_else(refusal)?;
+        }
         let screened = match (source, synthesizer.clone().size(1).synthesize(0)) {
             // One is enough to show a command that is mistyped.
             (Originals::Synthesised, Ok(small)) => {

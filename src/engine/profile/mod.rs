@@ -91,6 +91,15 @@ impl Profile {
         Self(Arc::new(Rules::clone(&self.0).within(&other.0)))
     }
 
+    /// Supports no version of SPIR-V 1 after this one.
+    pub(crate) fn up_to(&self, minor: u8) -> Self {
+        let limit = Rules {
+            newest_minor: Some(minor),
+            ..Rules::default()
+        };
+        Self(Arc::new(limit.within(&self.0)))
+    }
+
     /// Reads a file. The bare name `naga`, if no file has it, gives [`Self::naga`].
     pub fn load(path: &Path) -> Result<Self, ProfileError> {
         if path.as_os_str() == "naga" && !path.is_file() {

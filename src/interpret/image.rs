@@ -1,9 +1,12 @@
 //! The kinds and formats of images, and the steps that use them.
 
 use super::operand::Operand;
-use super::value::Register;
+use super::value::{Cell, Register, Taint};
 use crate::ir::spirv::{Dim, ImageFormat};
 use crate::ir::{Id, Inst, Module, Op};
+
+/// The code that a sparse lookup gives. A device has one of its own, which the taint excuses.
+pub const RESIDENT: Cell = Cell::new(0x5E51_DE47, Taint::SUBGROUP);
 
 /// What an image type says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -159,6 +159,9 @@ impl Fault {
     }
 }
 
+/// Leads to what a driver printed, in the message of its crash.
+pub(crate) const LAST_LINE: &str = "; its last line was: ";
+
 /// A device's name, without the versions that follow it.
 pub(crate) fn device_model(name: &str) -> &str {
     let end = [" (", ","].into_iter().filter_map(|it| name.find(it)).min();

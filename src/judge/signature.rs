@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::fault::{Fault, FaultClass};
+use super::fault::{Fault, FaultClass, LAST_LINE};
 use super::message;
 use crate::module::{Kind, Sequence};
 use crate::system::wording::printable;
@@ -103,6 +103,10 @@ impl Fault {
     /// Whether nothing but its module can tell it from another fault of its class.
     pub(crate) fn is_nameless(&self) -> bool {
         match self.class {
+            // Vulkan's codes say nothing of a cause, and a driver may say no more than that.
+            FaultClass::Crash | FaultClass::Rejection if self.device.is_some() => {
+                !self.message.contains(LAST_LINE)
+            }
             FaultClass::Crash => {
                 let gist = message::gist(&self.message);
                 let signal = gist.strip_prefix("killed by ");
@@ -197,6 +201,25 @@ mod tests {
             "wrong result: add_type_boolean, split_block"
         );
         assert_eq!(signature(&[]), "wrong result: the original itself");
+    }
+
+    #[test]
+    fn a_driver_s_failure_has_a_name_only_if_the_driver_said_something() {
+        let is_nameless = |class, message: &str| {
+            let mut fault = Fault::new(class, message);
+            fault.device = Some("a device".into());
+            fault.is_nameless()
+        };
+        let crash = "the driver crashed while compiling the shader (signal: 6 (SIGABRT))";
+        assert!(is_nameless(FaultClass::Crash, crash));
+        assert!(!is_nameless(
+            FaultClass::Crash,
+            &format!("{crash}{LAST_LINE}LLVM ERROR")
+        ));
+        assert!(is_nameless(
+            FaultClass::Rejection,
+            "the driver failed: VK_ERROR_UNKNOWN"
+        ));
     }
 
     #[test]

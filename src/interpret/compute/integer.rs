@@ -1,7 +1,8 @@
 //! Component-wise operations on integers and booleans.
 
 use super::lane::{Lane, LaneFunction};
-use crate::interpret::value::{Cell, Taint};
+use crate::interpret::image::RESIDENT;
+use crate::interpret::value::{Cell, RegionId, Taint};
 use crate::ir::Op;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 
@@ -50,11 +51,13 @@ pub fn core(opcode: Op) -> Option<LaneFunction> {
         Op::SLessThanEqual => |l| l.truth(l.signed(0) <= l.signed(1)),
         Op::SGreaterThan => |l| l.truth(l.signed(0) > l.signed(1)),
         Op::SGreaterThanEqual => |l| l.truth(l.signed(0) >= l.signed(1)),
-        // Every texel is resident, and has the code 0.
+        // Every texel is resident. What a device makes of a code that no lookup gave is not known.
         Op::ImageSparseTexelsResident => |l| {
-            let mut truth = l.truth(l.unsigned(0) == 0);
-            truth.taint = truth.taint.without(Taint::SUBGROUP);
-            truth
+            let code = l.arguments[0];
+            let is_of_lookup = code.bits == RESIDENT.bits && code.taint.has(RESIDENT.taint);
+            let mut truth = l.truth(true);
+            truth.taint = truth.taint.without(RESIDENT.taint.when(is_of_lookup));
+            truth.tainted(Taint::UNMODELLED.when(!is_of_lookup))
         },
         Op::PtrEqual => |l| l.truth(same_bits(l.arguments[0], l.arguments[1])),
         Op::PtrNotEqual => |l| l.truth(!same_bits(l.arguments[0], l.arguments[1])),
@@ -158,7 +161,8 @@ pub fn compare_exchange(l: &Lane) -> Cell {
 pub fn elements_apart(l: &Lane) -> Cell {
     let distance = l.unsigned(0).wrapping_sub(l.unsigned(1)) as i64;
     let elements = distance.checked_div(l.unsigned(2) as i64);
-    let is_one_array = l.arguments[0].region == l.arguments[1].region;
+    let region = l.arguments[0].region;
+    let is_one_array = region == l.arguments[1].region && region != RegionId::OUT_OF_BOUNDS;
     l.bits_or_undefined(elements.filter(|_| is_one_array).map(|it| it as u64))
 }
 

@@ -5,11 +5,11 @@ use super::unmodelled::name;
 use crate::interpret::bytecode::{Link, Step};
 use crate::interpret::compute::float;
 use crate::interpret::image::{
-    Channel, Conversion, ImageKind, ImageStep, Lookup, Method, channels,
+    Channel, Conversion, ImageKind, ImageStep, Lookup, Method, RESIDENT, channels,
 };
 use crate::interpret::operand::Operand;
 use crate::interpret::types::TypeId;
-use crate::interpret::value::{Cell, MatrixLayout, Register, Taint};
+use crate::interpret::value::{Cell, MatrixLayout, Register};
 use crate::ir::Op;
 use crate::ir::spirv::{ImageFormat, ImageOperands};
 
@@ -68,8 +68,7 @@ impl Lowering<'_> {
         }
         let types = &self.bytecode.declared.types;
         let (ty, first) = types.cell_part(result.ty, 1).ok_or(MALFORMED)?;
-        // A device has a code of its own for that.
-        let resident = self.fixed(Cell::new(0, Taint::SUBGROUP))?;
+        let resident = self.fixed(RESIDENT)?;
         self.copy(result.start, resident.span());
         Ok(self.operand_at(result.start.plus(first), ty))
     }

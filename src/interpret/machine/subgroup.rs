@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::state::Invocation;
 use crate::interpret::collective::{Extent, MaskOperation, Peer, SubgroupOperation};
 use crate::interpret::compute::{Lane, LaneFunction, Precision};
+use crate::interpret::delivery::carried;
 use crate::interpret::operand::Operand;
 use crate::interpret::value::{Cell, Register, Scalar, Taint};
 
@@ -47,7 +48,13 @@ pub fn apply(
                 extent,
             } => {
                 let combine = binary(combine, [value.scalar; 2], precision);
-                active.fold(combine, identity, extent, value.start.plus(index))
+                active.fold(
+                    combine,
+                    identity,
+                    extent,
+                    value.start.plus(index),
+                    value.scalar,
+                )
             }
             SubgroupOperation::Read(peer) => active.read(peer, value.start.plus(index)),
             SubgroupOperation::OfMask(operation) => {
@@ -124,7 +131,10 @@ impl Active<'_> {
         identity: u64,
         extent: Extent,
         value: Register,
+        scalar: Scalar,
     ) -> Cells {
+        // No mode preserves a special float here, and the least of only NaNs is undefined.
+        let excused = |cell| carried(scalar, cell);
         let cluster = match extent {
             Extent::Cluster(size) if size > self.size => return self.all(Cell::UNDEFINED),
             Extent::Cluster(size) => size,
@@ -135,12 +145,12 @@ impl Active<'_> {
             if self.lane(at) / cluster != self.lane(start) / cluster {
                 (start, sum) = (at, None);
             }
-            let (before, own) = (sum, self.get(at, value));
+            let (before, own) = (sum, excused(self.get(at, value)));
             let after = before.map_or(own, |before| combine(before, own));
             sum = Some(after);
             match extent {
                 Extent::Inclusive => cells.push(after),
-                Extent::Exclusive => cells.push(before.unwrap_or(Cell::exact(identity))),
+                Extent::Exclusive => cells.push(before.unwrap_or(excused(Cell::exact(identity)))),
                 Extent::Subgroup | Extent::Cluster(_) | Extent::Quad => {
                     cells.push(after);
                     cells[start..].fill(after);

@@ -35,6 +35,22 @@ impl Sent {
         results
     }
 
+    /// On a device that fills the buffer with a word, and gives this census if it is asked for one.
+    pub fn verdict_with_census(self, word: u32, census: [u32; 3]) -> Verdict {
+        let (run, rig) = (self.run, self.rig.with_census());
+        let dispatch = rig.load(&run).unwrap();
+        let sent = Self { run, rig, dispatch };
+        let mut results = sent.filled(word);
+        if let Some(record) = results
+            .contents
+            .get_mut(&Key { set: 0, binding: 0 })
+            .filter(|it| it[0].bytes.len() == 12)
+        {
+            record[0].bytes = census.map(u32::to_le_bytes).concat();
+        }
+        sent.verdict_on(results)
+    }
+
     pub fn verdict_on(&self, results: Results) -> Verdict {
         self.rig
             .judge(&self.run, &self.dispatch, &self.rig.outcome(results))

@@ -213,3 +213,49 @@ fn a_device_is_not_the_same_where_nothing_was_compared() {
         Verdict::Inconclusive(Inconclusive::NothingToCompare)
     );
 }
+
+/// Whether a device is blamed that stores 12345 where the shader stores `%x`.
+fn is_blamed(body: &str, declarations: &str) -> bool {
+    let source = Source::compute(&format!("{body}; OpStore %mine %x")).with("", declarations);
+    matches!(
+        source.sent().verdict_with_census(12345, [8, 1, 0]),
+        Verdict::Different(_)
+    )
+}
+
+#[test]
+fn a_device_is_not_blamed_for_the_least_of_only_nans() {
+    let least = |bits: &str| {
+        let fold = "%y = OpGroupNonUniformFMin %float 3u InclusiveScan %f; %z = OpBitcast %uint %y";
+        let lone = "%many = OpINotEqual %bool %id 0u; %x = OpSelect %uint %many 12345u %z";
+        is_blamed(&format!("%f = OpBitcast %float {bits}; {fold}; {lone}"), "")
+    };
+    assert_eq!([least("1065353216u"), least("2143289344u")], [true, false]);
+}
+
+#[test]
+fn a_device_is_not_blamed_for_what_it_makes_of_an_invented_code_of_residency() {
+    let of_code = |code: &str| {
+        let body = format!(
+            "%image = OpLoad %Image %texture; %both = OpImageSparseFetch %Both %image 0i
+            %code = OpCompositeExtract %uint %both 0
+            %b = OpImageSparseTexelsResident %bool {code}; %x = OpSelect %uint %b 1u 0u"
+        );
+        let image =
+            "%Image = OpTypeImage %float 1D 0 0 0 1 Unknown; %Both = OpTypeStruct %uint %vec4
+            %P = OpTypePointer UniformConstant %Image; %texture = OpVariable %P UniformConstant";
+        is_blamed(&body, image)
+    };
+    assert_eq!([of_code("%code"), of_code("0u")], [true, false]);
+}
+
+#[test]
+fn a_device_is_not_blamed_for_the_distance_of_pointers_beyond_an_array() {
+    let between = |first: &str, second: &str| {
+        let pointers = format!(
+            "%a = OpAccessChain %word %data 0u {first}; %b = OpAccessChain %word %data 0u {second}"
+        );
+        is_blamed(&format!("{pointers}; %x = OpPtrDiff %uint %a %b"), "")
+    };
+    assert_eq!([between("2u", "1u"), between("6u", "5u")], [true, false]);
+}

@@ -262,15 +262,12 @@ fn a_divergent_return_from_a_call_promises_nothing() {
 
 #[test]
 fn subgroups_excuse_no_device_that_forms_them_as_the_interpreter_does() {
-    let bench::Sent { run, rig, .. } = storing(&format!("%x = {SUM}")).sent();
-    let rig = rig.with_census();
-    let dispatch = rig.load(&run).unwrap();
-    let sent = bench::Sent { run, rig, dispatch };
-    let is_blamed = |census: [u32; 3]| {
-        let mut results = sent.untouched();
-        let record = results.contents.iter_mut().find(|it| *it.0 != bench::DATA);
-        record.unwrap().1[0].bytes = census.map(u32::to_le_bytes).concat();
-        matches!(sent.verdict_on(results), Verdict::Different(_))
+    let is_blamed = |census| {
+        let sent = storing(&format!("%x = {SUM}")).sent();
+        matches!(
+            sent.verdict_with_census(12345, census),
+            Verdict::Different(_)
+        )
     };
     assert!(is_blamed([8, 1, 0]));
     for census in [[4, 1, 0], [12, 1, 0], [8, 2, 0], [8, 1, 3], [0; 3]] {

@@ -35,7 +35,8 @@ fn instructions(shader: &Shader) -> Vec<(Op, Option<u32>)> {
 
 #[test]
 fn every_shader_is_valid_and_defined_on_its_inputs_as_they_are_drawn() {
-    for seed in seeds(0..100) {
+    // In the last, both arms of a selection in a continue construct would break.
+    for seed in seeds(0..100).chain([7054]) {
         let shader = shader(seed);
         assert_valid(&shader, seed);
         // The interpreter would look for tamer inputs if it met undefined behaviour.

@@ -83,6 +83,7 @@ impl Writer<'_> {
     /// After a merge block that nothing reaches, there is no current block.
     pub fn open_merge(&mut self, merge: Id) {
         if !self.open(merge) {
+            debug_assert!(!self.body.context.is_in_continue_construct);
             self.end_block(Instruction::new(Op::Unreachable), &[]);
         }
     }

@@ -44,8 +44,12 @@ impl Writer<'_> {
     }
 
     /// An arm that now and then ends by leaving, rather than by going on to the next block.
-    pub fn arm_that_may_leave(&mut self, percent: u32) {
-        let first_pending = self.body.pool.len();
+    ///
+    /// In a continue construct the last arm stays. If all left, the merge block would be a dead end,
+    /// and there every block must lead to the back edge.
+    pub fn arm_that_may_leave(&mut self, percent: u32, is_last: bool) {
+        let must_stay = is_last && self.body.context.is_in_continue_construct;
+        let (percent, first_pending) = (if must_stay { 0 } else { percent }, self.body.pool.len());
         self.arm();
         if self.body.block.is_none() || !self.dice.percent(percent) {
             return;

@@ -67,7 +67,7 @@ impl Writer<'_> {
         };
         for arm in [first, second].into_iter().filter(|&it| it != merge) {
             self.open(arm);
-            self.inside(context, |it| it.arm_that_may_leave(35));
+            self.inside(context, |it| it.arm_that_may_leave(35, arm == second));
             self.jump(merge);
         }
         self.open_merge(merge);
@@ -113,7 +113,9 @@ impl Writer<'_> {
         let may_fall = self.dice.percent(60) && self.allowed.feature(Feature::SwitchFallThrough);
         for (place, &case) in cases.iter().enumerate() {
             self.open(case);
-            self.inside(context, |it| it.arm_that_may_leave(20));
+            self.inside(context, |it| {
+                it.arm_that_may_leave(20, place + 1 == cases.len())
+            });
             let next = cases
                 .get(place + 1)
                 .filter(|_| may_fall && self.dice.percent(50));

@@ -5,7 +5,7 @@ use super::known::{INEXACT, Known, Value};
 use super::needs::{Bounds, Need};
 use super::operations::{Argument, Relation, Row};
 use super::style::Extra;
-use super::types::Ty;
+use super::types::{Scalar, Ty};
 use super::writer::Writer;
 use crate::ir::{Decoration, Op};
 
@@ -21,10 +21,15 @@ impl Writer<'_> {
             (arguments.iter()).any(|it| matches!(it.0, Relation::Free(test) if test(ty, result)))
         };
         let mut drawn = subject.map(|it| it.ty).filter(|&it| is_free_to_be(it, ty));
+        // The operation decides how its result is read, and not the type.
+        let result = match row.is_signed {
+            Some(true) if ty.is_integer() => Scalar::Signed(ty.width()),
+            _ => ty.scalar(),
+        };
         let mut wanted = Vec::new();
         for &(relation, need) in arguments {
             let operand = self.related_type(row, relation, ty, &mut drawn)?;
-            wanted.push((operand, need.bounds(operand.scalar(), ty.scalar())));
+            wanted.push((operand, need.bounds(operand.scalar(), result)));
         }
         let mut operands: Vec<Value> = Vec::new();
         let repeats = self.dice.percent(if subject.is_some() { 8 } else { 12 })

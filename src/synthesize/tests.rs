@@ -35,8 +35,9 @@ fn instructions(shader: &Shader) -> Vec<(Op, Option<u32>)> {
 
 #[test]
 fn every_shader_is_valid_and_defined_on_its_inputs_as_they_are_drawn() {
-    // In the last, both arms of a selection in a continue construct would break.
-    for seed in seeds(0..100).chain([7054]) {
+    // The last two have a continue construct in which both arms would break, and a signed
+    // conversion into an unsigned byte.
+    for seed in seeds(0..100).chain([7054, 12225]) {
         let shader = shader(seed);
         assert_valid(&shader, seed);
         // The interpreter would look for tamer inputs if it met undefined behaviour.

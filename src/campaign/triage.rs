@@ -25,7 +25,8 @@ enum Decoded {
 }
 
 /// Turns the artifacts that `target` left, or folders of them, into findings. One that has been
-/// triaged into this campaign before is passed over.
+/// triaged into this campaign before is passed over. The causes that `target` goes on past count as
+/// known.
 pub fn triage(
     target: &FuzzTarget,
     artifacts: &[PathBuf],
@@ -37,8 +38,10 @@ pub fn triage(
             files.push((read_file(&path).in_file(&path)?, path));
         }
     }
-    let campaign = &campaign.for_one_run();
-    let (ledger, pending) = Ledger::open(campaign, target)?;
+    let (listed, mut campaign) = (&campaign.conditions.policy.known, campaign.for_one_run());
+    let built_in = target.run(&[], None, &campaign.conditions)?.known;
+    campaign.conditions.policy.known.add(built_in);
+    let (ledger, pending) = Ledger::open(&campaign, target)?;
     let mut seen = ledger.state().artifacts.clone();
     files.retain(|(bytes, _)| seen.insert(stable_hash(bytes)));
     let outcome = ledger.resume(&pending, None).and_then(|pending| {
@@ -50,7 +53,9 @@ pub fn triage(
     let unjudged = files.len() as u64 - this_run.tried + this_run.not_judged;
     let shortfall =
         (unjudged > 0).then(|| format!("{} could not be judged", counted(unjudged, "artifact")));
-    ledger.close(outcome, shortfall)
+    let mut summary = ledger.close(outcome, shortfall)?;
+    summary.unmatched.retain(|it| listed.contains(it));
+    Ok(summary)
 }
 
 /// Counts those that do not fail, and gives the others.

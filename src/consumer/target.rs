@@ -9,8 +9,8 @@ use super::description::{Description, Identity, StoredConsumer};
 use super::error::{Error, InFile};
 use super::execution::{execute, scratch_folder};
 use super::trial::{Conditions, Sets, Stop, Trial};
-use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT};
-use crate::judge::{Case, Fault, FaultClass, Inputs, Reason};
+use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT, KNOWN_FILE};
+use crate::judge::{Case, Fault, FaultClass, Inputs, Known, Reason};
 use crate::module::Sequence;
 use crate::system::os_text::StoredPath;
 
@@ -40,6 +40,8 @@ pub(crate) struct Telling {
     pub fault: Option<Fault>,
     /// On what it found the meaning of an output the same, if it did.
     pub compared: Option<Basis>,
+    /// What it goes on past, unless it was given a case.
+    pub known: Known,
 }
 
 impl FuzzTarget {
@@ -105,6 +107,7 @@ impl FuzzTarget {
         Ok(Telling {
             case: Case::read(scratch).ok(),
             fault,
+            known: Known::load(&scratch.join(KNOWN_FILE)).unwrap_or_default(),
             compared: fs::read(scratch.join(COMPARED_FILE)).ok().map(|word| {
                 match word == Basis::Stored.word().as_bytes() {
                     true => Basis::Stored,

@@ -10,8 +10,8 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::give_up::give_up;
-use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT};
-use crate::judge::{Case, Fault};
+use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT, KNOWN_FILE};
+use crate::judge::{Case, Fault, Known};
 use crate::module::wire::Step;
 use crate::module::{Sequence, Shader};
 
@@ -105,8 +105,16 @@ impl Exchange {
     }
 
     pub(super) fn export_compared(&self, basis: Basis) {
-        if let Some(path) = self.folder.as_ref().map(|it| it.join(COMPARED_FILE))
-            && let Err(error) = fs::write(&path, basis.word())
+        self.export_text(COMPARED_FILE, basis.word());
+    }
+
+    pub(super) fn export_known(&self, known: &Known) {
+        self.export_text(KNOWN_FILE, &known.to_text());
+    }
+
+    fn export_text(&self, file: &str, text: &str) {
+        if let Some(path) = self.folder.as_ref().map(|it| it.join(file))
+            && let Err(error) = fs::write(&path, text)
         {
             give_up(format_args!("{EXPORT}: {}: {error}", path.display()));
         }

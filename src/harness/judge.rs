@@ -63,6 +63,8 @@ impl Setup {
         let known = match explain(variant.words(), &first, &self.causes, &mut bench) {
             Explanation::Known(name) | Explanation::Alike(name, ..) => name,
             Explanation::New(left) => {
+                // Triage has the fault even if naming it outlasts the time limit.
+                self.exchange.export_fault(&first);
                 let named = bench.name(&left);
                 let plain = NewFault::plain(left.fault, variant.sequence());
                 let (signature, aliases) = named

@@ -111,6 +111,10 @@ impl Harness {
             known: imported.as_ref().map_or(known, |_| Known::default()),
             ..Policy::default()
         };
+        let exchange = Exchange::new(imported, export);
+        if exchange.is_recording() {
+            exchange.export_known(&policy.known);
+        }
         Ok(Setup {
             causes: Causes::new(&policy.known),
             corpus: match originals {
@@ -122,7 +126,7 @@ impl Harness {
             policy: policy.with_profile(&profile),
             profile,
             passed_over: Mutex::default(),
-            exchange: Exchange::new(imported, export),
+            exchange,
         })
     }
 }

@@ -190,6 +190,17 @@ fn an_exported_case_takes_the_place_of_any_input() {
 }
 
 #[test]
+fn the_known_causes_are_exported_with_all_their_signatures() {
+    let (folder, known) = (
+        tempfile::tempdir().unwrap(),
+        Known::from_text("crash: a.rs:1\nalso crash: IMul\nhang: in x"),
+    );
+    let harness = Harness::new().known(known.clone());
+    setup(harness, &[(EXPORT, folder.path())]).unwrap();
+    assert_eq!(Known::load(&folder.path().join("known.txt")).unwrap(), known);
+}
+
+#[test]
 fn an_imported_case_goes_on_with_what_the_engine_left_unfinished() {
     let folder = tempfile::tempdir().unwrap();
     let original = variant(Setup::global(), &[]).original().clone();

@@ -9,6 +9,9 @@ pub const FAULT_FILE: &str = "fault.json";
 /// Beside an exported case: the output was found to mean the same. It holds a [`Basis::word`].
 pub const COMPARED_FILE: &str = "compared";
 
+/// Beside an exported case: the causes that the binary goes on past.
+pub const KNOWN_FILE: &str = "known.txt";
+
 /// The inputs on which an output was compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Basis {

@@ -68,6 +68,11 @@ impl Known {
         format!("{name}\n") + &String::from_iter(aliases)
     }
 
+    /// What [`Self::from_text`] reads as this list.
+    pub(crate) fn to_text(&self) -> String {
+        String::from_iter(self.0.iter().map(|it| Self::lines_for(it.0, it.1)))
+    }
+
     pub(crate) fn aliases_of(&self, name: &Signature) -> &[Signature] {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }

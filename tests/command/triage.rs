@@ -25,7 +25,9 @@ fn folder_with_target(test: &str) -> Folder {
     }
     let script = format!(
         r#"#!/bin/sh
+        cp known.txt "$SPIRV_MORPH_EXPORT" 2>/dev/null
         case=${{SPIRV_MORPH_IMPORT:-$(cat "$2")}}
+        test -n "$case" || exit 0
         cp "$case"/* "$SPIRV_MORPH_EXPORT"
         {test} || exit 0
         echo "INFO: Seed: $$" >&2
@@ -61,6 +63,15 @@ fn artifacts_become_one_shrunk_finding_and_are_counted_once() {
         .run("recheck out --target other")
         .prints(3, "it did not take the case");
     folder.succeeds("recheck out --target fixed");
+}
+
+#[test]
+fn what_the_target_goes_on_past_is_known_to_its_triage() {
+    let folder = folder_with_target("true");
+    folder.write("known.txt", "crash: src/lib.rs:3\ncrash: elsewhere.rs:1\n");
+    let ran = folder.run("triage --target target artifacts/a --out out --no-reduce");
+    assert!(!ran.out.contains("elsewhere"), "{}", ran.out);
+    ran.prints(0, "0 findings, 1 known");
 }
 
 #[test]

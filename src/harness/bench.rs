@@ -44,7 +44,11 @@ impl<'a> ClosureBench<'a> {
     /// The signatures of a failure's cause, if its own signature will not do and it can be reduced.
     pub fn name(&mut self, failure: &Remainder) -> Option<(Signature, Vec<Signature>)> {
         let fault = &failure.fault;
-        let is_due = fault.is_nameless() || fault.class == FaultClass::InvalidOutput;
+        let is_due = fault.is_nameless()
+            || matches!(
+                fault.class,
+                FaultClass::InvalidOutput | FaultClass::Rejection
+            );
         let validator = &self
             .validator
             .clone()

@@ -197,7 +197,10 @@ fn the_known_causes_are_exported_with_all_their_signatures() {
     );
     let harness = Harness::new().known(known.clone());
     setup(harness, &[(EXPORT, folder.path())]).unwrap();
-    assert_eq!(Known::load(&folder.path().join("known.txt")).unwrap(), known);
+    assert_eq!(
+        Known::load(&folder.path().join("known.txt")).unwrap(),
+        known
+    );
 }
 
 #[test]

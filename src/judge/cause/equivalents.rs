@@ -208,3 +208,14 @@ pub fn without(draft: &mut Draft, at: usize, shunned: &[Operation]) -> Option<Ch
     let value = value.unwrap_or_else(|| draft.null(ty));
     Some(draft.in_place_of(at, value))
 }
+
+/// Takes away each cast that splits lanes or joins them.
+pub fn drop_reshaping_casts(draft: &mut Draft) -> Vec<Change> {
+    let scene = draft.scene;
+    let lanes = |value: Id| scene.numeric_of(value).map(|it| it.lanes);
+    let casts = scene.parent.code().filter(|it| it.1.opcode == Op::Bitcast);
+    casts
+        .filter(|(_, it)| it.result.and_then(lanes) != lanes(it.id_at(0)))
+        .filter_map(|(at, _)| without(draft, at, &[]))
+        .collect()
+}

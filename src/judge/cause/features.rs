@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use super::{flow, memory, signs};
+use super::{equivalents, flow, memory, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 
 /// What it shows if a failure goes when a feature does, from most to least.
@@ -24,6 +24,7 @@ pub struct Feature {
 }
 
 pub const MIXED_SIGNEDNESS: &str = "mixed signedness";
+pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
     ($($evidence:ident $name:expr => $rewrite:expr,)*) => {
@@ -48,11 +49,13 @@ pub const FEATURES: &[Feature] = features! {
     Strong "load after a dynamic store" => |it| memory::repeated(it, Op::Load, |it| it.has_dynamic_store),
     Strong "store after a store and a call" => |it| memory::repeated(it, Op::Store, |it| it.has_call),
     Strong "store after a dynamic store" => |it| memory::repeated(it, Op::Store, |it| it.has_dynamic_store),
+    Fair RESHAPING => equivalents::drop_reshaping_casts,
     Fair "64-bit case" => |it| flow::drop_cases(it, |it| it.is_wide),
     Fair "negative case" => |it| flow::drop_cases(it, |it| it.is_negative),
     Fair "default falls through" => |it| flow::straighten(it, |it| it.falls_from_default()),
     Fair "case falls into the default" => |it| flow::straighten(it, |it| it.falls_into_default()),
     Fair "case falls through" => |it| flow::straighten(it, |it| it.falls_through()),
+    Fair "one branch falls into the other" => |it| flow::straighten(it, |it| it.falls_into_other_branch()),
     Fair "break from a loop within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.breaks_from_loop()),
     Fair "continue within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.continues()),
     Fair "break from a switch within a selection" => |it| flow::straighten(it, |it| it.breaks_from_switch()),

@@ -81,6 +81,17 @@ impl Edge<'_> {
         self.cases_if_falling().is_some()
     }
 
+    pub fn falls_into_other_branch(&self) -> bool {
+        let module = &self.scene.module;
+        let is_selection = |&header: &Block| {
+            !module.is_loop_header(header) && module.ends_in(header, Op::BranchConditional)
+        };
+        let header = module.nesting(self.from).construct.filter(is_selection);
+        let leaves = self.breaks_from_switch() || self.breaks_from_loop() || self.continues();
+        let mut branches = header.into_iter().flat_map(|it| module.successors(it));
+        !leaves && branches.any(|it| self.leads_to(Some(it)))
+    }
+
     pub fn falls_from_default(&self) -> bool {
         let holds_it = |cases: Vec<Block>| self.scene.module.dominates(cases[0], self.from);
         self.cases_if_falling().is_some_and(holds_it)
@@ -91,7 +102,8 @@ impl Edge<'_> {
     }
 }
 
-/// Leads each edge that is wanted to the merge block of the construct that it starts in.
+/// Leads each edge that is wanted to the merge block of the construct that it starts in. If
+/// nothing came there before, that block goes where the edge did.
 pub fn straighten(draft: &mut Draft, is_wanted: fn(&Edge) -> bool) -> Vec<Change> {
     let (scene, module) = (draft.scene, &draft.scene.module);
     let straighten = |at: usize, label: Id| {
@@ -108,7 +120,14 @@ pub fn straighten(draft: &mut Draft, is_wanted: fn(&Edge) -> bool) -> Vec<Change
                 _ => id,
             }),
         };
-        (straight != *end).then(|| Change::setting(at, [straight]))
+        let change = (straight != *end).then(|| Change::setting(at, [straight]))?;
+        let dead_end = scene.parent.block(module.label(plain))?.terminator;
+        if scene.parent.line(dead_end).opcode != Op::Unreachable {
+            return Some(change);
+        }
+        let odd = module.successors(from).find(|&it| is_odd(Some(it)));
+        let onward = odd.map_or(end.clone(), |it| Instruction::branch(module.label(it)));
+        Some(change.set(dead_end, [onward]))
     };
     let blocks = scene.parent.blocks.iter();
     blocks

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::draft::{Change, Draft};
-use super::features::{Evidence, FEATURES, MIXED_SIGNEDNESS, SETTINGS};
+use super::features::{Evidence, FEATURES, MIXED_SIGNEDNESS, RESHAPING, SETTINGS};
 use super::scene::Scene;
 use super::term::Application;
 use super::{declarations, equivalents};
@@ -29,7 +29,11 @@ pub enum Mark {
     Decoration(Decoration),
     BuiltIn(BuiltIn),
     Mode(ExecutionMode),
+    /// What the other marks describe gives a value that the compiler refuses wherever it is used.
+    AnyUse,
 }
+
+const ANY_USE: &str = "whatever uses it";
 
 impl Mark {
     pub fn read(text: &str) -> Option<Self> {
@@ -46,6 +50,7 @@ impl Mark {
                 .map(Self::Setting)
         };
         match text.split_once(' ') {
+            _ if text == ANY_USE => Some(Self::AnyUse),
             Some(("decoration", name)) => name.parse().ok().map(Self::Decoration),
             Some(("built-in", name)) => name.parse().ok().map(Self::BuiltIn),
             Some(("mode", name)) => name.parse().ok().map(Self::Mode),
@@ -84,7 +89,7 @@ impl Mark {
             Self::BuiltIn(it) if !declarations::is_derivable(*it) => Evidence::Weak,
             // These bear on which results the interpreter takes for wrong.
             Self::Decoration(NoContraction | RelaxedPrecision) | Self::Mode(_) => Evidence::Weak,
-            Self::Setting(_) => Evidence::Weak,
+            Self::Setting(_) | Self::AnyUse => Evidence::Weak,
             Self::Expression(_) | Self::Decoration(_) | Self::BuiltIn(_) => Evidence::Strong,
         }
     }
@@ -93,12 +98,18 @@ impl Mark {
         matches!(self, Self::Feature(place) if FEATURES[*place].name == MIXED_SIGNEDNESS)
     }
 
+    pub fn is_about_types(&self) -> bool {
+        let is_reshaping = matches!(self, Self::Feature(it) if FEATURES[*it].name == RESHAPING);
+        is_reshaping || self.is_mixed_signedness()
+    }
+
     pub fn is_in(&self, scene: &Scene) -> bool {
         match self {
             Self::Expression(it) => {
                 (scene.work()).any(|(_, line)| it.fit(scene, line, &mut Vec::new()).is_some())
             }
             Self::Setting(place) => SETTINGS[*place].is_in(scene),
+            Self::AnyUse => true,
             _ => !self
                 .rewrite(&mut Draft::new(scene), Force::Gentle)
                 .is_empty(),
@@ -110,7 +121,7 @@ impl Mark {
         match self {
             Self::Expression(it) => rewrite_expression(it, draft, force),
             Self::Feature(place) => (FEATURES[*place].rewrite)(draft),
-            Self::Setting(_) => Vec::new(),
+            Self::Setting(_) | Self::AnyUse => Vec::new(),
             Self::Decoration(it) => declarations::undecorate(draft, *it),
             Self::BuiltIn(it) => declarations::do_without(draft, *it),
             Self::Mode(it) => declarations::drop_mode(draft, *it),
@@ -149,6 +160,7 @@ impl fmt::Display for Mark {
             Self::Decoration(it) => write!(f, "decoration {it:?}"),
             Self::BuiltIn(it) => write!(f, "built-in {it:?}"),
             Self::Mode(it) => write!(f, "mode {it:?}"),
+            Self::AnyUse => f.write_str(ANY_USE),
         }
     }
 }

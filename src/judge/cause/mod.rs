@@ -20,6 +20,7 @@ mod features;
 mod flow;
 mod mark;
 mod memory;
+mod misfit;
 mod name;
 mod operation;
 mod scene;

@@ -8,8 +8,10 @@ use super::draft::Draft;
 use super::expression::{Effect, Survey, Test};
 use super::features::{Evidence, SETTINGS};
 use super::mark::{Force, Mark};
+use super::misfit;
 use super::operation::Operation;
 use super::scene::Scene;
+use super::term::Application;
 use super::trigger::Trigger;
 use crate::ir::Id;
 use crate::judge::{Fault, FaultClass, Signature};
@@ -51,7 +53,8 @@ impl Naming {
             _ => fault.signature(&Sequence::default()),
         };
         let placed = |it: Signature| it.placed(place);
-        match (by_message, by_trigger) {
+        let has_any_message = (self.trigger.as_ref()).is_some_and(Trigger::has_any_message);
+        match (by_message.filter(|_| !has_any_message), by_trigger) {
             (None, by_trigger) => (placed(by_trigger.unwrap_or_else(nameless)), Vec::new()),
             (Some(message), Some(trigger)) if leads => (placed(trigger), vec![placed(message)]),
             // A validator says the same of many faults, where a compiler's own words are specific.
@@ -71,21 +74,26 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
         return Naming::default();
     };
     let wanted = bench.signature_by_message(fault);
-    let mut marks = Vec::new();
+    let (mut marks, mut doubtful) = (Vec::new(), Vec::new());
     for mark in Mark::all_in(&scene) {
         let mut draft = Draft::new(&scene);
         let changes = mark.rewrite(&mut draft, Force::Gentle);
         let rewritten = valid_part(&mut draft, &changes, &mut |it| bench.is_valid(it));
-        if let Some(Effect::Cures) = rewritten.map(|it| effect_of(&it, fault, &wanted, bench)) {
-            marks.push(mark);
+        match rewritten.map(|it| effect_of(&it, fault, &wanted, bench)) {
+            Some(Effect::Cures) => marks.push(mark),
+            Some(Effect::Persists(_)) => {}
+            Some(Effect::Unknown) | None => doubtful.push(mark),
         }
+    }
+    if let Some(naming) = name_misfit(&scene, fault, &marks, bench) {
+        return naming;
     }
     let test = &mut |module: &[u32]| match bench.is_valid(module) {
         true => effect_of(module, fault, &wanted, bench),
         false => Effect::Unknown,
     };
     let mut survey = Survey::new(&scene, test);
-    let (root, marks) = choose(&scene, &mut survey, &marks, test);
+    let (root, marks) = choose(&scene, &mut survey, &marks, &doubtful, test);
     let Some(root) = root else {
         return Naming {
             trigger: Trigger::of(marks),
@@ -106,6 +114,28 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
         }),
         culprit: scene.parent.line(root).result,
     }
+}
+
+/// None unless a rejection comes of one value, whatever uses it.
+fn name_misfit(
+    scene: &Scene,
+    fault: &Fault,
+    needed: &[Mark],
+    bench: &mut dyn Bench,
+) -> Option<Naming> {
+    let run = &mut |module: &[u32]| match bench.is_valid(module) {
+        true => try_rewritten(bench, module, fault),
+        false => Outcome::Unknown,
+    };
+    let is_rejection = fault.class == FaultClass::Rejection;
+    let at = is_rejection.then(|| misfit::find(scene, fault, run))??;
+    let line = scene.parent.line(at);
+    let own = || Mark::Expression(Application::new(vec![scene.operation(line)], Vec::new()));
+    let feature = needed.iter().find(|it| it.is_about_types()).cloned();
+    Some(Naming {
+        trigger: Trigger::of([feature.unwrap_or_else(own), Mark::AnyUse]),
+        culprit: line.result,
+    })
 }
 
 fn effect_of(
@@ -130,10 +160,12 @@ fn effect_of(
 
 /// The line that the trigger's expression ends in, if it has one, and its other marks. They are as
 /// few as will do, since each that is there by chance would make another name for the cause.
+/// Nothing could be shown of the `doubtful` marks, but a reduction has not got rid of them.
 fn choose(
     scene: &Scene,
     survey: &mut Survey,
     needed: &[Mark],
+    doubtful: &[Mark],
     test: Test,
 ) -> (Option<usize>, Vec<Mark>) {
     let first = |evidence| {
@@ -147,7 +179,9 @@ fn choose(
         return (patterned, strong);
     }
     let (cured, suspects) = survey.lone_roots(test);
-    if let (None, Some(fair)) = (cured, first(Evidence::Fair)) {
+    let mut doubtful = doubtful.iter().filter(|it| it.evidence() == Evidence::Fair);
+    let fair = first(Evidence::Fair).or_else(|| doubtful.next().cloned());
+    if let (None, Some(fair)) = (cured, fair) {
         return (None, vec![fair]);
     }
     let (suspect, weak) = (suspects.first().copied(), first(Evidence::Weak));

@@ -86,6 +86,7 @@ impl Operation {
         let flavours: &[&str] = match self {
             _ if name.starts_with("Convert") => &["S", "U"],
             _ if name.starts_with("ShiftRight") => &["Logical", "Arithmetic"],
+            _ if name.starts_with("ImageQuerySize") => &["Lod"],
             _ => &["S", "U", "F", "I", "N", "Ord", "Unord", "Fine", "Coarse"],
         };
         words.retain(|it| !flavours.contains(&it.as_str()));

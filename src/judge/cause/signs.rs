@@ -3,13 +3,24 @@
 //! SPIR-V allows this nearly everywhere, and the languages that it is translated to do not.
 
 use super::draft::{Change, Draft};
+use super::operation::Operation::{self, Core, Glsl};
 use super::scene::Numeric;
+use crate::ir::spirv::GlslStd450Op::FindILsb;
 use crate::ir::{Id, Instruction, Op, Opcode, Operand, op};
+
+/// Whether it takes integers to be signed, where a shading language has it work on one kind only.
+fn own_sign(operation: Operation) -> Option<bool> {
+    let name = operation.to_string();
+    let is_packing = name.starts_with("Pack") || name.starts_with("Unpack");
+    operation.is_signed().or(is_packing.then_some(false))
+}
 
 fn with_casts(draft: &mut Draft, at: usize, line: &Instruction) -> Option<Change> {
     let scene = draft.scene;
-    let sign = scene.operation(line).is_signed();
-    if sign.is_none() && !line.opcode.is(op::ANY_SIGN) || line.opcode.is(op::ATOMIC) {
+    let (operation, counts) = (scene.operation(line), [Core(Op::BitCount), Glsl(FindILsb)]);
+    let sign = own_sign(operation);
+    let takes_any = line.opcode.is(op::ANY_SIGN) || counts.contains(&operation);
+    if sign.is_none() && !takes_any || line.opcode.is(op::ATOMIC) {
         return None;
     }
     let integer = |ty: Option<Numeric>| ty.filter(|it| it.scalar == Op::TypeInt);

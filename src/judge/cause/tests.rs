@@ -5,7 +5,7 @@ use super::*;
 use crate::engine::{Corpus, Generator};
 use crate::ir::{Instruction, Op};
 use crate::judge::reduce::{Listing, Parent};
-use crate::judge::{Fault, Inputs, Known, Oracle, Policy, Signature, Verdict};
+use crate::judge::{Fault, FaultClass, Inputs, Known, Oracle, Policy, Signature, Verdict};
 use crate::module::validate::assemble;
 use crate::module::{Environment, Shader, Validator};
 
@@ -14,13 +14,19 @@ type Bug = fn(&Parent, &mut Instruction);
 
 struct Compiler {
     bugs: Vec<Bug>,
+    /// It refuses the first use of what this computes.
+    mistypes: Option<Op>,
     runs: usize,
 }
 
 impl Compiler {
     fn with(bugs: &[Bug]) -> Self {
         let bugs = bugs.to_vec();
-        Self { bugs, runs: 0 }
+        Self {
+            bugs,
+            mistypes: None,
+            runs: 0,
+        }
     }
 
     fn compile(&self, module: &[u32]) -> Vec<u32> {
@@ -32,15 +38,27 @@ impl Compiler {
         output.to_words()
     }
 
+    fn refusal(&self, module: &[u32]) -> Option<Fault> {
+        let parent = Parent::new(Listing::read(module).unwrap(), None);
+        let is_mistyped = |it: (usize, _)| Some(parent.opcode_of(it.1)) == self.mistypes;
+        let (_, user) = parent
+            .code()
+            .find(|it| it.1.id_operands().any(is_mistyped))?;
+        let message = format!("bad operand of {:?}", user.opcode);
+        Some(Fault::new(FaultClass::Rejection, message))
+    }
+
     fn fault_in(&self, module: &[u32]) -> Fault {
         let oracle = Oracle::new(&Shader::from_words(module).unwrap());
-        oracle.compare(&self.compile(module)).unwrap_err()
+        let wrong_result = || oracle.compare(&self.compile(module)).unwrap_err();
+        self.refusal(module).unwrap_or_else(wrong_result)
     }
 
     fn signature_for(&mut self, body: &str) -> String {
         let module = shader(body);
         let fault = self.fault_in(&module);
-        let signatures = name(&module, &fault, self).signatures(&fault, None, None);
+        let by_message = self.signature_by_message(&fault);
+        let signatures = name(&module, &fault, self).signatures(&fault, by_message, None);
         signatures.0.to_string()
     }
 
@@ -66,6 +84,9 @@ impl Bench for Compiler {
 
     fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
         self.runs += 1;
+        if let Some(refusal) = self.refusal(module) {
+            return Outcome::Fails(refusal);
+        }
         let oracle = Oracle::with_inputs(&self.shader_of(module).unwrap(), sets);
         let verdict = oracle.compare(&self.compile(module));
         verdict.map_or_else(Outcome::Fails, |()| Outcome::Passes)
@@ -180,6 +201,45 @@ fn a_cause_is_named_by_what_its_fault_needs_and_nothing_else() {
 }
 
 #[test]
+fn a_value_that_is_refused_by_each_use_is_one_cause_whatever_the_message() {
+    const CAUSE: &str = "rejection: BitReverse, whatever uses it";
+    let mut compiler = Compiler::with(&[]);
+    compiler.mistypes = Some(Op::BitReverse);
+    for user in [
+        "OpStore %p %v",
+        "%r = OpIAdd %int %v %a",
+        "%r = OpNot %int %v",
+    ] {
+        let body = format!("%v = OpBitReverse %int %b {user}");
+        assert_eq!(compiler.signature_for(&body), CAUSE);
+        let explanation = compiler.explain(&body, CAUSE);
+        assert!(matches!(explanation, Explanation::Known(it) if it.to_string() == CAUSE));
+    }
+    compiler.mistypes = Some(Op::BitCount);
+    let body = "%v = OpBitReverse %int %b %c = OpBitCount %int %v OpStore %p %c";
+    assert!(matches!(compiler.explain(body, CAUSE), Explanation::New(_)));
+}
+
+#[test]
+fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_reached() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel OpLoopMerge %end %next None OpBranch %body
+        %body = OpLabel OpSelectionMerge %never None OpSwitch %a %case
+        %case = OpLabel OpBranch %end %never = OpLabel OpUnreachable
+        %next = OpLabel OpBranch %loop %end = OpLabel OpStore %p %b",
+    );
+    let trigger = Trigger::read("break from a loop within a switch").unwrap();
+    let mut compiler = Compiler::with(&[]);
+    let detour = Detour::round([trigger.clone()]);
+    let straight = detour
+        .apply(&module, &mut |it| compiler.is_valid(it))
+        .unwrap();
+    assert!(!trigger.is_in(&Scene::new(&straight).unwrap()));
+    let verdict = Oracle::new(&Shader::from_words(&module).unwrap()).verdict(&straight);
+    assert!(matches!(verdict, Ok(Verdict::Same)), "{verdict:?}");
+}
+
+#[test]
 fn a_known_cause_explains_its_own_failure_in_one_run() {
     let mut compiler = Compiler::with(&[product_by_constant_is_sum]);
     let known = format!("wrong result: BitCount\n{PRODUCT}");
@@ -239,6 +299,7 @@ fn a_trigger_reads_back_and_a_message_is_none() {
         "Phi(Phi)",
         "FDiv(x, x) -> FMul|Floor",
         "decoration RowMajor",
+        "OuterProduct, whatever uses it",
         "built-in FragCoord, mode DepthReplacing",
     ];
     for text in names.chain(others) {

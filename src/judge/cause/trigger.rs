@@ -61,7 +61,12 @@ impl Trigger {
     }
 
     pub fn is_avoidable(&self) -> bool {
-        !matches!(self.lead, Mark::Setting(_))
+        !matches!(self.lead, Mark::Setting(_) | Mark::AnyUse)
+    }
+
+    /// Whether the message that it leads to only tells what used a value.
+    pub(super) fn has_any_message(&self) -> bool {
+        self.others.contains(&Mark::AnyUse)
     }
 
     /// Whether what a compiler made of a module could hold this fault's work.
@@ -78,7 +83,7 @@ impl Trigger {
     pub fn outweighs_a_message(&self) -> bool {
         let is_pattern = matches!(&self.lead, Mark::Expression(it)
             if !it.arguments.is_empty() && !it.operations.contains(&Operation::Core(crate::ir::Op::Phi)));
-        is_pattern || self.lead.is_mixed_signedness()
+        is_pattern || self.lead.is_mixed_signedness() || self.has_any_message()
     }
 
     /// Whether two faults with these triggers are most likely one. `is_one_pass` says that they
@@ -88,7 +93,8 @@ impl Trigger {
             |it: &Mark| it.evidence() == Evidence::Strong && other.marks().any(|other| other == it);
         let patterns = match (&self.lead, &other.lead) {
             (Mark::Expression(first), Mark::Expression(second)) => {
-                first.is_akin(second) && (first.is_nested() || is_one_pass)
+                let are_misfits = self.has_any_message() && other.has_any_message();
+                first.is_akin(second) && (first.is_nested() || is_one_pass || are_misfits)
             }
             _ => false,
         };

@@ -24,6 +24,14 @@ fn may_share_place(first: &Signature, second: &Signature) -> bool {
         .is_none_or(|it| it.0 == it.1)
 }
 
+/// The validator names whatever a module first has that is too new for the version that it states.
+fn are_one_message(first: &Signature, second: &Signature) -> bool {
+    let is_too_new = |it: &Signature| {
+        it.is_of(FaultClass::InvalidOutput) && it.detail().contains("requires SPIR-V version")
+    };
+    first.detail() == second.detail() || is_too_new(first) && is_too_new(second)
+}
+
 impl Causes {
     pub fn new(known: &Known) -> Self {
         let mut causes = Self::default();
@@ -52,7 +60,8 @@ impl Causes {
         let (class, forms) = (signature.class(), || self.0.iter());
         let is_alike = |it: &&Form| {
             class.is_some()
-                && (it.class, it.signature.detail()) == (class, signature.detail())
+                && it.class == class
+                && are_one_message(&it.signature, signature)
                 && may_share_place(&it.signature, signature)
         };
         let form = forms().find(|it| it.name == *signature);
@@ -72,17 +81,33 @@ impl Causes {
             .into_iter()
             .chain(messages)
             .find_map(|it| self.find(it));
-        found.map(|it| it.0).or_else(|| {
-            let trigger = Trigger::in_signature(name)?;
-            let is_akin = |it: &&Form| {
-                let is_one_pass = name.place().is_some() && it.signature.place() == name.place();
-                it.class == name.class()
-                    && Trigger::in_signature(&it.name).is_some()
-                    && may_share_place(&it.signature, name)
-                    && (it.trigger.as_ref()).is_some_and(|it| it.is_akin(&trigger, is_one_pass))
-            };
-            self.0.iter().find(is_akin).map(|it| &it.name)
-        })
+        let by_types = || aliases.iter().find_map(|it| self.refusing_types(it));
+        (found.map(|it| it.0))
+            .or_else(|| self.akin_to(name))
+            .or_else(by_types)
+    }
+
+    fn akin_to(&self, name: &Signature) -> Option<&Signature> {
+        let trigger = Trigger::in_signature(name)?;
+        let is_akin = |it: &&Form| {
+            let is_one_pass = name.place().is_some() && it.signature.place() == name.place();
+            it.class == name.class()
+                && Trigger::in_signature(&it.name).is_some()
+                && may_share_place(&it.signature, name)
+                && (it.trigger.as_ref()).is_some_and(|it| it.is_akin(&trigger, is_one_pass))
+        };
+        self.0.iter().find(is_akin).map(|it| &it.name)
+    }
+
+    /// A compiler that minds some mix of types has a message for each instruction with it.
+    fn refusing_types(&self, alias: &Signature) -> Option<&Signature> {
+        let trigger = Trigger::in_signature(alias).filter(Trigger::is_about_types)?;
+        let is_same = |it: &&Form| {
+            [it.class, alias.class()] == [Some(FaultClass::Rejection); 2]
+                && may_share_place(&it.signature, alias)
+                && (it.trigger.as_ref()).is_some_and(|it| it.lead == trigger.lead)
+        };
+        self.0.iter().find(is_same).map(|it| &it.name)
     }
 
     /// Those by which a cause can be avoided.

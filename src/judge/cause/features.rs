@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use super::{equivalents, flow, memory, signs};
+use super::{equivalents, flow, memory, padding, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 
 /// What it shows if a failure goes when a feature does, from most to least.
@@ -49,6 +49,9 @@ pub const FEATURES: &[Feature] = features! {
     Strong "load after a dynamic store" => |it| memory::repeated(it, Op::Load, |it| it.has_dynamic_store),
     Strong "store after a store and a call" => |it| memory::repeated(it, Op::Store, |it| it.has_call),
     Strong "store after a dynamic store" => |it| memory::repeated(it, Op::Store, |it| it.has_dynamic_store),
+    Fair "gap before a member" => padding::close_gaps,
+    Fair "wide array stride" => padding::tighten_arrays,
+    Fair "wide matrix stride" => padding::tighten_matrices,
     Fair RESHAPING => equivalents::drop_reshaping_casts,
     Fair "64-bit case" => |it| flow::drop_cases(it, |it| it.is_wide),
     Fair "negative case" => |it| flow::drop_cases(it, |it| it.is_negative),

@@ -49,9 +49,13 @@ pub fn find(scene: &Scene, fault: &Fault, run: &mut dyn FnMut(&[u32]) -> Outcome
     let values = scene.parent.code().filter(|it| is_value(it.1));
     let mut is_refused_otherwise = |at: usize, plain: PlainUse| {
         let mut outcome = |uses_zero| with_only(scene, at, plain, uses_zero).map(|it| run(&it));
-        matches!(outcome(false), Some(Outcome::Fails(other))
-            if other.class == fault.class && !other.resembles(fault))
-            && matches!(outcome(true), Some(Outcome::Passes))
+        let Some(Outcome::Fails(other)) = outcome(false) else {
+            return false;
+        };
+        // A zero may get further, and be refused for something else.
+        other.class == fault.class
+            && !other.resembles(fault)
+            && !matches!(outcome(true), Some(Outcome::Fails(it)) if it.resembles(&other))
     };
     let mut positions = values.map(|it| it.0).take(MOST_VALUES);
     positions.find(|&at| is_refused_otherwise(at, store) || is_refused_otherwise(at, wrap))

@@ -23,6 +23,7 @@ mod memory;
 mod misfit;
 mod name;
 mod operation;
+mod padding;
 mod scene;
 mod signs;
 mod term;

@@ -85,7 +85,7 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
             Some(Effect::Unknown) | None => doubtful.push(mark),
         }
     }
-    if let Some(naming) = name_misfit(&scene, fault, &marks, bench) {
+    if let Some(naming) = name_misfit(&scene, fault, &[&marks[..], &doubtful].concat(), bench) {
         return naming;
     }
     let test = &mut |module: &[u32]| match bench.is_valid(module) {
@@ -120,7 +120,7 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
 fn name_misfit(
     scene: &Scene,
     fault: &Fault,
-    needed: &[Mark],
+    suspects: &[Mark],
     bench: &mut dyn Bench,
 ) -> Option<Naming> {
     let run = &mut |module: &[u32]| match bench.is_valid(module) {
@@ -131,7 +131,7 @@ fn name_misfit(
     let at = is_rejection.then(|| misfit::find(scene, fault, run))??;
     let line = scene.parent.line(at);
     let own = || Mark::Expression(Application::new(vec![scene.operation(line)], Vec::new()));
-    let feature = needed.iter().find(|it| it.is_about_types()).cloned();
+    let feature = suspects.iter().find(|it| it.is_about_types()).cloned();
     Some(Naming {
         trigger: Trigger::of([feature.unwrap_or_else(own), Mark::AnyUse]),
         culprit: line.result,

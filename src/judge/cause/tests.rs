@@ -240,6 +240,38 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
 }
 
 #[test]
+fn a_layout_is_packed_only_where_it_has_room_to_spare() {
+    let with = |[vector, array, stride, matrix, columns]: [u32; 5]| {
+        let text = format!(
+            r#"OpCapability Shader OpCapability Linkage OpMemoryModel Logical GLSL450
+            OpMemberDecorate %block 0 Offset 0 OpMemberDecorate %block 1 Offset {vector}
+            OpMemberDecorate %block 2 Offset {array} OpDecorate %array ArrayStride {stride}
+            OpMemberDecorate %block 3 Offset {matrix} OpMemberDecorate %block 3 RowMajor
+            OpMemberDecorate %block 3 MatrixStride {columns}
+            %float = OpTypeFloat 32 %uint = OpTypeInt 32 0 %two = OpConstant %uint 2
+            %vec3 = OpTypeVector %float 3 %array = OpTypeArray %float %two
+            %matrix = OpTypeMatrix %vec3 2 %block = OpTypeStruct %float %vec3 %array %matrix"#
+        );
+        assemble(&text, (1, 3)).unwrap()
+    };
+    let triggers = [
+        "gap before a member",
+        "wide array stride",
+        "wide matrix stride",
+    ];
+    let detour = Detour::round(triggers.map(|it| Trigger::read(it).unwrap()));
+    let (tight, loose) = (with([16, 28, 4, 40, 8]), with([32, 64, 16, 128, 16]));
+    assert_eq!(detour.apply(&tight, &mut |_| true), None);
+    let numbers = |module: &[u32]| {
+        let lines = Listing::read(module).unwrap().lines.into_iter();
+        let lines = lines.filter(|it| declarations::decoration_of(it).is_some());
+        Vec::from_iter(lines.filter_map(|it| Some(it.operands.last()?.word())))
+    };
+    let packed = detour.apply(&loose, &mut |_| true).unwrap();
+    assert_eq!(numbers(&packed), numbers(&tight));
+}
+
+#[test]
 fn a_known_cause_explains_its_own_failure_in_one_run() {
     let mut compiler = Compiler::with(&[product_by_constant_is_sum]);
     let known = format!("wrong result: BitCount\n{PRODUCT}");
@@ -322,7 +354,9 @@ fn a_trigger_reads_back_and_a_message_is_none() {
 #[test]
 fn relatives_are_one_cause_unless_their_passes_differ() {
     let known = "wrong result in fold: SMin(SMax(_, constant), constant)\n\
-        rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)";
+        rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)\n\
+        rejection: no max\nalso rejection: mixed signedness\n\
+        invalid output: Vote requires SPIR-V version _";
     let causes = Causes::new(&Known::from_text(known));
     let is_known = |name: &str, alias: &str| {
         let aliases = Vec::from_iter((!alias.is_empty()).then(|| alias.to_owned().into()));
@@ -339,6 +373,12 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
     ));
     assert!(!is_known("wrong result: SDiv(constant, _)", ""));
     assert!(!is_known("rejection: gone", "rejection: Not(constant)"));
+    assert!(is_known("rejection: no min", "rejection: mixed signedness"));
+    assert!(!is_known("crash: a.rs:1", "crash: mixed signedness"));
+    assert!(is_known(
+        "invalid output: Ballot requires SPIR-V version _",
+        ""
+    ));
 }
 
 /// Only then does a cure show that the compiler minds the form, and a second fault stay in sight.

@@ -64,6 +64,10 @@ impl Trigger {
         !matches!(self.lead, Mark::Setting(_) | Mark::AnyUse)
     }
 
+    pub(super) fn is_about_types(&self) -> bool {
+        self.lead.is_about_types()
+    }
+
     /// Whether the message that it leads to only tells what used a value.
     pub(super) fn has_any_message(&self) -> bool {
         self.others.contains(&Mark::AnyUse)

@@ -65,7 +65,7 @@ impl Line {
                 | ["OpExtInstImport", "\"GLSL.std.450\""]
                 | ["OpExecutionMode", _, "OriginUpperLeft"]
                 | ["OpExecutionMode", _, "LocalSize", "1", "1", "1"]
-                | ["OpMemberDecorate", _, _, "Offset", _] => true,
+                | ["OpMemberDecorate", _, "0", "Offset", "0"] => true,
                 [opcode, ..] => matches!(
                     opcode.trim_start_matches("Op"),
                     "TypeVoid"

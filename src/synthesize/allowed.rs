@@ -33,6 +33,10 @@ pub enum Feature {
     NarrowIntegerConstants,
     WideSwitches,
     UnsignedNegations,
+    ComponentDecorations,
+    InvariantOutputs,
+    AliasedParameters,
+    PaddedLayouts,
 }
 
 /// Whatever it refuses is never written, as long as it takes all of [`ESSENTIAL`].

@@ -1,5 +1,6 @@
 //! The buffers that hold inputs and results. Each gains members as the code needs them.
 
+use super::allowed::Feature;
 use super::known::Value;
 use super::state::{Buffer, BufferKind, Member, Place, Role};
 use super::style::Extra;
@@ -40,7 +41,7 @@ impl Writer<'_> {
     pub fn plan_buffers(&mut self) {
         use BufferKind::*;
         for kind in [Inputs, Uniforms, PushConstants, Results, Shared] {
-            let is_tight = kind == PushConstants;
+            let is_tight = kind == PushConstants || !self.allowed.feature(Feature::PaddedLayouts);
             let layout = Layout {
                 is_extended: self.sometimes(Extra::OddLayouts, 25) && !is_tight || kind == Uniforms,
                 is_padded: self.sometimes(Extra::OddLayouts, 40) && !is_tight,

@@ -1,5 +1,6 @@
 //! Functions and calls. A function is written when it is first called, so none can reach itself.
 
+use super::allowed::Feature;
 use super::known::{Known, Value};
 use super::needs::Need;
 use super::state::{Body, Callee, Context, Exits, Owned, Place};
@@ -168,7 +169,9 @@ impl Writer<'_> {
             returns,
             values: values.collect(),
             pointees: pointee.map_or(Vec::new(), |it| vec![it; pointers]),
-            takes_aliases: self.sometimes(Extra::Aliases, 70) && pointers > 1,
+            takes_aliases: self.sometimes(Extra::Aliases, 70)
+                && pointers > 1
+                && self.allowed.feature(Feature::AliasedParameters),
             global: global.map(|it| it.key),
             cost: 1,
         };

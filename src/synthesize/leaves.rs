@@ -1,5 +1,6 @@
 //! Where an expression ends: in an input, in memory, or in a value that is already there.
 
+use super::allowed::Feature;
 use super::known::{Known, Origin, Value};
 use super::needs::Need;
 use super::state::{Global, Place, Pooled};
@@ -110,6 +111,11 @@ impl Writer<'_> {
         let storage = self.storage_buffer_class();
         let variable = self.global(Global::RuntimeArray, |it, id| {
             let (element, stride) = (it.type_id(UINT), it.dice.pick(&[4, 4, 8, 16]));
+            let stride = if it.allowed.feature(Feature::PaddedLayouts) {
+                stride
+            } else {
+                4
+            };
             let array = it.add_global(Instruction::new(Op::TypeRuntimeArray).id(element));
             it.decorate(array, Decoration::ArrayStride, &[stride]);
             let block = it.add_global(Instruction::new(Op::TypeStruct).ids([element, array]));

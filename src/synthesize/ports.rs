@@ -1,5 +1,6 @@
 //! The inputs and outputs of a stage, and its built-in variables.
 
+use super::allowed::Feature;
 use super::known::{Known, Value};
 use super::needs::Need;
 use super::recipe::Stage;
@@ -71,7 +72,10 @@ impl Writer<'_> {
             it.define_variable(id, StorageClass::Input, pointee, None);
             it.decorate(id, Decoration::Location, &[it.input_locations]);
             it.input_locations += 1;
-            if it.sometimes(Extra::OddLayouts, 40) && ty.lanes() < 4 {
+            if it.sometimes(Extra::OddLayouts, 40)
+                && ty.lanes() < 4
+                && it.allowed.feature(Feature::ComponentDecorations)
+            {
                 let component = it.dice.between(1, 4 - ty.lanes());
                 it.decorate(id, Decoration::Component, &[component]);
             }
@@ -131,7 +135,11 @@ impl Writer<'_> {
                 Decoration::NoPerspective,
             ];
             let decoration = self.dice.pick(&choices);
-            self.decorate(place.base, decoration, &[]);
+            if decoration != Decoration::Invariant
+                || self.allowed.feature(Feature::InvariantOutputs)
+            {
+                self.decorate(place.base, decoration, &[]);
+            }
         }
         self.outputs.push((place.base, ty));
         Some(place)
@@ -179,7 +187,7 @@ impl Writer<'_> {
             Stage::Compute => {}
             Stage::Vertex => {
                 let position = write(self, BuiltIn::Position, FLOAT.times(4), Need::Any);
-                if self.dice.percent(40) {
+                if self.dice.percent(40) && self.allowed.feature(Feature::InvariantOutputs) {
                     self.decorate(position, Decoration::Invariant, &[]);
                 }
                 if self.sometimes(Extra::BuiltIns, 50) {

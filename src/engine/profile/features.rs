@@ -1,7 +1,7 @@
 //! What a consumer may lack that no opcode or capability names. A feature is one entry of [`ALL`].
 
 use crate::ir::analysis::AnalysedModule;
-use crate::ir::{Block, Id, Inst, Op, StorageClass, Type};
+use crate::ir::{Block, Decoration, Id, Inst, Op, StorageClass, Type};
 
 pub struct Feature {
     pub name: &'static str,
@@ -102,7 +102,35 @@ pub static ALL: &[Feature] = &[
             matches!(ty, Type::Int { signed: false, .. })
         },
     },
+    Feature {
+        name: "component_decorations",
+        opcodes: &[Op::Decorate, Op::MemberDecorate],
+        shows_at: |module, inst| gives(module, inst, Decoration::Component),
+    },
+    Feature {
+        name: "invariant_outputs",
+        opcodes: &[Op::Decorate, Op::MemberDecorate],
+        shows_at: |module, inst| gives(module, inst, Decoration::Invariant),
+    },
+    Feature {
+        name: "aliased_parameters",
+        opcodes: &[Op::FunctionParameter],
+        shows_at: |module, inst| {
+            let id = module.result(inst).unwrap_or_default();
+            module.has_decoration(id, Decoration::Aliased)
+        },
+    },
+    Feature {
+        name: "padded_layouts",
+        opcodes: &[Op::Variable],
+        shows_at: super::layout::is_padded,
+    },
 ];
+
+fn gives(module: &AnalysedModule, annotation: Inst, decoration: Decoration) -> bool {
+    let place = 1 + usize::from(module.opcode(annotation) == Op::MemberDecorate);
+    module.words(annotation).get(place) == Some(&(decoration as u32))
+}
 
 fn gives_pointer(module: &AnalysedModule, inst: Inst) -> bool {
     let ty = module.result_type(inst);

@@ -4,6 +4,7 @@ mod exclusions;
 mod features;
 mod file;
 mod item;
+mod layout;
 mod rules;
 mod synthesis;
 #[cfg(test)]

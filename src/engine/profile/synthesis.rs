@@ -32,6 +32,10 @@ impl Allowed for Rules {
             Feature::NarrowIntegerConstants => "narrow_integer_constants",
             Feature::WideSwitches => "wide_switches",
             Feature::UnsignedNegations => "unsigned_negations",
+            Feature::ComponentDecorations => "component_decorations",
+            Feature::InvariantOutputs => "invariant_outputs",
+            Feature::AliasedParameters => "aliased_parameters",
+            Feature::PaddedLayouts => "padded_layouts",
         };
         let index = features::ALL.iter().position(|it| it.name == name);
         index.is_some_and(|it| self.allows(Item::Feature(it)))

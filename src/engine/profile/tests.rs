@@ -191,3 +191,25 @@ fn names_may_have_any_usual_spelling() {
         assert_eq!(read(text), clean);
     }
 }
+
+#[test]
+fn a_layout_is_padded_if_glsl_would_not_give_it() {
+    let is_padded = |block: &str, stride: u32, offset: u32| {
+        let text = format!(
+            "OpCapability Shader OpMemoryModel Logical GLSL450
+            OpDecorate %block {block} OpDecorate %array ArrayStride {stride}
+            OpMemberDecorate %block 0 Offset 0 OpMemberDecorate %block 1 Offset {offset}
+            %uint = OpTypeInt 32 0 %two = OpConstant %uint 2 %array = OpTypeArray %uint %two
+            %three = OpTypeVector %uint 3 %block = OpTypeStruct %array %three
+            %pointer = OpTypePointer Uniform %block %buffer = OpVariable %pointer Uniform"
+        );
+        refusal(
+            "features.except = ['padded_layouts']",
+            &Shader::from_bytes(text.as_bytes()).unwrap(),
+        )
+        .is_some()
+    };
+    assert!(!is_padded("BufferBlock", 4, 16) && !is_padded("Block", 16, 32));
+    assert!(is_padded("BufferBlock", 16, 32) && is_padded("BufferBlock", 4, 32));
+    assert!(is_padded("Block", 16, 48));
+}

@@ -1,5 +1,5 @@
 #!/bin/bash
-# Builds every target into $OUT, with its seeds and options. OSS-Fuzz and ClusterFuzzLite run it.
+# Builds the default targets into $OUT, with its seeds and options. OSS-Fuzz and ClusterFuzzLite run it.
 set -euo pipefail
 cd "$SRC/spirv-morph"
 
@@ -31,6 +31,8 @@ cargo fuzz build --release --debug-assertions --no-trace-compares --sanitizer "$
 
 for source in fuzz/fuzz_targets/*.rs; do
   target=$(basename "$source" .rs)
+  # These need features, which a coverage build would discard.
+  case $target in spirt | spirv_cross) continue ;; esac
   cp "$CARGO_TARGET_DIR/x86_64-unknown-linux-gnu/release/$target" "$OUT/"
   cp fuzz/targets.options "$OUT/$target.options"
   rm -f "$OUT/${target}_seed_corpus.zip"

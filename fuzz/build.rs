@@ -1,5 +1,5 @@
 //! Embeds what a fuzz binary cannot look up away from the checkout: the signatures of the kept
-//! findings and of others that have been seen, and naga's version.
+//! findings and of others that have been seen, and the compilers' versions.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -7,7 +7,7 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
     println!("cargo::rerun-if-changed=findings");
-    for consumer in ["naga", "spirv-opt"] {
+    for consumer in ["naga", "spirt", "spirv-cross", "spirv-opt"] {
         let findings = Path::new("findings").join(consumer);
         let others = fs::read_to_string(findings.with_extension("known"))?;
         let signatures = signatures(&findings)? + &others;
@@ -15,15 +15,20 @@ fn main() -> io::Result<()> {
     }
     println!("cargo::rerun-if-changed=../Cargo.lock");
     let lock = fs::read_to_string("../Cargo.lock")?;
-    let version = locked_version(&lock, "naga");
-    let version = version.ok_or_else(|| io::Error::other("Cargo.lock does not list naga"))?;
-    println!("cargo::rustc-env=NAGA_VERSION={version}");
+    for package in ["glslang-sys", "naga", "spirt", "spirv-cross-sys"] {
+        let version = locked_version(&lock, package);
+        let version = version
+            .ok_or_else(|| io::Error::other(format!("Cargo.lock does not list {package}")))?;
+        let name = package.to_uppercase().replace('-', "_");
+        println!("cargo::rustc-env={name}_VERSION={version}");
+    }
     Ok(())
 }
 
 fn signatures(findings: &Path) -> io::Result<String> {
     let mut signatures = Vec::new();
-    for finding in findings.read_dir()? {
+    let folders = findings.is_dir().then(|| findings.read_dir()).transpose()?;
+    for finding in folders.into_iter().flatten() {
         let file = finding?.path().join("signature.txt");
         if file.is_file() {
             signatures.push(fs::read_to_string(file)?);

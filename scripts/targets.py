@@ -15,7 +15,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 FUZZ = ROOT / "fuzz"
 ALL = sorted(path.stem for path in (FUZZ / "fuzz_targets").glob("*.rs"))
-COMPILERS = ["naga", "spirv_opt"]
+COMPILERS = ["naga", "spirt", "spirv_cross", "spirv_opt"]
+# What takes too long to build for `cargo test`.
+FEATURES = {"naga": "glslang", "spirt": "spirt", "spirv_cross": "spirv-cross"}
 ENGINE = [target for target in ALL if target not in COMPILERS]
 
 
@@ -78,6 +80,8 @@ def build(targets: Sequence[str], folder: Path, options: Sequence[str], **variab
         output_of(["cargo", "install", "cargo-fuzz", "--locked"])
     # Tracing comparisons takes two fifths of the time, and they say nothing of a plan's bytes.
     command = ["cargo", "fuzz", "build", "--no-trace-compares", "--target-dir", str(folder), *options]
+    if features := [FEATURES[target] for target in targets if target in FEATURES]:
+        command += ["--features", ",".join(features)]
     for selection in [[]] if set(targets) == set(ALL) else [[target] for target in targets]:
         output_of([*command, *selection], **variables)
     return folder / host() / "release"

@@ -25,6 +25,15 @@ jobs:
           restore-keys: ccache-
       - run: .ci/run
 
+  # The fuzz targets that compile glslang, SPIRV-Cross and SPIR-T.
+  other-compilers:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo test -p spirv-morph-fuzz --all-features --lib
+      - run: cargo clippy -p spirv-morph-fuzz --all-features --all-targets -- -D warnings
+
   oldest-rust:
     runs-on: ubuntu-latest
     timeout-minutes: 45

@@ -8,3 +8,10 @@ pub fn judge(original: &Shader, output: &[u32]) -> Result<(), Fault> {
     let verdict = Oracle::new(original).judge(output, &Validator::built_in());
     verdict.unwrap_or(Ok(()))
 }
+
+/// Of the built-in corpus.
+#[cfg(test)]
+pub fn shader(name: &str) -> Shader {
+    let corpus = spirv_morph::Corpus::built_in();
+    corpus.iter().find(|it| it.0 == name).unwrap().1.clone()
+}

@@ -1,5 +1,7 @@
 //! The target `naga`: it must take what it supports, never panic, and keep the meaning.
 
+#[cfg(feature = "glslang")]
+mod glsl;
 mod route;
 #[cfg(test)]
 mod tests;

@@ -7,6 +7,8 @@ use spirv_morph::{Fault, FaultClass, Shader};
 use super::translate::{GLSL_VERSION, METAL_VERSION, Parsed, Refusal, SHADER_MODEL};
 use crate::judge::judge;
 
+pub const TOOL: &str = concat!("naga ", env!("NAGA_VERSION"));
+
 /// The first version with subgroups. Later ones have a rule on layout that naga breaks for every
 /// local array, which would hide whatever else is wrong with its output.
 const USUAL_VERSION: (u8, u8) = (1, 3);
@@ -26,7 +28,8 @@ pub enum Route {
     Msl,
     /// To HLSL.
     Hlsl,
-    /// To GLSL, once for each entry point.
+    /// To GLSL, once for each entry point. With the feature `glslang`, that of a module with only
+    /// one is compiled, and must mean the same.
     Glsl,
 }
 
@@ -50,7 +53,7 @@ impl CommandLine {
     fn blame(&self, stage: &str, mut fault: Fault) -> Fault {
         fault.stage = Some(stage.to_owned());
         fault.command = self.0.clone();
-        fault.tools = vec![concat!("naga ", env!("NAGA_VERSION")).to_owned()];
+        fault.tools = vec![TOOL.to_owned()];
         fault
     }
 
@@ -117,8 +120,14 @@ impl Route {
                 line.run("hlsl-out", || parsed.to_hlsl()).map(drop)
             }
             Self::Glsl => {
-                let mut entry_points = parsed.entry_points();
-                entry_points.try_for_each(|(stage, name)| to_glsl(&parsed, stage, name))
+                for (stage, name) in parsed.entry_points() {
+                    let _text = to_glsl(&parsed, stage, name)?;
+                    #[cfg(feature = "glslang")]
+                    if let (Some(text), 1) = (_text, parsed.entry_points().count()) {
+                        super::glsl::judge(original, words, &text, (stage, name))?;
+                    }
+                }
+                Ok(())
             }
         }
     }
@@ -139,16 +148,16 @@ fn through_wgsl(parsed: &Parsed, original: &Shader, version: (u8, u8)) -> Result
     line.judge("wgsl to spv", original, &output)
 }
 
-fn to_glsl(parsed: &Parsed, stage: ShaderStage, name: &str) -> Result<(), Fault> {
+fn to_glsl(parsed: &Parsed, stage: ShaderStage, name: &str) -> Result<Option<String>, Fault> {
     let output = match stage {
         ShaderStage::Vertex => "{out.vert}",
         ShaderStage::Fragment => "{out.frag}",
         ShaderStage::Compute => "{out.comp}",
         // The back end takes no other stage.
-        _ => return Ok(()),
+        _ => return Ok(None),
     };
     let profile = format!("core{GLSL_VERSION}");
     let line = only(&["--profile", &profile, "--entry-point", name], output);
     line.run("glsl-out", || parsed.to_glsl(stage, name))
-        .map(drop)
+        .map(Some)
 }

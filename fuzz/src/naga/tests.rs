@@ -4,11 +4,7 @@ use spirv_morph::{Corpus, FaultClass, Profile, Sequence, Shader, Validator};
 
 use super::route::Route;
 use super::translate::{Parsed, Refusal};
-
-fn shader(name: &str) -> Shader {
-    let corpus = Corpus::built_in();
-    corpus.iter().find(|it| it.0 == name).unwrap().1.clone()
-}
+use crate::judge::shader;
 
 fn stated_limits() -> Regex {
     let patterns = Profile::naga().unsupported_messages().join(")|(?:");
@@ -38,7 +34,9 @@ fn the_originals_show_only_faults_that_are_naga_s() {
                 route != Route::Validation || !is_unsupported,
                 "{name}: {fault}"
             );
-            if !is_unsupported && !is_stray_layout {
+            // Only a build with glslang sees these, and has a test of its own.
+            let is_of_glsl = fault.stage.as_deref() == Some("glsl to spv");
+            if !is_unsupported && !is_stray_layout && !is_of_glsl {
                 faults.push(format!("{name}: {} in {}", fault.class, route.name()));
             }
         }

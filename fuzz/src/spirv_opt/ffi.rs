@@ -11,7 +11,7 @@ use spirv_tools_sys::diagnostics::{MessageLevel, Position};
 use spirv_tools_sys::opt;
 use spirv_tools_sys::shared::{self, SpirvResult};
 
-use super::child::say;
+use crate::child::say;
 
 // In the library that `spirv-tools-sys` links, but not among its bindings.
 unsafe extern "C" {

@@ -1,12 +1,7 @@
 //! The target `spirv_opt`: what the optimiser writes must be valid, and mean the same.
 
-mod child;
-mod counters;
-mod ending;
 mod ffi;
 mod passes;
-mod sanitizer;
-mod stack;
 #[cfg(test)]
 mod tests;
 
@@ -17,8 +12,18 @@ pub use passes::Passes;
 use spirv_morph::harness::{self, Harness};
 use spirv_morph::{Fault, FaultClass, Shader, Variant, bytes_from_words, words_from_bytes};
 
+use crate::child::{self, Library};
 use crate::judge::judge;
 use crate::kept;
+
+/// A crash goes by its pass, as the frames within it change with the compiler's inlining.
+pub(crate) const LIBRARY: Library = Library {
+    namespace: "8spvtools3opt",
+    place: |calls| {
+        let in_pass = calls.iter().take_while(|it| *it != "Pass::Run").last();
+        in_pass?.split("::").next()
+    },
+};
 
 /// The passes, then the variant that they run on.
 #[derive(Arbitrary, Debug)]
@@ -55,7 +60,7 @@ pub fn optimise(original: &Shader, words: &[u32], flags: &[String]) -> Result<()
     let environment = original.environment();
     let work = || ffi::optimise(words, environment, flags).map(|it| bytes_from_words(&it));
     let ending = child::run(work).expect("the optimiser's process should start and answer");
-    let verdict = ending::output_of(ending).and_then(|bytes| {
+    let verdict = child::output_of(ending, &LIBRARY).and_then(|bytes| {
         let output = words_from_bytes(&bytes);
         judge(
             original,

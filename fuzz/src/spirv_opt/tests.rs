@@ -2,11 +2,7 @@ use spirv_morph::{Corpus, FaultClass, Sequence, Shader};
 
 use super::passes::PASSES;
 use super::{narrow, optimise};
-
-fn shader(name: &str) -> Shader {
-    let corpus = Corpus::built_in();
-    corpus.iter().find(|it| it.0 == name).unwrap().1.clone()
-}
+use crate::judge::shader;
 
 fn flags(line: &str) -> Vec<String> {
     line.split(' ').map(str::to_owned).collect()

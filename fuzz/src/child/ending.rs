@@ -1,4 +1,4 @@
-//! What the way in which the optimiser's process ended says about it.
+//! What the way in which a compiler's process ended says about it.
 
 use std::ffi::c_int;
 use std::os::unix::process::ExitStatusExt;
@@ -6,22 +6,30 @@ use std::process::ExitStatus;
 
 use spirv_morph::{Fault, FaultClass};
 
-use super::child::{BYTES, Ending, Exit, SECONDS};
+use super::process::{BYTES, Ending, Exit, SECONDS};
 use super::sanitizer::Report;
 use super::stack;
 
 const MOST_FRAMES: usize = 12;
 
+/// How a crash with no message is placed within a compiler.
+pub struct Library {
+    /// As it starts a mangled name, such as `8spvtools3opt`.
+    pub namespace: &'static str,
+    /// Gives the place, from the calls in that namespace, innermost first.
+    pub place: fn(&[String]) -> Option<&str>,
+}
+
 /// The output, or the fault that left none.
-pub fn output_of(Ending { how, said }: Ending) -> Result<Vec<u8>, Fault> {
+pub fn output_of(Ending { how, said }: Ending, library: &Library) -> Result<Vec<u8>, Fault> {
     match how {
         Exit::Returned(output) => output.ok_or_else(|| Fault::new(FaultClass::Rejection, said)),
-        Exit::Died(status) => Err(death(status, &said)),
+        Exit::Died(status) => Err(death(status, &said, library)),
     }
 }
 
 /// A fault that needs no sanitizer to show has the same signature under one.
-fn death(status: ExitStatus, said: &str) -> Fault {
+fn death(status: ExitStatus, said: &str, library: &Library) -> Fault {
     if status.signal() == Some(libc::SIGXCPU) {
         let message = format!("still running after {SECONDS} seconds of processor time");
         return Fault::new(FaultClass::Hang, message);
@@ -40,7 +48,7 @@ fn death(status: ExitStatus, said: &str) -> Fault {
         (None, Some(signal)) => killed_by(signal),
         (None, None) => format!("ended by {status}"),
     };
-    let mut message = headline + &place(said, own_words);
+    let mut message = headline + &place(said, own_words, library);
     if let Some(report) = report.filter(|it| it.signal().is_none()) {
         // It tells where the memory was freed. With its first and last lines, the signature would
         // go by the innermost frame, whose name depends on the sanitizer's options.
@@ -64,28 +72,25 @@ fn killed_by(signal: c_int) -> String {
     format!("killed by {name}")
 }
 
-/// Goes by the pass, as the frames within it change with the compiler's inlining.
-fn place(said: &str, own_words: &str) -> String {
-    let frames = Vec::from_iter(stack::symbols_in(said).filter_map(function_name));
-    let in_pass = frames.iter().take_while(|it| *it != "Pass::Run").last();
+fn place(said: &str, own_words: &str, library: &Library) -> String {
+    let frames = stack::symbols_in(said).filter_map(|it| function_name(it, library.namespace));
+    let frames = Vec::from_iter(frames);
     let words = own_words
         .lines()
         .filter(|it| !it.is_empty() && !stack::is_frame(it));
     let notes = String::from_iter(words.map(|it| format!("\nnote: {it}")));
-    let Some(pass) = in_pass.and_then(|it| it.split("::").next()) else {
+    let Some(place) = (library.place)(&frames) else {
         return notes;
     };
     let frames = frames.iter().take(MOST_FRAMES);
     let stack = String::from_iter(frames.map(|it| format!("\n  {it}")));
-    format!(" in {pass}{notes}\nnote: the innermost calls{stack}")
+    format!(" in {place}{notes}\nnote: the innermost calls{stack}")
 }
 
-/// The class and name in the mangled symbol of a function of the optimiser.
-fn function_name(symbol: &str) -> Option<String> {
+/// The class and name in the mangled symbol of a function of the namespace.
+fn function_name(symbol: &str, namespace: &str) -> Option<String> {
     let symbol = symbol.strip_prefix("_ZN")?;
-    let mut rest = symbol
-        .trim_start_matches('K')
-        .strip_prefix("8spvtools3opt")?;
+    let mut rest = symbol.trim_start_matches('K').strip_prefix(namespace)?;
     let mut parts = Vec::new();
     loop {
         let digits = rest.find(|it: char| !it.is_ascii_digit())?;
@@ -104,8 +109,12 @@ fn function_name(symbol: &str) -> Option<String> {
 mod tests {
     use spirv_morph::Sequence;
 
-    use super::super::child::{run, say};
+    use super::super::process::{run, say};
     use super::*;
+
+    fn output_of(ending: Ending) -> Result<Vec<u8>, Fault> {
+        super::output_of(ending, &crate::spirv_opt::LIBRARY)
+    }
 
     fn signature(ending: Ending) -> String {
         let fault = output_of(ending).unwrap_err();

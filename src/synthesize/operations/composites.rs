@@ -172,7 +172,10 @@ fn select(w: &mut Writer, code: Code, ty: Ty) -> Option<Value> {
     let is_whole = ty.lanes() == 0 || takes_any_type && w.dice.percent(30);
     let condition = if is_whole { BOOL } else { ty.of(Scalar::Bool) };
     // The condition comes first, so that the choices may be what it compared.
-    w.tree.operations_left += 1;
+    // It costs nothing, unless only another select can give it, which would never end.
+    let mut rows = w.rows.iter().map(|it| super::row_at(it.0));
+    let has_end = rows.any(|it| it.code != code && !it.is_final && w.may_give(it, condition));
+    w.tree.operations_left += u32::from(has_end);
     let given = if w.tree.subject.is_some() { 3 } else { 0 };
     let before = w.tree.nearby.len().saturating_sub(given);
     let condition = match w.dice.percent(80) {

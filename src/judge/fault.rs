@@ -160,7 +160,7 @@ impl Fault {
 }
 
 /// Leads to what a driver printed, in the message of its crash.
-pub(crate) const LAST_LINE: &str = "; its last line was: ";
+pub(crate) const IT_SAID: &str = "; it said: ";
 
 /// A device's name, without the versions that follow it.
 pub(crate) fn device_model(name: &str) -> &str {

@@ -101,6 +101,20 @@ fn error_word() -> &'static Regex {
     pattern!(r"(?i)\b(?:error|fatal)\b")
 }
 
+/// The few words of a log that tell most of why its program ended: the line of a crash, or the start
+/// of the first error, or else the last line. A compiler may follow an error with all its code.
+pub fn chief_complaint(log: &str) -> Option<String> {
+    let lines = Vec::from_iter(without_warnings(log).filter(|it| !it.trim().is_empty()));
+    let first = |test: fn(&str) -> bool| lines.iter().position(|it| test(it));
+    let start = first(|it| crash(it).is_some())
+        .or_else(|| first(|it| error_word().is_match(it)))
+        .or(lines.len().checked_sub(1))?;
+    let rest = lines[start + 1..].iter().take(2);
+    let indented = rest.take_while(|it| it.starts_with(char::is_whitespace));
+    let kept = lines[start..=start].iter().chain(indented);
+    Some(Vec::from_iter(kept.map(|it| it.trim())).join(" "))
+}
+
 /// The lines that belong to no warning, note or log entry.
 pub fn without_warnings(text: &str) -> impl Iterator<Item = &str> {
     let aside = pattern!(
@@ -181,6 +195,24 @@ fn anonymous(line: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_chief_complaint_is_not_the_code_that_follows_it() {
+        for (log, expected) in [
+            (
+                "ERROR:\n  In a.cpp:8\n  no register\n  mov\nend\n",
+                Some("ERROR: In a.cpp:8 no register"),
+            ),
+            (
+                "error: x\nb.c:3: f: Assertion `y' failed.\n",
+                Some("b.c:3: f: Assertion `y' failed."),
+            ),
+            ("starting\nstack smashed\n\n", Some("stack smashed")),
+            ("WARNING: for testing only\n", None),
+        ] {
+            assert_eq!(chief_complaint(log).as_deref(), expected);
+        }
+    }
 
     #[test]
     fn a_crash_goes_by_its_site_wherever_it_was_built() {

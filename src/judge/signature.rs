@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::fault::{Fault, FaultClass, LAST_LINE};
+use super::fault::{Fault, FaultClass, IT_SAID};
 use super::message;
 use crate::module::{Kind, Sequence};
 use crate::system::wording::printable;
@@ -105,7 +105,7 @@ impl Fault {
         match self.class {
             // Vulkan's codes say nothing of a cause, and a driver may say no more than that.
             FaultClass::Crash | FaultClass::Rejection if self.device.is_some() => {
-                !self.message.contains(LAST_LINE)
+                !self.message.contains(IT_SAID)
             }
             FaultClass::Crash => {
                 let gist = message::gist(&self.message);
@@ -214,7 +214,7 @@ mod tests {
         assert!(is_nameless(FaultClass::Crash, crash));
         assert!(!is_nameless(
             FaultClass::Crash,
-            &format!("{crash}{LAST_LINE}LLVM ERROR")
+            &format!("{crash}{IT_SAID}LLVM ERROR")
         ));
         assert!(is_nameless(
             FaultClass::Rejection,

@@ -18,7 +18,7 @@ pub const DONE: &[u8] = b"\0done\0\n";
 pub struct Resident {
     child: Child,
     printed: Receiver<Vec<u8>>,
-    /// The end of what it has printed during this piece of work.
+    /// Both ends of what it has printed during this piece of work.
     log: Vec<u8>,
     is_new: bool,
     /// Dropping it lets the thread that started the program end.
@@ -71,8 +71,10 @@ impl Resident {
         loop {
             let is_quiet = match self.printed.recv_timeout(POLL) {
                 Ok(bytes) => {
-                    self.log
-                        .drain(..self.log.len().saturating_sub(KEPT_BYTES as usize));
+                    let (kept, length) = (KEPT_BYTES as usize, self.log.len());
+                    if length > 2 * kept {
+                        self.log.drain(kept..length - kept);
+                    }
                     self.log.extend(bytes);
                     false
                 }

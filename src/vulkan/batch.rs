@@ -26,7 +26,7 @@ pub struct Batch {
 }
 
 impl Batch {
-    /// Whether there may be anything to send. Finding out takes no device.
+    /// Whether there may be anything for a device to run.
     pub fn is_worth_sending(runs: &[Run]) -> bool {
         let mut of_vulkan = runs.iter().filter(|it| it.shader.environment().is_vulkan());
         of_vulkan.any(|run| {

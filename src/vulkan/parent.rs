@@ -8,8 +8,8 @@ use super::devices::DeviceInfo;
 use super::error::Error;
 use super::messages::{Ending, Note, REPLY_FILE, REQUEST_FILE, Request};
 use crate::judge::Reason;
-use crate::judge::fault::LAST_LINE;
-use crate::judge::message::without_warnings;
+use crate::judge::fault::IT_SAID;
+use crate::judge::message::chief_complaint;
 
 /// What became of the worker.
 #[derive(Clone, Copy)]
@@ -67,12 +67,7 @@ pub fn collect(folder: &Path, tasks: usize, fate: Fate, log: &str) -> Result<Ans
             Note::Done => is_done = true,
         }
     }
-    let lines = without_warnings(log)
-        .map(str::trim)
-        .filter(|it| !it.is_empty());
-    let said = lines
-        .last()
-        .map_or(String::new(), |it| format!("{LAST_LINE}{it}"));
+    let said = chief_complaint(log).map_or(String::new(), |it| format!("{IT_SAID}{it}"));
     let Some((activity, task)) = activity else {
         return Err(io::Error::other(match fate {
             Fate::Exited(status) => {

@@ -165,6 +165,10 @@ fn a_vulkan_device_without_memory_only_compiles() {
     shell(&folder, "spirv-morph devices").prints(0, "; only compiles\n");
     shell(&folder, "spirv-morph run ten.spv --device 0").prints(3, "the driver compiled it");
     shell(&folder, "spirv-morph run square.spv --device 0").prints(1, "crashed while compiling");
+    // What is never run need not be defined.
+    let body = "%product = OpIMul %uint %old %old\n%new = OpUDiv %uint %product %zero";
+    write_shader(&folder, "undefined.spv", &source(body));
+    shell(&folder, "spirv-morph run undefined.spv --device 0").prints(1, "crashed while compiling");
     let hunt = "spirv-morph hunt --out o --device 0 --corpus ten.spv --variants 2 --steps 1";
     shell(&folder, hunt).prints(0, "Meaning was not checked");
 }

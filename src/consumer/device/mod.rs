@@ -96,13 +96,17 @@ impl Device {
 
     /// As [`vulkan::run`], within the limits, and with subgroups of the device's own size.
     pub fn run(&self, runs: &[Run], conditions: &Conditions) -> Result<Vec<DeviceRun>, Error> {
-        if !Batch::is_worth_sending(runs) {
-            return Ok(Batch::new(runs, None).judge(Answers::default()));
-        }
         let choice = self.choice.clone().unwrap_or_default();
-        self.run_batch(&choice, conditions, &mut |device| {
+        let results = self.run_batch(&choice, conditions, &mut |device| {
             Ok(Batch::new(runs, device))
-        })
+        });
+        match results {
+            // Only a device that just compiles would have taken them, so one would hardly help.
+            Err(Error::Vulkan(vulkan::Error::NoDevice(_))) if !Batch::is_worth_sending(runs) => {
+                Ok(Batch::new(runs, None).judge(Answers::default()))
+            }
+            results => results,
+        }
     }
 
     /// `prepare` is told the device, unless its driver fails to start.

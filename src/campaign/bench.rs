@@ -88,7 +88,10 @@ impl Bench for SubjectBench<'_> {
         let outcome = match self.attempt(|it| it.try_on(specimen)) {
             None => return Outcome::Unknown,
             Some(Response::Failed(fault)) => Outcome::Fails(fault),
-            Some(Response::Accepted(checks)) if !checks.is_skipped => Outcome::Passes,
+            Some(Response::Accepted(checks)) if !checks.is_skipped => match checks.doubt {
+                Some(_) => Outcome::Unjudged,
+                None => Outcome::Passes,
+            },
             Some(_) => Outcome::Unknown,
         };
         (self.memo.outcomes).insert(module_hash(module), outcome.clone());

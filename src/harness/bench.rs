@@ -2,7 +2,7 @@
 
 use crate::judge::cause::{Bench, Outcome, Remainder, name};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
-use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom};
+use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom, Verdict};
 use crate::module::{Facts, Shader, Validator};
 
 /// Keeps a reduction within a fuzzer's time limit.
@@ -110,8 +110,10 @@ impl Bench for ClosureBench<'_> {
             let Some(shader) = self.shader_of(module).filter(|_| !fault.output.is_empty()) else {
                 return Outcome::Unknown;
             };
-            let Err(again) = Oracle::with_inputs(&shader, sets).verdict(&fault.output) else {
-                return Outcome::Passes;
+            let again = match Oracle::with_inputs(&shader, sets).verdict(&fault.output) {
+                Ok(Verdict::Same) => return Outcome::Passes,
+                Ok(_) => return Outcome::Unjudged,
+                Err(again) => again,
             };
             (fault.message, fault.actual) = (again.message.clone(), again.actual.clone());
             (fault.seed, fault.inputs) = (None, again.inputs.clone());

@@ -1,5 +1,6 @@
 //! A hunt gives one finding for each cause, and a known cause hides no other.
 
+use std::fs;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rspirv::spirv::Op;
@@ -133,6 +134,16 @@ fn regrouping_leaves_one_finding_for_a_cause_with_its_counts_and_the_user_s_note
         .ends(0, "");
 
     let mut recheck = Recheck::default();
+    let mistyped =
+        |_: &[u32]| Err::<Vec<u32>, _>(Fault::new(FaultClass::Rejection, "no such flag"));
+    fs::rename(folder.path("out/pending-7"), folder.path("aside")).unwrap();
+    recheck.consumer = Some(&mistyped);
+    assert_eq!(
+        signatures(&recheck.regroup(&folder.path("out")).unwrap()),
+        signatures(&before)
+    );
+    fs::rename(folder.path("aside"), folder.path("out/pending-7")).unwrap();
+
     recheck.consumer = Some(&compiler);
     for _ in 0..2 {
         let after = recheck.regroup(&folder.path("out")).unwrap();

@@ -8,7 +8,7 @@ use crate::terminal::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A finding, or a folder of them
+    /// A campaign's folder
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     #[command(flatten)]

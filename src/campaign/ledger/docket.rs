@@ -14,6 +14,7 @@ use super::dossier::{Dossier, Source};
 use crate::campaign::finding::Finding;
 use crate::campaign::tally::Entry;
 use crate::consumer::Error;
+use crate::judge::cause::Explanation;
 use crate::judge::{FaultClass, Signature};
 use crate::system::jobs::{self, locked};
 
@@ -264,6 +265,7 @@ impl Docket<'_> {
         for slot in line.slots.values_mut() {
             if let Slot::Failed(dossier) = slot
                 && (dossier.explained.is_none() || dossier.is_unexplained())
+                && matches!(ledger.explain_by_message(dossier), Explanation::New(_))
                 && saved.insert(ledger.likeness(dossier))
             {
                 dossier.finding.record.number = ledger.state().tried_in_all();

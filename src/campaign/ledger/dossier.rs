@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::book::{Ledger, Pending};
+use super::book::{Ledger, Origin, Pending};
 use crate::campaign::bench::{Memo, module_hash, on_bench};
 use crate::campaign::blame::blame;
 use crate::campaign::finding::Finding;
@@ -26,6 +26,12 @@ pub enum Source {
     /// With its hash.
     Artifact(String),
     Saved(Box<Pending>),
+}
+
+impl Source {
+    fn is_finding(&self) -> bool {
+        matches!(self, Self::Saved(it) if it.origin == Origin::Finding)
+    }
 }
 
 pub struct Dossier {
@@ -99,6 +105,13 @@ impl Ledger<'_> {
         let Response::Failed(mut fault) = response else {
             return Ok(false);
         };
+        // A mistyped command fails on every finding alike, which must not make them one.
+        let (stored, is_finding) = (&finding.record.fault, dossier.source.is_finding());
+        let is_renamed = fault.class == stored.class
+            && matches!(fault.class, FaultClass::Crash | FaultClass::WrongResult);
+        if is_finding && !is_renamed && !stored.recurs_as(&fault) {
+            return Ok(false);
+        }
         fault.seed = fault.seed.or(finding.record.fault.seed);
         // It may be vouched for now, and what it named before has not been run.
         (finding.record.fault, finding.record.setup) = (fault, Setup::of(self.subject));
@@ -137,6 +150,21 @@ impl Ledger<'_> {
         Ok(explanation)
     }
 
+    /// What can be said of a failure without running anything.
+    pub(super) fn explain_by_message(&self, dossier: &Dossier) -> Explanation {
+        let (policy, causes) = (&self.subject.conditions.policy, self.causes());
+        let message = policy.signature_by_message(&dossier.finding.record.fault);
+        match message
+            .and_then(|it| causes.find(&it))
+            .filter(|it| it.1.place().is_none())
+        {
+            Some((name, form)) if dossier.fails_now == Some(true) => {
+                Explanation::Alike(name.clone(), form.clone(), dossier.whole())
+            }
+            _ => Explanation::New(dossier.whole()),
+        }
+    }
+
     /// A validator says the same of faults in different passes.
     fn by_message_and_pass(
         &self,
@@ -160,7 +188,10 @@ impl Ledger<'_> {
         dossier: &mut Dossier,
         left: &Remainder,
     ) -> Result<Option<Inquest>, Error> {
-        if let Some((_, inquest)) = dossier.investigated.take().filter(|it| it.0 == left.module) {
+        if let Some((_, mut inquest)) = dossier.investigated.take().filter(|it| it.0 == left.module)
+        {
+            // It had no number yet when it was investigated.
+            inquest.finding.record.number = dossier.finding.record.number;
             return Ok(Some(inquest));
         }
         let subject = Subject {

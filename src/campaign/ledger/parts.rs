@@ -7,9 +7,11 @@ use super::book::findings_in;
 use super::folder::name_of;
 use super::state::{self, State};
 use crate::campaign::finding::Finding;
+use crate::campaign::finding::record::Record;
 use crate::campaign::tally::add_counts;
 use crate::consumer::error::{Error, InFile};
 use crate::judge::Known;
+use crate::judge::cause::Causes;
 
 #[derive(Default)]
 pub struct Parts {
@@ -109,8 +111,12 @@ impl Parts {
                 .filter(move |it| it.shelf == shelf)
                 .map(|it| &it.finding.record)
         };
-        let known = on(Shelf::Example)
-            .filter(|it| on(Shelf::Open).all(|open| open.signature != it.signature));
+        let is_open = |example: &Record| {
+            let mut cause = Causes::default();
+            cause.add(&example.signature, &example.aliases);
+            on(Shelf::Open).any(|it| cause.identify(&it.signature, &it.aliases).is_some())
+        };
+        let known = on(Shelf::Example).filter(|it| !is_open(it));
         Known::from_text(&String::from_iter(
             known.map(|it| Known::lines_for(&it.signature, &it.aliases)),
         ))

@@ -29,13 +29,17 @@ impl Ledger<'_> {
         let explanation = match self.explain(dossier) {
             Err(Error::Cancelled) => match dossier.explained.take() {
                 Some((_, explanation)) => explanation,
-                None => Explanation::New(dossier.whole()),
+                None => self.explain_by_message(dossier),
             },
             outcome => outcome?,
         };
         let (name, left) = match explanation {
             Explanation::Known(name) => (name, dossier.whole()),
             Explanation::Alike(name, _, left) if !self.is_worth_another_look(&name, dossier) => {
+                (name, left)
+            }
+            Explanation::Alike(name, _, left) if self.is_known(&name) => {
+                self.learn_trigger(&name, dossier, &left)?;
                 (name, left)
             }
             Explanation::Alike(.., left) => return self.pursue(dossier, left),
@@ -72,6 +76,21 @@ impl Ledger<'_> {
             }
             _ => self.campaign.reduces && !has_trigger && seen + 1 == WORTH_AVOIDING,
         }
+    }
+
+    /// Reduces a failure of a known cause. It stays that, and is not pending if this is cut short.
+    fn learn_trigger(
+        &self,
+        name: &Signature,
+        dossier: &mut Dossier,
+        left: &Remainder,
+    ) -> Result<(), Error> {
+        let inquest = self.investigate(dossier, left)?;
+        if let Some(inquest) = inquest.filter(|it| it.is_finished && it.has_recurred) {
+            self.vouch_for(&inquest.finding);
+            self.shelve(&mut self.shelves(), inquest.finding, name.clone(), true)?;
+        }
+        Ok(())
     }
 
     /// The signature that a failure shares with an earlier one, if it will not be reduced now and

@@ -7,6 +7,8 @@ use crate::module::Shader;
 #[derive(Clone, Debug)]
 pub enum Outcome {
     Passes,
+    /// The consumer took it, but what the output means could not be told.
+    Unjudged,
     Fails(Fault),
     /// It is unsupported, or the consumer could not be run.
     Unknown,
@@ -31,8 +33,16 @@ pub trait Bench {
     fn signature_by_message(&self, fault: &Fault) -> Option<Signature>;
 }
 
-/// Runs a valid module that was made from one that showed `fault`.
+/// Runs a valid module that was made from one that showed `fault`. It is never `Unjudged`.
 pub(super) fn try_rewritten(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
+    match outcome_of(bench, module, fault) {
+        Outcome::Unjudged if fault.class == FaultClass::WrongResult => Outcome::Unknown,
+        Outcome::Unjudged => Outcome::Passes,
+        outcome => outcome,
+    }
+}
+
+fn outcome_of(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
     if let Some(outcome) = bench.recall(module) {
         return outcome;
     }

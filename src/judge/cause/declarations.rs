@@ -1,4 +1,6 @@
-//! Decorations, built-ins and execution modes as triggers.
+//! Decorations, built-ins, execution modes and forms of constants as triggers.
+
+use std::collections::BTreeSet;
 
 use super::draft::{Change, Draft};
 use super::scene::{Numeric, Scene};
@@ -50,6 +52,27 @@ pub fn drop_mode(draft: &mut Draft, wanted: ExecutionMode) -> Vec<Change> {
     let globals = draft.scene.parent.globals();
     let modes = globals.filter(|it| mode_of(it.1) == Some(wanted));
     modes.map(|it| Change::setting(it.0, [])).collect()
+}
+
+/// Writes out each null scalar that a composite constant holds.
+pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let composites = parent.globals().map(|it| it.1);
+    let composites = composites.filter(|it| it.opcode == Op::ConstantComposite);
+    let parts = BTreeSet::from_iter(composites.flat_map(|it| it.id_operands().map(|it| it.1)));
+    let spell = |part: Id| {
+        let null = parent
+            .definition(part)
+            .filter(|it| it.opcode == Op::ConstantNull)?;
+        let scalar = scene.numeric_of(part).filter(|it| it.lanes == 1)?;
+        let zero = |opcode| Instruction::value(opcode, null.result_type.unwrap_or_default(), part);
+        let zero = match scalar.scalar {
+            Op::TypeBool => zero(Op::ConstantFalse),
+            _ => zero(Op::Constant).literals((0..scalar.width.div_ceil(32)).map(|_| 0)),
+        };
+        Some(Change::setting(parent.position(part)?, [zero]))
+    };
+    parts.into_iter().filter_map(spell).collect()
 }
 
 fn target_of(scene: &Scene, built_in: BuiltIn) -> Option<Id> {

@@ -118,7 +118,9 @@ impl<'a> Inquiry<'a> {
         loop {
             fresh.retain(|it| !avoided.iter().any(|other| std::ptr::eq(*it, *other)));
             if fresh.is_empty() {
-                if force == Force::Blunt || avoided.is_empty() {
+                let is_new =
+                    !left.fault.resembles(self.fault) && self.by_message(&left.fault).is_none();
+                if force == Force::Blunt || avoided.is_empty() || is_new {
                     return Err(left);
                 }
                 force = Force::Blunt;
@@ -137,9 +139,18 @@ impl<'a> Inquiry<'a> {
                         detour,
                     };
                 }
-                Some((_, Outcome::Unknown)) | None => {}
+                Some((_, Outcome::Unjudged | Outcome::Unknown)) | None => {}
             }
         }
+    }
+}
+
+/// How far a module had come when it failed.
+fn progress(fault: &Fault) -> u8 {
+    match fault.class {
+        FaultClass::WrongResult => 2,
+        FaultClass::InvalidOutput => 1,
+        _ => 0,
     }
 }
 
@@ -165,8 +176,12 @@ pub fn explain(
             Err(left) => left,
         };
     }
-    let by_message = bench.signature_by_message(&left.fault);
-    match by_message.and_then(|it| causes.find(&it)) {
+    let find = |fault: &Fault| causes.find(&bench.signature_by_message(fault)?);
+    // What stops a rewritten module sooner says nothing of why the first one failed.
+    if progress(&left.fault) < progress(fault) && find(&left.fault).is_some() {
+        left = Remainder::whole(module, fault);
+    }
+    match find(&left.fault) {
         Some((name, form)) => Explanation::Alike(name.clone(), form.clone(), left),
         None => Explanation::New(left),
     }

@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use super::{equivalents, flow, memory, padding, signs};
+use super::{declarations, equivalents, flow, memory, padding, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 
 /// What it shows if a failure goes when a feature does, from most to least.
@@ -24,6 +24,7 @@ pub struct Feature {
 }
 
 pub const MIXED_SIGNEDNESS: &str = "mixed signedness";
+pub const NULL_PART: &str = "null within a constant";
 pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
@@ -35,6 +36,7 @@ macro_rules! features {
 /// Of two that a failure needs, the earlier names it, so the rarer come first.
 pub const FEATURES: &[Feature] = features! {
     Strong MIXED_SIGNEDNESS => signs::unmix,
+    Strong NULL_PART => declarations::spell_null_parts,
     Strong "blocks out of order" => flow::order_blocks,
     Strong "unreachable block" => flow::drop_unreached,
     Strong "case shares the default" => |it| flow::drop_cases(it, |it| it.goes_to_default),
@@ -53,8 +55,6 @@ pub const FEATURES: &[Feature] = features! {
     Fair "wide array stride" => padding::tighten_arrays,
     Fair "wide matrix stride" => padding::tighten_matrices,
     Fair RESHAPING => equivalents::drop_reshaping_casts,
-    Fair "64-bit case" => |it| flow::drop_cases(it, |it| it.is_wide),
-    Fair "negative case" => |it| flow::drop_cases(it, |it| it.is_negative),
     Fair "default falls through" => |it| flow::straighten(it, |it| it.falls_from_default()),
     Fair "case falls into the default" => |it| flow::straighten(it, |it| it.falls_into_default()),
     Fair "case falls through" => |it| flow::straighten(it, |it| it.falls_through()),
@@ -62,6 +62,8 @@ pub const FEATURES: &[Feature] = features! {
     Fair "break from a loop within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.breaks_from_loop()),
     Fair "continue within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.continues()),
     Fair "break from a switch within a selection" => |it| flow::straighten(it, |it| it.breaks_from_switch()),
+    Fair "64-bit case" => |it| flow::drop_cases(it, |it| it.is_wide),
+    Fair "negative case" => |it| flow::drop_cases(it, |it| it.is_negative),
     Fair "cases share a block" => |it| flow::drop_cases(it, |it| it.is_repeat),
     Fair "return within a loop" => |it| flow::straighten(it, |it| it.returns() && it.is_in_loop()),
     Fair "return within a switch" => |it| flow::straighten(it, |it| it.returns() && it.is_in_switch()),

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::draft::{Change, Draft};
-use super::features::{Evidence, FEATURES, MIXED_SIGNEDNESS, RESHAPING, SETTINGS};
+use super::features::{Evidence, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SETTINGS};
 use super::scene::Scene;
 use super::term::Application;
 use super::{declarations, equivalents};
@@ -94,13 +94,21 @@ impl Mark {
         }
     }
 
+    fn is_feature(&self, name: &str) -> bool {
+        matches!(self, Self::Feature(place) if FEATURES[*place].name == name)
+    }
+
     pub fn is_mixed_signedness(&self) -> bool {
-        matches!(self, Self::Feature(place) if FEATURES[*place].name == MIXED_SIGNEDNESS)
+        self.is_feature(MIXED_SIGNEDNESS)
     }
 
     pub fn is_about_types(&self) -> bool {
-        let is_reshaping = matches!(self, Self::Feature(it) if FEATURES[*it].name == RESHAPING);
-        is_reshaping || self.is_mixed_signedness()
+        self.is_feature(RESHAPING) || self.is_mixed_signedness()
+    }
+
+    /// Whether a compiler that minds it does so under any instruction that it folds.
+    pub fn is_form_of_constant(&self) -> bool {
+        self.is_feature(NULL_PART)
     }
 
     pub fn is_in(&self, scene: &Scene) -> bool {

@@ -23,8 +23,8 @@ fn store(draft: &mut Draft, value: Id, ty: Id) -> Vec<Instruction> {
 fn wrap(draft: &mut Draft, value: Id, ty: Id) -> Vec<Instruction> {
     let wrapper = Instruction::new(Op::TypeStruct).id(ty);
     let wrapper = draft.additions.distinct(wrapper);
-    draft.op(Op::CompositeConstruct, wrapper, &[value]);
-    draft.take()
+    let wrapped = draft.op(Op::CompositeConstruct, wrapper, &[value]);
+    [draft.take(), store(draft, wrapped, wrapper)].concat()
 }
 
 /// The module in which a line's result has no use, but for a plain one of it or of a zero.

@@ -154,7 +154,7 @@ fn effect_of(
         {
             Effect::Persists(other)
         }
-        Outcome::Fails(_) | Outcome::Unknown => Effect::Unknown,
+        Outcome::Fails(_) | Outcome::Unjudged | Outcome::Unknown => Effect::Unknown,
     }
 }
 
@@ -174,7 +174,8 @@ fn choose(
     };
     let mixed = needed.iter().find(|it| it.is_mixed_signedness()).cloned();
     let strong = Vec::from_iter(first(Evidence::Strong).into_iter().chain(mixed));
-    let patterned = survey.patterned_root();
+    let is_any_fold = strong.iter().any(Mark::is_form_of_constant);
+    let patterned = survey.patterned_root().filter(|_| !is_any_fold);
     if patterned.is_some() || !strong.is_empty() {
         return (patterned, strong);
     }

@@ -99,6 +99,11 @@ impl Bench for Compiler {
 
 /// `body` has `%a` and `%b` from the buffer, and may store to their places, `%p` and `%q`.
 fn shader(body: &str) -> Vec<u32> {
+    let pairs = match body.contains("%pair") {
+        true => "%pair = OpTypeVector %int 2 %null = OpConstantNull %int
+            %with_null = OpConstantComposite %pair %one %null %plain = OpConstantComposite %pair %five %five",
+        false => "",
+    };
     assemble(&format!(
         r#"OpCapability Shader %glsl = OpExtInstImport "GLSL.std.450" OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
@@ -107,7 +112,7 @@ fn shader(body: &str) -> Vec<u32> {
         OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
         %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 1
         %zero = OpConstant %int 0 %one = OpConstant %int 1 %five = OpConstant %int 5
-        %block = OpTypeStruct %int %int
+        {pairs} %block = OpTypeStruct %int %int
         %to_block = OpTypePointer Uniform %block %to_int = OpTypePointer Uniform %int
         %to_local = OpTypePointer Function %int %buffer = OpVariable %to_block Uniform
         %main = OpFunction %void None %fn %entry = OpLabel %local = OpVariable %to_local Function
@@ -269,6 +274,34 @@ fn a_layout_is_packed_only_where_it_has_room_to_spare() {
     };
     let packed = detour.apply(&loose, &mut |_| true).unwrap();
     assert_eq!(numbers(&packed), numbers(&tight));
+}
+
+#[test]
+fn a_form_of_constant_names_its_cause_under_any_instruction() {
+    let null_part_is_one: Bug = |parent, line| {
+        let is_null = |it| parent.opcode_of(it) == Op::ConstantNull;
+        if line.opcode == Op::ConstantComposite && is_null(line.id_at(1)) {
+            line.operands[1] = line.operands[0];
+        }
+    };
+    for operation in ["OpIAdd", "OpBitwiseXor"] {
+        let body = format!(
+            "%v = {operation} %pair %with_null %plain %r = OpCompositeExtract %int %v 1 OpStore %p %r"
+        );
+        let signature = Compiler::with(&[null_part_is_one]).signature_for(&body);
+        assert_eq!(signature, "wrong result: null within a constant");
+    }
+}
+
+#[test]
+fn a_known_refusal_of_the_rewritten_module_explains_no_wrong_result() {
+    // The veil that avoids the known trigger is what this compiler refuses.
+    let mut compiler = Compiler::with(&[count_is_reversal]);
+    compiler.mistypes = Some(Op::Select);
+    let body = "%c = OpBitCount %int %a %r = OpIMul %int %c %five OpStore %p %r";
+    let known = "wrong result: IMul(_, constant)\nrejection: bad operand of IMul";
+    let explanation = compiler.explain(body, known);
+    assert!(matches!(explanation, Explanation::New(it) if it.module == shader(body)));
 }
 
 #[test]

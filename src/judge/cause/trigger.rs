@@ -102,7 +102,10 @@ impl Trigger {
             }
             _ => false,
         };
-        self == other || patterns || is_one_pass && self.marks().any(is_shared)
+        // A nested pattern is one rule of the compiler's, whatever else it needs.
+        let is_rule = |it: &Self| matches!(&it.lead, Mark::Expression(it) if it.is_nested());
+        let may_share = is_one_pass && !(is_rule(self) && is_rule(other));
+        self == other || patterns || may_share && self.marks().any(is_shared)
     }
 }
 

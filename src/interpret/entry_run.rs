@@ -14,7 +14,7 @@ use super::stop::Halt;
 use super::supply::{ImageReads, Supply};
 use super::texel::Texel;
 use super::value::{Taint, Value};
-use crate::ir::{EntryPoint, Id, Op};
+use crate::ir::{EntryPoint, ExecutionModel, Id, Op};
 
 /// `OpReturn` stands for the end of an invocation, `OpFunctionEnd` for that of the group, and
 /// `OpKill` for any discard.
@@ -149,6 +149,8 @@ impl EntryRun {
         let mut constants = self.declared.specialisation.iter();
         (ours.chosen_seed, ours.range) == (theirs.chosen_seed, theirs.range)
             && ours.launch.is_like(theirs.launch)
+            && (ours.launch.slope == theirs.launch.slope
+                || self.name.model != Some(ExecutionModel::Fragment))
             && constants.all(|it| other.declared.specialisation.contains(it))
     }
 

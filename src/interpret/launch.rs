@@ -71,9 +71,9 @@ impl Launch {
         withheld: None,
     };
 
-    /// Whether a device is sent the same dispatch or draw for both.
+    /// Whether a device is sent the same dispatch for both, or the same draw but for its slope.
     pub fn is_like(self, other: Self) -> bool {
-        let sent = |it: Self| (it.first_workgroup, it.workgroups, it.slope, it.is_on_device);
+        let sent = |it: Self| (it.first_workgroup, it.workgroups, it.is_on_device);
         sent(self) == sent(other)
     }
 

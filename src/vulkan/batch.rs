@@ -203,9 +203,69 @@ fn not_sent(reason: impl std::fmt::Display) -> Verdict {
 mod tests {
     use super::*;
     use crate::engine::{Corpus, Generator, Synthesizer};
-    use crate::interpret::device::Stage;
+    use crate::interpret::device::{Key, Resource, Results, Stage};
     use crate::judge::Agreement;
+    use crate::module::validate::assemble;
     use crate::module::{Environment, Shader, Validator};
+
+    /// Stores `%x`. `%close` is a comparison that rounding decides.
+    fn storing(body: &str) -> Shader {
+        let text = format!(
+            r#"OpCapability Shader OpMemoryModel Logical GLSL450
+            OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+            OpDecorate %Data Block OpMemberDecorate %Data 0 Offset 0
+            OpDecorate %data DescriptorSet 0 OpDecorate %data Binding 0
+            %void = OpTypeVoid %fn = OpTypeFunction %void %bool = OpTypeBool
+            %uint = OpTypeInt 32 0 %float = OpTypeFloat 32 %Data = OpTypeStruct %uint
+            %P = OpTypePointer StorageBuffer %Data %data = OpVariable %P StorageBuffer
+            %seven = OpConstant %uint 7 %eight = OpConstant %uint 8
+            %one = OpConstant %float 1 %three = OpConstant %float 3 %near = OpConstant %float 0.3333333
+            %main = OpFunction %void None %fn %entry = OpLabel
+            %third = OpFDiv %float %one %three %close = OpFOrdLessThan %bool %near %third
+            {body} %all = OpCompositeConstruct %Data %x OpStore %data %all OpReturn OpFunctionEnd"#
+        );
+        Shader::from_words(&assemble(&text, (1, 3)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn a_variant_is_held_to_its_original_only_where_that_is_certain() {
+        let variant = storing(
+            "OpSelectionMerge %end None OpBranchConditional %close %then %end
+            %then = OpLabel OpBranch %end %end = OpLabel %x = OpPhi %uint %seven %entry %seven %then",
+        );
+        let batch = Batch::new(&[Run::new(&variant, 0, Agreement::Refinement)], None);
+        let contents = [(
+            Key { set: 0, binding: 0 },
+            vec![Resource::buffer(vec![9, 0, 0, 0])],
+        )]
+        .into();
+        let endings = vec![Some(Ending::Ran(Results {
+            contents,
+            ..Results::default()
+        }))];
+        let result = batch
+            .judge(Answers {
+                endings,
+                ..Answers::default()
+            })
+            .remove(0);
+        assert!(
+            matches!(result.verdict(), Verdict::Inconclusive(_)),
+            "{result:?}"
+        );
+        let held_to = |body| {
+            let run = Run::with_inputs(&storing(body), &result.inputs(), Agreement::Refinement);
+            Batch::new(&[run], None).judge_in_place_of(&result).unwrap()
+        };
+        assert!(matches!(
+            held_to("%x = OpCopyObject %uint %seven"),
+            Verdict::Different(_)
+        ));
+        assert!(matches!(
+            held_to("%x = OpSelect %uint %close %seven %eight"),
+            Verdict::Inconclusive(_)
+        ));
+    }
 
     /// A driver would be blamed for what it made of one that is not.
     #[test]

@@ -26,8 +26,11 @@ pub fn judge(trial: &mut Trial, submit: Submit) -> Result<(), Stop> {
         known_device = device.cloned();
         Ok(Batch::new(&runs, device))
     })?;
-    let is_variant = trial.specimen.is_whole && !trial.specimen.case.sequence.is_empty();
-    if is_variant && results.iter().all(|it| it.class.is_none()) {
+    // An approximate step may round where the original does not.
+    let steps = trial.specimen.case.sequence.steps();
+    let is_exact = !steps.iter().any(|it| it.kind().is_approximate());
+    let is_variant = trial.specimen.is_whole && !steps.is_empty();
+    if is_variant && is_exact && results.iter().all(|it| it.class.is_none()) {
         let open = results
             .iter_mut()
             .filter(|it| *it.verdict() != Verdict::Same && !it.visits.is_empty());

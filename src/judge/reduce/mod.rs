@@ -11,6 +11,7 @@
 //! its inputs, so reducing the result changes nothing.
 
 mod additions;
+mod clashes;
 mod edit;
 mod indexed;
 mod layout;

@@ -5,6 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use rustc_hash::FxHashSet;
 
 use super::additions::Additions;
+use super::clashes::clashes;
 use super::edit::draft;
 use super::indexed::Indexed;
 use super::layout::Draft;
@@ -275,7 +276,9 @@ impl Search<'_> {
             return Break(None);
         }
         let module = Indexed::new(draft.listing);
-        if Size::of(&module, self.reducer.goal()) >= best.size {
+        if Size::of(&module, self.reducer.goal()) >= best.size
+            || clashes(&module) > clashes(&best.parent)
+        {
             return Continue(None);
         }
         let words = best.order.impose(module.listing.clone()).to_words();

@@ -209,10 +209,6 @@ fn oddness(module: &Indexed, line: &Instruction) -> u64 {
     } else if let Some(default) = module.default_of(line) {
         return default.oddness();
     }
-    // Of several ports that would do, the result goes to the first.
-    let chain = (line.opcode == Op::Store).then(|| module.definition(line.id_at(0)));
-    let chain = chain.flatten().filter(|_| is_port(module, line.id_at(0)));
-    let member = chain.and_then(|it| module.literal(it.id_operands().last()?.1));
     let uses = line.id_operands().filter_map(|(position, id)| {
         let is_null = module.opcode_of(id) == Op::ConstantNull;
         // Of two operands that may swap, the constant is the second.
@@ -221,8 +217,14 @@ fn oddness(module: &Indexed, line: &Instruction) -> u64 {
     });
     let cases = (line.opcode == Op::Switch).then(|| cases(module, line));
     uses.chain(cases.into_iter().flatten().map(|it| it.0.oddness()))
-        .chain(member.map(|it| it.bits))
         .sum()
+}
+
+/// Of several ports that would do, a result goes to the first.
+fn stored_member(module: &Indexed, line: &Instruction) -> Option<Literal> {
+    let pointer = line.id_at(0);
+    (line.opcode == Op::Store && is_port(module, pointer)).then_some(())?;
+    module.literal(module.definition(pointer)?.id_operands().last()?.1)
 }
 
 impl Size {
@@ -240,6 +242,7 @@ impl Size {
             };
             size.constant_operands += constant_operands(module, line).len();
             size.oddness += oddness(module, line);
+            size.literals += stored_member(module, line).map_or(0, |it| it.bits);
             size.words += line.operands.len() + line.result_type.iter().len();
             if !matches!(line.opcode, Op::Constant | Op::SpecConstant | Op::Switch) {
                 let literals = line

@@ -1,6 +1,6 @@
 //! Passes that turn a loop or a switch into something plainer.
 
-use super::flow::loop_merge;
+use super::flow::{enclosing_merge, loop_merge};
 use super::{Additions, Edit, Parent};
 use crate::interpret::Scalar;
 use crate::ir::{Instruction, Op};
@@ -12,6 +12,8 @@ use crate::judge::reduce::size::cases;
 enum Once {
     /// Without the tests that leave it early.
     Blocks,
+    /// The same, and what breaks or continues from within another construct returns.
+    Returning,
     /// Around what follows its first test.
     Selection,
     /// With one case, which any block may break out of.
@@ -25,7 +27,10 @@ fn run_once(
     header: &Block,
     form: Once,
 ) -> Option<Edit> {
-    let exit = loop_merge(parent, header)?.id_at(0);
+    let [exit, latch] = loop_merge(parent, header).map(|it| [it.id_at(0), it.id_at(1)])?;
+    let is_jump = |block: &Block, target| {
+        [exit, latch].contains(&target) && enclosing_merge(parent, block.terminator) != Some(exit)
+    };
     let (mut edit, mut has_header) = (Edit::removing(header.merge?), false);
     let blocks = parent.blocks_in(header.function).iter();
     for block in blocks.filter(|it| it.lines.start >= header.lines.start) {
@@ -38,7 +43,10 @@ fn run_once(
         let is_test = is_plain && other.is_some() && targets(end).any(|it| it == exit);
         let lines = match form {
             _ if targets(end).any(|it| it == header.label) => vec![Instruction::branch(exit)],
-            Once::Blocks if is_test => vec![Instruction::branch(other?)],
+            Once::Blocks | Once::Returning if is_test => vec![Instruction::branch(other?)],
+            Once::Returning if end.opcode == Op::Branch && is_jump(block, end.id_at(0)) => {
+                vec![Instruction::new(Op::Return)]
+            }
             Once::Selection if is_test && !has_header => vec![merge, end.clone()],
             Once::Switch if !has_header && end.opcode == Op::Branch => {
                 vec![
@@ -51,7 +59,7 @@ fn run_once(
         has_header |= lines.len() > 1;
         edit = edit.set(block.terminator, lines);
     }
-    (has_header || form == Once::Blocks).then_some(edit)
+    (has_header || matches!(form, Once::Blocks | Once::Returning)).then_some(edit)
 }
 
 pub fn flatten(parent: &Parent, additions: &mut Additions, header: &Block) -> Option<Edit> {
@@ -67,7 +75,7 @@ pub fn run_loops_once(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
 pub fn to_plainer_constructs(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
     let mut edits = Vec::new();
     for header in &parent.blocks {
-        for form in [Once::Selection, Once::Switch] {
+        for form in [Once::Returning, Once::Selection, Once::Switch] {
             edits.extend(run_once(parent, additions, header, form));
         }
         let end = parent.line(header.terminator);

@@ -148,8 +148,8 @@ pub fn one_value(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
         .collect()
 }
 
-/// Has all loops, or one, run once and store their values, of which one may be what keeps a loop of
-/// the compiler's output from ending.
+/// Has all loops, or one, run once and store their values. The wrong one may have shown only in a later
+/// round, or by keeping the loop from ending.
 pub fn first_rounds(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
     let (stores, bare) = (stores(parent, additions), without_outputs(parent));
     let once = |header: &Block| {

@@ -181,6 +181,15 @@ pub fn signs(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
         .collect()
 }
 
+/// For floats that are only moved about.
+pub fn floats_to_integers(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
+    let change = retyped(parent, |it| match it {
+        Scalar::Float(width) => Scalar::Unsigned(width),
+        _ => it,
+    });
+    vec![change.into_edit(parent, additions)]
+}
+
 /// Has a composite's first part stand for the whole.
 fn unwrapped(parent: &Parent, whole: Id, part: Id, indices: &[(usize, usize)]) -> Change {
     let mut change = Change::default();

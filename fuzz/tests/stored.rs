@@ -106,6 +106,7 @@ fn the_seeds_reach_every_kind() {
     let lacking_of_each = [
         kinds_reached::<availability::Input>("availability"),
         kinds_reached::<messages::Input>("messages"),
+        kinds_reached::<reduction::Input>("reduction"),
         kinds_reached::<replay::Input>("replay"),
         kinds_reached::<shrink_idempotence::Input>("shrink_idempotence"),
         kinds_reached::<spirv_morph_fuzz::spirv_opt::Input>("spirv_opt"),
@@ -113,7 +114,7 @@ fn the_seeds_reach_every_kind() {
     ];
     assert_eq!(
         lacking_of_each.map(lacking),
-        [vec![], vec![], vec![], vec![], vec![], approximate],
+        [vec![], vec![], vec![], vec![], vec![], vec![], approximate],
         "run scripts/build-seeds"
     );
 }

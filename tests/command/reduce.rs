@@ -91,6 +91,29 @@ fn failures_of_one_cause_end_as_the_same_module_on_the_same_inputs() {
 }
 
 #[test]
+fn a_reduction_gives_no_two_buffers_one_binding() {
+    const DECORATE: u32 = 4 << 16 | 71;
+    const BINDING: u32 = 33;
+    let bindings = |words: &[u32]| {
+        let lines = words.windows(4);
+        Vec::from_iter(
+            lines
+                .filter(|it| (it[0], it[2]) == (DECORATE, BINDING))
+                .map(|it| it[3]),
+        )
+    };
+    let compile = |words: &[u32]| match bindings(words).len() {
+        ..2 => Ok(()),
+        _ => Err(Fault::new(FaultClass::Rejection, "too many")),
+    };
+    let corpus = Corpus::built_in();
+    let mut shaders = corpus.iter().map(|it| it.1);
+    let shader = shaders.find(|it| bindings(&it.to_words()) == [0, 1]);
+    let left = bindings(&reduced(shader.unwrap(), &compile).module);
+    assert!(left == [0, 1] || left == [1, 0], "{left:?}");
+}
+
+#[test]
 fn a_wrong_value_does_not_slip_to_an_output_that_never_ends() {
     let shader = Shader::from_bytes(&tangled()).unwrap();
     let endless = compute(

@@ -11,8 +11,8 @@
 //! its inputs, so reducing the result changes nothing.
 
 mod additions;
-mod clashes;
 mod edit;
+mod flaws;
 mod indexed;
 mod layout;
 mod listing;

@@ -5,8 +5,8 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use rustc_hash::FxHashSet;
 
 use super::additions::Additions;
-use super::clashes::clashes;
 use super::edit::draft;
+use super::flaws::flaws;
 use super::indexed::Indexed;
 use super::layout::Draft;
 use super::listing::Listing;
@@ -92,6 +92,8 @@ struct Search<'a> {
     /// That of each module that was offered, with those of its sets.
     offered: FxHashSet<(String, Vec<String>)>,
     tests: usize,
+    /// Whether each valid candidate is taken to fail, without a run.
+    is_leaping: bool,
 }
 
 impl Reducer<'_> {
@@ -110,6 +112,7 @@ impl Reducer<'_> {
             invalid: FxHashSet::default(),
             offered: FxHashSet::default(),
             tests: 0,
+            is_leaping: false,
         };
         let inputs = shown_on
             .filter(|_| self.meaning == Meaning::Defined)
@@ -177,6 +180,8 @@ impl Search<'_> {
     fn rounds(&mut self, best: &mut Best) -> ControlFlow<Halt> {
         let (cuts, polish) = passes::for_goal(self.reducer.goal());
         loop {
+            let before = (best.size, best.order);
+            self.leap(passes::OPENING, best)?;
             self.put_in_order(best)?;
             let (mut quiet, mut unlooped) = (0, None);
             for &(stride, pass) in cuts.iter().cycle() {
@@ -192,7 +197,7 @@ impl Search<'_> {
                     break;
                 }
             }
-            let before = (best.size, best.order);
+            self.leap(passes::TIDYING, best)?;
             self.put_in_order(best)?;
             for &(stride, pass) in &polish {
                 self.run_pass(stride, pass, best)?;
@@ -201,6 +206,30 @@ impl Search<'_> {
                 return Continue(());
             }
         }
+    }
+
+    /// Makes all the edits of passes that seldom lose a failure, and spends one run on the result.
+    /// A wrong result is left out, as its inputs must be carried from each edit to the next.
+    fn leap(&mut self, passes: &[Pass], best: &mut Best) -> ControlFlow<Halt> {
+        let is_due = self.reducer.meaning == Meaning::Any;
+        let Some(mut hoped) = is_due
+            .then(|| self.reducer.best(best.words.clone(), None))
+            .flatten()
+        else {
+            return Continue(());
+        };
+        self.is_leaping = true;
+        self.put_in_order(&mut hoped)?;
+        for &pass in passes {
+            self.run_pass(Stride::All, pass, &mut hoped)?;
+        }
+        self.is_leaping = false;
+        if hoped.words != best.words
+            && let Some(better) = self.offer(hoped.words, &[])?
+        {
+            *best = better;
+        }
+        Continue(())
     }
 
     fn put_in_order(&mut self, best: &mut Best) -> ControlFlow<Halt> {
@@ -277,7 +306,7 @@ impl Search<'_> {
         }
         let module = Indexed::new(draft.listing);
         if Size::of(&module, self.reducer.goal()) >= best.size
-            || clashes(&module) > clashes(&best.parent)
+            || flaws(&module) > flaws(&best.parent)
         {
             return Continue(None);
         }
@@ -294,7 +323,8 @@ impl Search<'_> {
     ) -> ControlFlow<Halt, Option<Best>> {
         use ValidationError::{Invalid, TooLarge, TooNew};
         let (reducer, hash) = (self.reducer, stable_hash(&bytes_from_words(&words)));
-        if self.invalid.contains(&hash) || self.offered.contains(&(hash.clone(), Vec::new())) {
+        let has_passed = !self.is_leaping && self.offered.contains(&(hash.clone(), Vec::new()));
+        if has_passed || self.invalid.contains(&hash) {
             return Continue(None);
         }
         match reducer.validator.validate(&words, reducer.environment) {
@@ -306,6 +336,7 @@ impl Search<'_> {
             Err(error) => return Break(Some(error).filter(|_| !reducer.cancel.is_cancelled())),
         }
         match best.sets_for((&words, module), feeds) {
+            Some(_) if self.is_leaping => Continue(reducer.best(words, None)),
             Some(sets) => self.offer(words, &sets),
             None => Continue(None),
         }

@@ -99,6 +99,7 @@ const POLISH: Table = &[
     (SHORT, Stride::Few, values::to_undefined),
     (SHORT, Stride::One, observe::one_value),
     (SHORT, Stride::Few, ports::to_an_input),
+    (SHORT, Stride::All, removals::users_of_globals),
     (SHORT, Stride::All, variables::to_values),
     (SHORT, Stride::One, lanes::to_scalars),
     (PLAIN, Stride::One, observe::first_rounds),
@@ -140,6 +141,21 @@ const POLISH: Table = &[
     (PLAIN, Stride::One, constants::plainer_cases),
     (BOTH, Stride::All, constants::literals_to_zero),
     (BOTH, Stride::One, preamble::earlier_version),
+];
+
+/// These are first tried all at once, before the cuts.
+pub const OPENING: &[Pass] = &[removals::debug_information, removals::idle];
+
+/// And these before the polish.
+pub const TIDYING: &[Pass] = &[
+    ports::to_compute,
+    members::drop_all_unused,
+    preamble::lesser_capabilities,
+    removals::declarations,
+    ports::fewer_invocations,
+    ports::call_it_main,
+    constants::literals_to_zero,
+    preamble::earlier_version,
 ];
 
 /// The passes that cut, and those that polish.

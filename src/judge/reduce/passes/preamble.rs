@@ -14,7 +14,8 @@ pub fn capability(capability: Capability) -> Instruction {
 
 /// One that nothing needs may still be all that implies these.
 pub fn lesser_capabilities(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
-    let lesser = [Capability::Shader, Capability::GroupNonUniform].map(capability);
+    use Capability::{GroupNonUniform, GroupNonUniformArithmetic, Shader};
+    let lesser = [Shader, GroupNonUniform, GroupNonUniformArithmetic].map(capability);
     let lacking = lesser
         .iter()
         .filter(|it| !parent.listing.lines.contains(it));

@@ -79,6 +79,22 @@ pub fn users(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     edits
 }
 
+/// The same for a variable that nothing accesses, and for the type of a variable that is gone.
+pub fn users_of_globals(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
+    let is_global = |id: &_| parent.position(*id) < Some(parent.start_of_code);
+    let without = |(at, line): (usize, &Instruction)| {
+        let is_idle = line.result.is_some_and(|it| parent.idle.contains(&it));
+        let kept = match line.opcode {
+            Op::Variable if is_idle => parent.pointee(line.result?),
+            _ if is_idle || line.opcode == Op::Store => Some(line.id_at(0))
+                .filter(|it| is_global(it) && parent.opcode_of(*it) == Op::Variable),
+            _ => None,
+        };
+        Some(Edit::removing(at).keep([kept?]))
+    };
+    parent.lines().filter_map(without).collect()
+}
+
 /// Capabilities, extensions, execution modes and decorations.
 pub fn declarations(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
     use Op::*;

@@ -77,7 +77,10 @@ fn retyped(parent: &Parent, new: impl Fn(Scalar) -> Scalar) -> Change {
         let mut changed = line.clone();
         let scalar = |ty: Option<Id>| parent.scalar(ty?);
         match (line.opcode, scalar(line.result), scalar(line.result_type)) {
-            (_, Some(declared), _) => changed.operands = type_of_scalar(new(declared)).operands,
+            (_, Some(declared), _) => {
+                changed = type_of_scalar(new(declared));
+                changed.result = line.result;
+            }
             (Op::Constant | Op::SpecConstant, _, Some(scalar)) => {
                 let literal = converted(literal_of(scalar, &line.operands));
                 changed.operands = operands_of(literal).collect();

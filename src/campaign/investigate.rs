@@ -7,7 +7,11 @@ use super::reduce::{obstacle, reduce};
 use crate::consumer::Error;
 use crate::consumer::subject::Subject;
 use crate::consumer::trial::Specimen;
+use crate::judge::FaultClass;
 use crate::judge::cause::{Detour, Naming, Remainder, Scene, Trigger, name};
+
+/// How often a reduction starts again after it has ended at another fault.
+const MOST_SLIPS: usize = 2;
 
 impl Finding {
     /// The same failure with known causes out of the way, and all that makes its variant of what
@@ -48,26 +52,48 @@ pub fn find_cause(finding: &mut Finding, subject: Subject, reduces: bool) -> Res
     if !reduces || obstacle(finding).is_some() {
         return blame(finding, subject);
     }
+    let scene = Scene::new(&finding.variant);
+    let is_absent = |it: &Trigger| scene.as_ref().is_some_and(|scene| !it.is_in(scene));
+    let avoided = finding.record.avoided.iter();
+    let avoided = Vec::from_iter(avoided.filter_map(|it| Trigger::read(it)).filter(is_absent));
+    // All wrong results look alike, so a reduction can make one turn of flow of another, and end at
+    // a fault that the variant never had.
+    let (is_wrong, mut slips) = (
+        finding.record.fault.class == FaultClass::WrongResult,
+        Vec::new(),
+    );
+    while let Some(trigger) = reduce_and_name(finding, subject, &avoided, &slips)?
+        && is_wrong
+        && trigger.is_rare_form()
+        && is_absent(&trigger)
+        && slips.len() < MOST_SLIPS
+    {
+        slips.push(trigger);
+        let record = &mut finding.record;
+        (finding.reduced, record.reduced_fault, record.pass) = (None, None, None);
+    }
+    Ok(())
+}
+
+/// No candidate has any of `slips`. Gives the trigger that it found.
+fn reduce_and_name(
+    finding: &mut Finding,
+    subject: Subject,
+    avoided: &[Trigger],
+    slips: &[Trigger],
+) -> Result<Option<Trigger>, Error> {
     // The reducer would undo the rewrites, and might slip to the known cause. Only at the end may
     // it: if that leads back there, the cause had merely been disguised.
-    let scene = Scene::new(&finding.variant);
-    let avoided = finding
-        .record
-        .avoided
-        .iter()
-        .filter_map(|it| Trigger::read(it));
-    let shunned =
-        Vec::from_iter(avoided.filter(|it| scene.as_ref().is_some_and(|scene| !it.is_in(scene))));
-    if !shunned.is_empty() {
-        reduce(finding, subject, None, &shunned)?;
+    if !avoided.is_empty() {
+        reduce(finding, subject, None, &[avoided, slips].concat())?;
     }
-    let reduced = reduce(finding, subject, None, &[])?;
+    let reduced = reduce(finding, subject, None, slips)?;
     subject.check_cancel()?;
     blame(finding, subject)?;
     let policy = &subject.conditions.policy;
     let is_grouped = policy.captured_signature(&finding.record.fault).is_some();
     let Some(reduced) = reduced.filter(|it| !it.fault.class.is_slow() && !is_grouped) else {
-        return Ok(());
+        return Ok(None);
     };
     let like = Specimen {
         case: &finding.case.without_facts(),
@@ -84,5 +110,5 @@ pub fn find_cause(finding: &mut Finding, subject: Subject, reduces: bool) -> Res
         .culprit
         .filter(|_| finding.reduced.is_some())
         .map(u32::from);
-    Ok(())
+    Ok(naming.trigger)
 }

@@ -122,6 +122,42 @@ fn a_refusal_does_not_hide_the_wrong_result_behind_it() {
     known.prints(0, "rejection: no products\nalso rejection: IMul\n");
 }
 
+/// Loses each store of a module in which one target of a switch or a selection leads to another.
+fn minding_fall_through(words: &[u32]) -> Result<Vec<u32>, Fault> {
+    let lines = || opcodes(words).map(|(at, op)| (op, &words[at..][..(words[at] >> 16) as usize]));
+    let of = |wanted: Op| {
+        lines()
+            .filter(move |it| it.0 == wanted as u32)
+            .map(|it| it.1)
+    };
+    let cases = of(Op::Switch).flat_map(|it| it[2..].iter().step_by(2));
+    let branches = of(Op::BranchConditional).flat_map(|it| &it[2..4]);
+    let mut targets = Vec::from_iter(cases.chain(branches));
+    targets.retain(|&&target| of(Op::SelectionMerge).all(|it| it[1] != target));
+    let falls = of(Op::Branch).any(|it| targets.contains(&&it[1]));
+    let kept = lines().filter(|it| !falls || it.0 != Op::Store as u32);
+    Ok(words[..5]
+        .iter()
+        .chain(kept.flat_map(|it| it.1))
+        .copied()
+        .collect())
+}
+
+#[test]
+fn a_reduction_does_not_end_at_a_turn_of_flow_that_the_failure_never_had() {
+    let body = "OpSelectionMerge %end None OpSwitch %old %default 1 %case
+        %default = OpLabel OpBranch %case %case = OpLabel OpBranch %end
+        %end = OpLabel %new = OpNot %uint %old";
+    let (mut hunt, folder) = (Hunt::default(), Folder::new());
+    let shader = Shader::from_bytes(&compute(body)).unwrap();
+    (hunt.corpus, hunt.variants) = (Corpus::from_iter([("falls".to_owned(), shader)]), Some(0));
+    let summary = hunt.run(&minding_fall_through, &Campaign::new(folder.path("out")));
+    assert_eq!(
+        signatures(&summary.unwrap()),
+        ["wrong result: default falls through"]
+    );
+}
+
 #[test]
 fn regrouping_leaves_one_finding_for_a_cause_with_its_counts_and_the_user_s_notes() {
     let (folder, compiler) = (Folder::new(), confusing(&[COUNT]));

@@ -15,7 +15,7 @@ use crate::campaign::refine::refine;
 use crate::consumer::subject::{Response, Subject};
 use crate::consumer::{Conditions, Error};
 use crate::judge::cause::{Causes, Explanation, Remainder, explain};
-use crate::judge::{FaultClass, Signature};
+use crate::judge::{Fault, FaultClass, Signature};
 
 pub enum Source {
     /// It is counted among the originals already.
@@ -101,7 +101,10 @@ impl Ledger<'_> {
     /// The consumer may have changed since a failure was saved.
     fn run_again(&self, dossier: &mut Dossier) -> Result<bool, Error> {
         let finding = &mut dossier.finding;
-        let response = (self.subject).try_for(finding.specimen(), Some(&finding.record.fault))?;
+        // A crash that was stored by its signal alone may now be told by its function.
+        let is_vague = |it: &&Fault| it.class == FaultClass::Crash && it.is_nameless();
+        let wanted = Some(&finding.record.fault).filter(|it| !is_vague(it));
+        let response = self.subject.try_for(finding.specimen(), wanted)?;
         let Response::Failed(mut fault) = response else {
             return Ok(false);
         };

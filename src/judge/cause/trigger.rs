@@ -64,6 +64,11 @@ impl Trigger {
         !matches!(self.lead, Mark::Setting(_) | Mark::AnyUse)
     }
 
+    /// Whether it is a turn of flow or a layout, which no compiler is likely to make of another.
+    pub fn is_rare_form(&self) -> bool {
+        matches!(self.lead, Mark::Feature(_)) && self.lead.evidence() == Evidence::Fair
+    }
+
     pub(super) fn is_about_types(&self) -> bool {
         self.lead.is_about_types()
     }

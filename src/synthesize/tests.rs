@@ -60,9 +60,19 @@ fn every_shader_is_valid_for_the_installed_validator() {
 }
 
 #[test]
-fn a_vote_is_mostly_on_values_that_differ_between_invocations() {
-    let (mut votes, mut seen) = (0, 0);
-    for seed in 0..150 {
+fn a_subgroup_operation_is_mostly_on_values_that_differ_between_invocations() {
+    use Op::*;
+    // Each pair agrees on a value that all invocations share.
+    let opposites = [
+        (GroupNonUniformAll, GroupNonUniformAny),
+        (GroupNonUniformSMin, GroupNonUniformSMax),
+        (GroupNonUniformUMin, GroupNonUniformUMax),
+        (GroupNonUniformFMin, GroupNonUniformFMax),
+        (GroupNonUniformBitwiseAnd, GroupNonUniformBitwiseOr),
+        (GroupNonUniformLogicalAnd, GroupNonUniformLogicalOr),
+    ];
+    let (mut changed, mut seen) = (0, 0);
+    for seed in 0..300 {
         let shader = Synthesizer::new()
             .stage(Stage::Compute)
             .size(12)
@@ -71,17 +81,18 @@ fn a_vote_is_mostly_on_values_that_differ_between_invocations() {
         let (mut words, mut at) = (shader.to_words(), 5);
         for (opcode, _) in instructions(&shader) {
             let length = words[at] >> 16;
-            if opcode == Op::GroupNonUniformAll {
-                words[at] = length << 16 | Op::GroupNonUniformAny as u32;
+            let is_reduction = opcode == GroupNonUniformAll || words.get(at + 4) == Some(&0);
+            if let Some(pair) = opposites.iter().find(|it| it.0 == opcode && is_reduction) {
+                words[at] = length << 16 | pair.1 as u32;
             }
             at += length as usize;
         }
         if words != shader.to_words() {
-            votes += 1;
+            changed += 1;
             seen += usize::from(Oracle::new(&shader).compare(&words).is_err());
         }
     }
-    assert!(votes > 1 && 2 * seen > votes, "{seen} of {votes}");
+    assert!(changed > 4 && 2 * seen > changed, "{seen} of {changed}");
 }
 
 #[test]

@@ -157,7 +157,7 @@ pub fn mutate(
             let choices = [2..4, 4..8, 2..8][dice.below(3)].clone();
             dice.0.fill_bytes(&mut steps[run.start][choices]);
         }
-        9 if dice.below(if is_synthesised { 4 } else { 1 }) == 0 => {
+        9..12 if dice.below(if is_synthesised { 12 } else { 1 }) == 0 => {
             source = dice.change_source(source, &mut steps);
         }
         _ => {
@@ -264,7 +264,7 @@ mod tests {
                 .filter(|&it| is_synthesised_after(start.clone(), it))
                 .count()
         };
-        assert!((15..150).contains(&count(plan(0..6))));
+        assert!((70..180).contains(&count(plan(0..6))));
         let marked = [
             plan(0xA5..0xA6),
             plan(200..208).split_off(HEADER + MODULE_BYTES),

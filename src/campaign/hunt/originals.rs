@@ -137,11 +137,6 @@ pub fn screen(
         "{}: {tally}",
         counted(tally.tried, "original")
     ));
-    if let (true, Some((name, reason))) = (kept.is_empty(), dropped.first()) {
-        campaign.warn(format_args!(
-            "no original is left to make variants of; {name}: {reason}"
-        ));
-    }
     let mut state = ledger.state();
     // A function may give nothing to compare.
     state.checks_meaning &= tally.passed == 0 || tally.compared + tally.not_judged > 0;

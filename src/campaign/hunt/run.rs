@@ -147,6 +147,16 @@ impl Hunt {
         let (mut originals, pending) = originals::screen(&screened, &self.profile, ledger)?;
         originals.retain(|_| source != Originals::Synthesised);
         let synthesizer = Some(synthesizer).filter(|_| source != Originals::Corpus);
+        let first_dropped = ledger.state().dropped.first().cloned();
+        if originals.is_empty()
+            && source != Originals::Synthesised
+            && let Some((name, reason)) = first_dropped
+        {
+            let what = "no original is left to make variants of";
+            ledger
+                .campaign
+                .warn(format_args!("{what}; {name}: {reason}"));
+        }
         let donors = match &synthesizer {
             Some(synthesizer) if self.donors.is_built_in() => {
                 synthesizer.donors_after(&self.donors)

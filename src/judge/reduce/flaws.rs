@@ -5,10 +5,46 @@ use std::collections::BTreeSet;
 
 use super::indexed::Indexed;
 use crate::ir::Decoration::{Aliased, Binding, DescriptorSet, SpecId};
-use crate::ir::Op;
+use crate::ir::{Id, Instruction, Op, op};
+
+/// A candidate that is not valid yet may define a pointer by itself.
+const MOST_CHAINS: usize = 64;
 
 pub fn flaws(module: &Indexed) -> usize {
-    clashes(module) + unfrozen_parts(module)
+    clashes(module) + unfrozen_parts(module) + unmarked_aliases(module)
+}
+
+/// Counts the parameters that are not `Aliased`, and are passed memory that their function also
+/// reaches through another parameter or by a global's name.
+fn unmarked_aliases(module: &Indexed) -> usize {
+    let base = |pointer: Id| {
+        let inner = |it: &Id| {
+            module
+                .definition(*it)
+                .filter(|it| op::narrows_pointer(it.opcode))
+        };
+        let path = std::iter::successors(Some(pointer), |it| inner(it).map(|it| it.id_at(0)));
+        module.pointee(pointer).and(path.take(MOST_CHAINS).last())
+    };
+    let in_call = |call: &Instruction| {
+        let start = module.position(call.id_at(0)).unwrap_or(usize::MAX);
+        let lines = module.listing.lines.iter().skip(start).skip(1);
+        let callee = lines.take_while(|it| it.opcode != Op::FunctionEnd);
+        let bases = Vec::from_iter(call.id_operands().skip(1).map(|it| base(it.1)));
+        let is_shared = |base: Id| {
+            bases.iter().filter(|it| **it == Some(base)).count() > 1
+                || (callee.clone()).any(|it| it.id_operands().any(|it| it.1 == base))
+        };
+        let is_marked = |it: &Instruction| it.result.and_then(|it| module.decoration(it, Aliased));
+        let parameters = callee
+            .clone()
+            .filter(|it| it.opcode == Op::FunctionParameter);
+        (parameters.zip(&bases))
+            .filter(|(it, base)| base.is_some_and(is_shared) && is_marked(it).is_none())
+            .count()
+    };
+    let calls = module.lines().filter(|it| it.1.opcode == Op::FunctionCall);
+    calls.map(|it| in_call(it.1)).sum()
 }
 
 /// A constant that cannot be specialised must have no part that can.
@@ -51,4 +87,34 @@ fn clashes(module: &Indexed) -> usize {
     });
     let repeated = ids().filter_map(|it| module.decoration(it, SpecId));
     shared.len() + unmarked.count() + repeated.filter(|&it| !numbers.insert(it)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::judge::reduce::Listing;
+    use crate::module::validate::assemble;
+
+    #[test]
+    fn a_parameter_that_shares_memory_must_say_so() {
+        let flaws_of = |decorations: &str, arguments: &str, body: &str| {
+            let text = format!(
+                "OpCapability Shader OpMemoryModel Logical GLSL450 {decorations}
+                %void = OpTypeVoid %int = OpTypeInt 32 1 %to_int = OpTypePointer Private %int
+                %a = OpVariable %to_int Private %b = OpVariable %to_int Private
+                %plain = OpTypeFunction %void %takes_two = OpTypeFunction %void %to_int %to_int
+                %main = OpFunction %void None %plain %entry = OpLabel
+                %call = OpFunctionCall %void %f {arguments} OpReturn OpFunctionEnd
+                %f = OpFunction %void None %takes_two
+                %p = OpFunctionParameter %to_int %q = OpFunctionParameter %to_int
+                %start = OpLabel {body} OpReturn OpFunctionEnd"
+            );
+            let listing = Listing::read(&assemble(&text, (1, 0)).unwrap()).unwrap();
+            flaws(&Indexed::new(listing))
+        };
+        assert_eq!(flaws_of("", "%a %b", ""), 0);
+        assert_eq!(flaws_of("", "%a %a", ""), 2);
+        assert_eq!(flaws_of("OpDecorate %p Aliased", "%a %a", ""), 1);
+        assert_eq!(flaws_of("", "%a %b", "%x = OpLoad %int %b"), 1);
+    }
 }

@@ -256,8 +256,8 @@ mod tests {
         let is_synthesised_after = |mut data: Vec<u8>, seed| {
             let size = data.len();
             data.resize(400, 0);
-            mutate(HEADER, &mut data, size, 400, seed, |_, size, _| size);
-            split(HEADER, &data).unwrap().1 == Source::Synthesiser
+            let length = mutate(HEADER, &mut data, size, 400, seed, |_, size, _| size);
+            split(HEADER, &data[..length]).unwrap().1 == Source::Synthesiser
         };
         let count = |start: Vec<u8>| {
             (0..1000)

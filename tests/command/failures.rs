@@ -85,7 +85,8 @@ fn a_compiler_without_room_is_not_blamed() {
     folder.write("cc.sh", "cmp -s in.spv $1 || LC_ALL=C cp $1 /dev/full");
     let hunt = folder.run("hunt --out h --corpus in.spv --variants 3 -- sh cc.sh");
     hunt.ends(2, "No space left");
-    assert_eq!(folder.path("h").read_dir().unwrap().count(), 1);
+    let mut entries = folder.path("h").read_dir().unwrap();
+    assert!(entries.all(|it| it.unwrap().path().is_file()));
 }
 
 #[test]

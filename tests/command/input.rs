@@ -232,20 +232,22 @@ fn a_folder_names_its_strays_and_misfits_and_goes_on() {
     folder.write("c/cut.spv", &folder.read("in.spv")[..99]);
     folder.write("c/lone.facts", "{}");
     folder.write("c/notes.txt", "hello");
-    folder.write("c/raw.frag", "#version 450");
     folder.shell("mkfifo c/pipe.spv").ends(0, "");
     let hunt = folder.succeeds("hunt --out h --corpus c --variants 1 -- true");
     assert!(hunt.err.contains("2 originals"), "{}", hunt.err);
+    // A corpus takes these, and donors do not.
+    folder.write("c/raw.frag", "#version 450");
     let donors = folder.succeeds(&format!("{GENERATE} in.spv -o v.spv --donors c"));
+    for line in ["c/inner: it is a folder", "c/raw.frag: it is GLSL"] {
+        assert!(donors.err.contains(line), "{line}: {}", donors.err);
+    }
     for Ran { err, .. } in [hunt, donors] {
         for line in [
             "good.facts: fact 1 is refused",
             "c/cut.spv: the module is truncated",
-            "c/inner: it is a folder",
             "c/lone.facts: no module has its name",
             "c/notes.txt: its name does not end in .spv",
             "c/pipe.spv: it is not an ordinary file",
-            "c/raw.frag: it is GLSL",
         ] {
             assert!(err.contains(line), "{line}: {err}");
         }

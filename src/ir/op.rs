@@ -244,6 +244,27 @@ pub fn names_label(opcode: Op, position: usize) -> bool {
     }
 }
 
+/// Ordered and unordered trade places, so that a NaN gives the same answer.
+pub const OPPOSITES: &[[Op; 2]] = &[
+    [Op::IEqual, Op::INotEqual],
+    [Op::SLessThan, Op::SGreaterThanEqual],
+    [Op::SGreaterThan, Op::SLessThanEqual],
+    [Op::ULessThan, Op::UGreaterThanEqual],
+    [Op::UGreaterThan, Op::ULessThanEqual],
+    [Op::FOrdEqual, Op::FUnordNotEqual],
+    [Op::FOrdNotEqual, Op::FUnordEqual],
+    [Op::FOrdLessThan, Op::FUnordGreaterThanEqual],
+    [Op::FOrdGreaterThan, Op::FUnordLessThanEqual],
+    [Op::FOrdLessThanEqual, Op::FUnordGreaterThan],
+    [Op::FOrdGreaterThanEqual, Op::FUnordLessThan],
+];
+
+/// The comparison of numbers that is true where this one is false.
+pub fn opposite(opcode: Op) -> Option<Op> {
+    let &[first, second] = OPPOSITES.iter().find(|pair| pair.contains(&opcode))?;
+    Some(if opcode == first { second } else { first })
+}
+
 #[cfg(test)]
 mod tests {
     use rspirv::grammar::INSTRUCTION_TABLE;

@@ -7,22 +7,6 @@ use super::operation::Operation;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 use crate::ir::{Id, Instruction, Op, Opcode, op};
 
-/// Each is true where the other is false.
-const OPPOSITES: &[[Op; 2]] = &[
-    [Op::IEqual, Op::INotEqual],
-    [Op::LogicalEqual, Op::LogicalNotEqual],
-    [Op::SLessThan, Op::SGreaterThanEqual],
-    [Op::SGreaterThan, Op::SLessThanEqual],
-    [Op::ULessThan, Op::UGreaterThanEqual],
-    [Op::UGreaterThan, Op::ULessThanEqual],
-    [Op::FOrdEqual, Op::FUnordNotEqual],
-    [Op::FOrdNotEqual, Op::FUnordEqual],
-    [Op::FOrdLessThan, Op::FUnordGreaterThanEqual],
-    [Op::FOrdGreaterThan, Op::FUnordLessThanEqual],
-    [Op::FOrdLessThanEqual, Op::FUnordGreaterThan],
-    [Op::FOrdGreaterThanEqual, Op::FUnordLessThan],
-];
-
 /// An operation, the one that gives the same on a negated second operand, and that negation.
 const INVERSES: &[[Op; 3]] = &[
     [Op::IAdd, Op::ISub, Op::SNegate],
@@ -42,7 +26,8 @@ fn partner<const N: usize>(rows: &[[Op; N]], opcode: Op) -> Option<(Op, [Op; N])
 }
 
 fn core(draft: &mut Draft, opcode: Op, ty: Id, operands: &[Id]) -> Option<Id> {
-    if let Some((opposite, _)) = partner(OPPOSITES, opcode) {
+    let of_truths = partner(&[[Op::LogicalEqual, Op::LogicalNotEqual]], opcode);
+    if let Some(opposite) = op::opposite(opcode).or(of_truths.map(|it| it.0)) {
         let opposite = draft.op(opposite, ty, operands);
         return Some(draft.op(Op::LogicalNot, ty, &[opposite]));
     }

@@ -1,25 +1,5 @@
 use crate::transform::prelude::*;
 
-/// Ordered and unordered trade places, so that a NaN gives the same answer.
-const OPPOSITES: &[[Op; 2]] = &[
-    [Op::IEqual, Op::INotEqual],
-    [Op::SLessThan, Op::SGreaterThanEqual],
-    [Op::SGreaterThan, Op::SLessThanEqual],
-    [Op::ULessThan, Op::UGreaterThanEqual],
-    [Op::UGreaterThan, Op::ULessThanEqual],
-    [Op::FOrdEqual, Op::FUnordNotEqual],
-    [Op::FOrdNotEqual, Op::FUnordEqual],
-    [Op::FOrdLessThan, Op::FUnordGreaterThanEqual],
-    [Op::FOrdGreaterThan, Op::FUnordLessThanEqual],
-    [Op::FOrdLessThanEqual, Op::FUnordGreaterThan],
-    [Op::FOrdGreaterThanEqual, Op::FUnordLessThan],
-];
-
-fn opposite(opcode: Op) -> Option<Op> {
-    let &[first, second] = OPPOSITES.iter().find(|pair| pair.contains(&opcode))?;
-    Some(if opcode == first { second } else { first })
-}
-
 /// Gives a comparison the opposite opcode and a fresh id. Its old id, with its names and
 /// decorations, goes to an `OpLogicalNot` of that.
 impl Transformation for wire::InvertComparisonOperator {
@@ -35,7 +15,7 @@ impl Transformation for wire::InvertComparisonOperator {
     fn check(&self, cx: &Context, fresh: &mut FreshIds) -> Result<Self::Site, Inapplicable> {
         fresh.claim(self.fresh_id)?;
         let (inst, _) = cx.local(self.operator_id)?;
-        let (ty, opposite) = (cx.result_type(inst).zip(opposite(cx.opcode(inst))))
+        let (ty, opposite) = (cx.result_type(inst).zip(op::opposite(cx.opcode(inst))))
             .ok_or("the instruction is not a comparison")?;
         ensure!(
             cx.decorations_can_move(Id(self.operator_id)),
@@ -60,7 +40,7 @@ impl Transformation for wire::InvertComparisonOperator {
 
     fn propose(p: &mut Proposer) -> Option<()> {
         let invert = |p: &mut Proposer| {
-            p.at_instruction(OPPOSITES.as_flattened(), |p, inst| {
+            p.at_instruction(op::OPPOSITES.as_flattened(), |p, inst| {
                 p.apply(Self {
                     operator_id: p.result(inst)?.0,
                     fresh_id: p.fresh(),
@@ -108,10 +88,14 @@ mod tests {
             let ordered = [has("Less"), has("Equal"), has("Greater")];
             (ordered.map(|answer| answer != has("Not")), unordered)
         };
-        for &opcode in OPPOSITES.as_flattened() {
+        for &opcode in op::OPPOSITES.as_flattened() {
             let (ordered, unordered) = answers(opcode);
             let negated = (ordered.map(|it| !it), unordered.map(|it| !it));
-            assert_eq!(answers(opposite(opcode).unwrap()), negated, "{opcode:?}");
+            assert_eq!(
+                answers(op::opposite(opcode).unwrap()),
+                negated,
+                "{opcode:?}"
+            );
         }
     }
 

@@ -13,7 +13,7 @@ use super::operation::Operation;
 use super::scene::Scene;
 use super::term::Application;
 use super::trigger::Trigger;
-use crate::ir::Id;
+use crate::ir::{Id, Op};
 use crate::judge::{Fault, FaultClass, Signature};
 use crate::module::Sequence;
 
@@ -201,7 +201,9 @@ fn choose(
 /// The one operation that a wrong output has in the place of those of the pattern.
 fn substitute(module: &[u32], fault: &Fault, replaced: &[Operation]) -> Option<Operation> {
     let output = Scene::new(&fault.output).filter(|_| fault.class == FaultClass::WrongResult)?;
-    let input = Scene::new(module)?;
+    // A translator writes variables for every phi, so what else is new in its output says nothing.
+    let is_phi = replaced.contains(&Operation::Core(Op::Phi));
+    let input = Scene::new(module).filter(|_| !is_phi)?;
     let operations = BTreeSet::from_iter(output.work().map(|it| output.operation(it.1)));
     let is_new = |it: &Operation| !it.is_scaffolding() && !it.is_glue() && input.count(&[*it]) == 0;
     let [new] = Vec::from_iter(operations.into_iter().filter(is_new))[..] else {

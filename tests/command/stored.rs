@@ -103,3 +103,21 @@ fn a_wrong_result_of_any_format_is_fixed_only_by_a_right_output() {
         recheck("variant.spv").prints(0, "1 fixed");
     }
 }
+
+#[test]
+fn findings_of_format_3_keep_their_causes_passes_and_inputs() {
+    let folder = format(3);
+    let paths = Finding::list(&folder.path("campaign")).unwrap();
+    let reports = Vec::from_iter(paths.iter().map(|it| Finding::read(it).unwrap().report()));
+    for (report, pass) in reports.iter().zip(["`ccp`", "`eliminate-dead-inserts`"]) {
+        assert!(report.contains(pass) && report.contains("<-- at fault"));
+    }
+    let listed = Known::from_text(
+        "crash: SIGSEGV in spvtools::opt::FoldInsertWithConstants
+        also crash in ccp: CompositeExtract
+        wrong result in eliminate-dead-inserts: CompositeInsert(CompositeInsert, _)",
+    );
+    assert_eq!(Known::load(&folder.path("campaign")).unwrap(), listed);
+    let ran = folder.shell("morph recheck campaign -- cp {} {out}");
+    ran.prints(0, "2 fixed");
+}

@@ -112,7 +112,7 @@ fn shader(body: &str) -> Vec<u32> {
         OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
         %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 1
         %zero = OpConstant %int 0 %one = OpConstant %int 1 %five = OpConstant %int 5
-        {pairs} %block = OpTypeStruct %int %int
+        %bool = OpTypeBool {pairs} %block = OpTypeStruct %int %int
         %to_block = OpTypePointer Uniform %block %to_int = OpTypePointer Uniform %int
         %to_local = OpTypePointer Function %int %buffer = OpVariable %to_block Uniform
         %main = OpFunction %void None %fn %entry = OpLabel %local = OpVariable %to_local Function
@@ -242,6 +242,28 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
     assert!(!trigger.is_in(&Scene::new(&straight).unwrap()));
     let verdict = Oracle::new(&Shader::from_words(&module).unwrap()).verdict(&straight);
     assert!(matches!(verdict, Ok(Verdict::Same)), "{verdict:?}");
+}
+
+#[test]
+fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %loop
+        %last = OpPhi %int %zero %entry %i %loop
+        %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five
+        OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
+        %end = OpLabel OpStore %p %next OpStore %q %last",
+    );
+    let oracle = Oracle::new(&Shader::from_words(&module).unwrap());
+    for name in ["test on a back edge", "phi that feeds a phi"] {
+        let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
+        let detour = Detour::round([trigger.clone()]);
+        let stored = detour
+            .apply(&module, &mut |it| compiler.is_valid(it))
+            .unwrap();
+        assert!(!trigger.is_in(&Scene::new(&stored).unwrap()), "{name}");
+        let verdict = oracle.verdict(&stored);
+        assert!(matches!(verdict, Ok(Verdict::Same)), "{name}: {verdict:?}");
+    }
 }
 
 #[test]

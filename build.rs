@@ -68,5 +68,7 @@ fn compile_protos(out: &Path) -> Result<(), Box<dyn Error>> {
         file.source_code_info = None;
     }
     fs::write(out.join("wire.descriptors"), descriptors.encode_to_vec())?;
+    (descriptors.file).retain(|it| ["common.proto", "facts.proto"].contains(&it.name()));
+    fs::write(out.join("facts.descriptors"), descriptors.encode_to_vec())?;
     Ok(())
 }

@@ -28,7 +28,7 @@ pub fn measure(material: &Material, table: &mut Table) -> Fallible<()> {
     })?;
     let runs = originals.len() * SEEDS;
     let work = format!("Generate a step: {runs} runs on small modules, {steps} steps");
-    table.speed(work, seconds / steps as f64, 72e-6, 15.0);
+    table.speed(work, seconds / steps as f64, 72e-6, 20.0);
     table.note(mix(&originals, steps)?);
     Ok(())
 }

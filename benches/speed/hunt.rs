@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use crate::Fallible;
 use crate::clock::cpu_time;
 use crate::material::Material;
+use crate::programs::{SPIRV_MORPH, succeed};
 use crate::table::{Line, Table, time};
 
 pub const CHILD: &str = "--busy-compiler";
@@ -33,18 +34,14 @@ pub fn measure(_: &Material, table: &mut Table) -> Fallible<()> {
 
 fn hunt(jobs: usize) -> Fallible<f64> {
     let scratch = tempfile::tempdir()?;
-    let mut command = Command::new(env!("CARGO_BIN_EXE_spirv-morph"));
+    let mut command = Command::new(SPIRV_MORPH);
     command.args(["hunt", "--seed", "1", "--out"]);
     command.arg(scratch.path().join("findings"));
     command.args(["--variants", &VARIANTS.to_string()]);
     command.args(["--jobs", &jobs.to_string(), "--"]);
     command.arg(env::current_exe()?).arg(CHILD);
     let start = Instant::now();
-    let output = command.output()?;
-    if !output.status.success() {
-        let said = String::from_utf8_lossy(&output.stderr);
-        return Err(format!("it ended with {}: {}", output.status, said.trim()).into());
-    }
+    succeed(&mut command)?;
     Ok(start.elapsed().as_secs_f64())
 }
 

@@ -4,17 +4,24 @@
 //! Without a row's name, all are measured.
 
 mod clock;
+mod commands;
 mod compare;
+mod endurance;
+mod faults;
 mod fuzz;
 mod generate;
 mod growth;
 mod hunt;
+mod interpret;
 mod material;
 mod memory;
+mod programs;
 mod replay;
+mod share;
 mod shrink;
 mod synthesize;
 mod table;
+mod watched;
 mod yardstick;
 
 use std::env;
@@ -38,6 +45,13 @@ const ROWS: &[(&str, Measure)] = &[
     ("compare", compare::measure),
     ("fuzz", fuzz::measure),
     ("hunt", hunt::measure),
+    ("replay-command", commands::replay),
+    ("generate-command", commands::generate),
+    ("interpret", interpret::measure),
+    ("spirv-opt", share::of_spirv_opt),
+    ("device", share::of_device),
+    ("faults", faults::measure),
+    ("endurance", endurance::measure),
 ];
 
 fn usage() -> String {

@@ -22,8 +22,7 @@ pub fn measure(material: &Material, table: &mut Table) -> Fallible<()> {
     if !output.status.success() {
         return Err(format!("the child process ended with {}", output.status).into());
     }
-    let kibibytes: f64 = String::from_utf8(output.stdout)?.trim().parse()?;
-    let megabytes = kibibytes * 1024.0 / 1e6;
+    let megabytes: f64 = String::from_utf8(output.stdout)?.trim().parse()?;
     table.line(Line {
         work: format!("Peak memory: `x10.spv`, {STEPS} steps, worst of {SEEDS} seeds"),
         measured: format!("{megabytes:.1} MB"),
@@ -34,16 +33,21 @@ pub fn measure(material: &Material, table: &mut Table) -> Fallible<()> {
     Ok(())
 }
 
-/// Prints its own peak resident size in KiB.
+/// Prints its own peak resident size in MB.
 pub fn child(material: &Material) -> Fallible<()> {
     let shader = material.original("modules/large/x10.spv", None)?.load()?;
     for seed in 0..SEEDS {
         let variant = Generator::new().steps(STEPS).generate(&shader, seed);
         black_box((variant.to_bytes(), variant.sequence().to_bytes()));
     }
-    let status = fs::read_to_string("/proc/self/status").map_err(|_| "this needs Linux")?;
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    let peak = peak.and_then(|it| it.strip_suffix("kB"));
-    println!("{}", peak.ok_or("the system tells no peak")?);
+    println!("{}", own_megabytes("VmHWM")?);
     Ok(())
+}
+
+/// One of the sizes that Linux tells of this process.
+pub fn own_megabytes(key: &str) -> Fallible<f64> {
+    let status = fs::read_to_string("/proc/self/status").map_err(|_| "this needs Linux")?;
+    let size = status.lines().find_map(|it| it.strip_prefix(key)?.strip_prefix(':'));
+    let size = size.and_then(|it| it.strip_suffix("kB"));
+    Ok(size.ok_or("the system tells no size")?.trim().parse::<f64>()? * 1024.0 / 1e6)
 }

@@ -50,6 +50,11 @@ impl Table {
         });
     }
 
+    /// What a time on the machine that spirv-fuzz was timed on would be here.
+    pub fn scale(&self, seconds: f64) -> f64 {
+        self.yardstick.scale(seconds)
+    }
+
     /// A paragraph for below the table.
     pub fn note(&mut self, note: String) {
         self.notes.push(note);
@@ -58,6 +63,12 @@ impl Table {
     pub fn end(self) {
         self.notes.iter().for_each(|note| println!("\n{note}"));
     }
+}
+
+/// The upper of two, and NaN of none.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values.get(values.len() / 2).copied().unwrap_or(f64::NAN)
 }
 
 pub fn time(seconds: f64) -> String {

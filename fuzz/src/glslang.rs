@@ -9,6 +9,7 @@ use spirv_morph::consumer::Recipe;
 use spirv_morph::{Fault, FaultClass, Shader};
 
 use crate::judge::judge;
+use crate::measure::compiling;
 
 pub const TOOL: &str = concat!("the crate glslang-sys ", env!("GLSLANG_SYS_VERSION"));
 
@@ -23,7 +24,7 @@ pub fn judge_glsl(
     stage: ShaderStage,
     entry_point: &str,
 ) -> Result<(), Fault> {
-    let output = compile(text, stage, entry_point).map_err(|error| {
+    let output = compiling(|| compile(text, stage, entry_point)).map_err(|error| {
         let message = match error {
             ParseError(it) | LinkError(it) => it.log,
             other => other.to_string(),

@@ -12,3 +12,4 @@ mod child;
 mod glslang;
 mod judge;
 mod kept;
+mod measure;

@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use spirt::passes::legalize::structurize_func_cfgs;
 use spirt::{Context, Module};
-use spirv_morph::harness::{self, Harness, catch};
+use spirv_morph::harness::{Harness, catch};
 use spirv_morph::{Fault, FaultClass, Profile, Shader, Variant, bytes_from_words};
 
 use crate::judge::judge;
-use crate::kept;
+use crate::{kept, measure};
 
 const PROFILE: &str = include_str!("spirt.toml");
 
@@ -26,7 +26,8 @@ pub fn install() {
 
 /// Aborts at a fault that is not known.
 pub fn check(variant: &Variant) {
-    harness::check(variant, |words| round_trip(variant.original(), words));
+    measure::count_variant();
+    measure::check(variant, |words| round_trip(variant.original(), words));
 }
 
 /// Lowers `words`, a variant of `original`, structures it as rust-gpu does, and lifts it again.
@@ -45,7 +46,7 @@ pub fn round_trip(original: &Shader, words: &[u32]) -> Result<(), Fault> {
 
 fn stage<T>(name: &str, work: impl FnOnce() -> io::Result<T>) -> Result<T, Fault> {
     let rejection = |error| Fault::new(FaultClass::Rejection, error);
-    let outcome = catch(work).and_then(|it| it.map_err(rejection));
+    let outcome = measure::compiling(|| catch(work)).and_then(|it| it.map_err(rejection));
     outcome.map_err(|it| blame(name, it))
 }
 

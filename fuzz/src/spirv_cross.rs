@@ -9,12 +9,12 @@ use spirv_cross2::spirv::ExecutionModel;
 use spirv_cross2::targets::Glsl;
 use spirv_cross2::{Compiler, Module, SpirvCrossError};
 use spirv_morph::consumer::Recipe;
-use spirv_morph::harness::{self, Harness};
+use spirv_morph::harness::Harness;
 use spirv_morph::{Fault, Shader, Variant};
 
 use crate::child::{self, Library};
 use crate::glslang::{TOOL, judge_glsl, recipe};
-use crate::kept;
+use crate::{kept, measure};
 
 static RECIPE: LazyLock<Recipe> = LazyLock::new(|| recipe("spirv-cross-glsl"));
 
@@ -53,7 +53,8 @@ pub fn install() {
 
 /// Aborts at a fault that is not known.
 pub fn check(variant: &Variant) {
-    harness::check(variant, |words| round_trip(variant.original(), words));
+    measure::count_variant();
+    measure::check(variant, |words| round_trip(variant.original(), words));
 }
 
 /// Takes `words`, a variant of `original`, to GLSL and back.

@@ -206,7 +206,12 @@ impl<'a> Trial<'a> {
     }
 
     pub(super) fn shader(&self) -> Result<Shader, Error> {
-        stand_in(&self.specimen.case.original, self.module())
+        // Many a synthesised original is tried as it is, and need not be read again.
+        let case = self.specimen.case;
+        match case.sequence.is_empty() && case.original.to_words() == self.module() {
+            true => Ok(case.original.clone()),
+            false => stand_in(&case.original, self.module()),
+        }
     }
 
     pub(super) fn oracle(&self) -> Result<&Oracle, Error> {

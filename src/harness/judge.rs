@@ -11,6 +11,7 @@ use crate::judge::oracle::take_was_conclusive;
 use crate::judge::panics::catch;
 use crate::judge::{Fault, FaultClass, Ruling, Signature};
 use crate::module::{Sequence, Variant};
+use crate::system::edges::unseen;
 
 /// Keeps shrinking within a fuzzer's time limit.
 const MAX_SHRINK_TESTS: usize = 2000;
@@ -47,14 +48,19 @@ impl Setup {
             }
             return None;
         };
+        // The consumer's further runs are on other modules, and say nothing of this input.
+        unseen(|| self.sort_out(variant, fault, &mut run))
+    }
+
+    fn sort_out(&self, variant: &Variant, fault: Fault, run: Run) -> Option<NewFault> {
         // Triage does all else itself.
         if self.policy.is_unsupported(&fault) || self.exchange.imported().is_some() {
             let new = NewFault::plain(fault, variant.sequence());
             return (!self.passes_over(&new.fault, variant.sequence())).then_some(new);
         }
         match fault.is_reducible() {
-            true => self.new_cause(variant, fault, &mut run),
-            false => self.new_kinds(variant, fault, &mut run),
+            true => self.new_cause(variant, fault, run),
+            false => self.new_kinds(variant, fault, run),
         }
     }
 

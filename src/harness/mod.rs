@@ -52,6 +52,8 @@ pub use setup::Harness;
 pub(crate) use setup::Setup;
 
 pub use crate::judge::panics::catch;
+pub use crate::system::counters::{edge_counters, set_edge_counters};
+pub use crate::system::edges::unseen;
 
 /// Passes through what a target drew from its input besides the variant, such as a list of passes.
 ///

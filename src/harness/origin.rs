@@ -14,6 +14,7 @@ use crate::interpret::key;
 use crate::judge::Oracle;
 use crate::judge::panics::catch;
 use crate::module::{Kind, Sequence, Shader, Variant};
+use crate::system::edges::{start_hiding, unseen};
 use crate::transform::Proposer;
 
 /// Keeps one execution well within a fuzzer's time limit, whatever the input's length.
@@ -43,6 +44,15 @@ pub struct Origin<'s> {
 }
 
 impl Setup {
+    /// Makes an input for a compiler, whose edges are those that count.
+    fn for_a_compiler<T>(make: impl FnOnce(&Self) -> T) -> T {
+        let setup = Self::global();
+        if !setup.shows_own_edges {
+            start_hiding();
+        }
+        unseen(|| make(setup))
+    }
+
     /// Starts on an input.
     pub fn origin<'s>(&'s self, plan: &'s Plan) -> Origin<'s> {
         let imported = self.exchange.imported();
@@ -217,7 +227,7 @@ impl Origin<'_> {
 /// empty one, gives a variant. In a tuple or a struct, put the variant last.
 impl Arbitrary<'_> for Variant {
     fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
-        Ok(Setup::global().variant(&Plan::read(input)?))
+        Setup::for_a_compiler(|setup| Ok(setup.variant(&Plan::read(input)?)))
     }
 }
 
@@ -225,8 +235,8 @@ impl Arbitrary<'_> for Variant {
 /// [harness](crate::harness)'s profile.
 impl Arbitrary<'_> for Shader {
     fn arbitrary(input: &mut Unstructured) -> arbitrary::Result<Self> {
-        let synthesizer = Setup::global().synthesizer();
-        let shader = synthesizer.synthesize_from_bytes(input.bytes(input.len())?);
+        let bytes = input.bytes(input.len())?;
+        let shader = Setup::for_a_compiler(|it| it.synthesizer().synthesize_from_bytes(bytes));
         Ok(shader.unwrap_or_else(|why| give_up(why.for_synthesis())))
     }
 }

@@ -27,6 +27,7 @@ pub struct Harness {
     originals: Option<Originals>,
     profile: Profile,
     known: Known,
+    shows_own_edges: bool,
 }
 
 pub struct Setup {
@@ -36,6 +37,7 @@ pub struct Setup {
     /// The corpus and some synthesised shaders.
     pub(super) all_donors: OnceLock<Corpus>,
     pub(super) profile: Profile,
+    pub(super) shows_own_edges: bool,
     pub(super) policy: Policy,
     pub(super) causes: Causes,
     pub(super) passed_over: Mutex<BTreeMap<Signature, u64>>,
@@ -69,6 +71,15 @@ impl Harness {
     /// The faults that [`check`](super::check) passes over.
     pub fn known(self, known: Known) -> Self {
         Self { known, ..self }
+    }
+
+    /// Whether this crate's own edges guide libFuzzer too. By default only the compiler's do, so this
+    /// is for a compiler that is not instrumented.
+    pub fn own_edges(self, shows_own_edges: bool) -> Self {
+        Self {
+            shows_own_edges,
+            ..self
+        }
     }
 
     /// Holds for the rest of the process. Call it once, in the `init:` of `fuzz_target!`.
@@ -122,6 +133,7 @@ impl Harness {
                 _ => admitted(&corpus, &profile)?,
             },
             originals,
+            shows_own_edges: self.shows_own_edges,
             all_donors: OnceLock::new(),
             policy: policy.with_profile(&profile),
             profile,

@@ -9,7 +9,7 @@ use super::setup::{CORPUS, EXPORT, IMPORT, KNOWN, ORIGINALS, PROFILE};
 use super::*;
 use crate::engine::generate::Plan;
 use crate::engine::{Corpus, Generator, Profile, Replayer};
-use crate::judge::{Case, Fault, FaultClass, Known};
+use crate::judge::{Case, Fault, FaultClass, Known, Oracle};
 use crate::module::{Kind, Sequence, Shader, Variant};
 
 fn setup(harness: Harness, variables: &[(&str, &Path)]) -> Result<Setup, String> {
@@ -276,4 +276,24 @@ fn a_wrong_result_of_an_own_check_is_shrunk_to_learn_whether_it_is_known() {
     assert_eq!(signature("").unwrap(), "wrong result: set_function_control");
     assert_eq!(signature("wrong result: load").unwrap(), shrunk);
     assert_eq!(signature(shrunk), None);
+}
+
+#[test]
+fn the_oracles_of_a_variant_share_their_runs_until_its_facts_change() {
+    let variant = variant(&setup(Harness::new(), &[]).unwrap(), &bytes(3, 100));
+    let original = variant.original();
+    let described = |oracle: &Oracle| {
+        let runs = oracle.runs().iter();
+        Vec::from_iter(runs.map(|(seed, run)| (*seed, run.to_string())))
+    };
+    let first = Oracle::new(original);
+    let fresh = Oracle::with_seeds_from(original, original.trials.first_seed);
+    assert_eq!(described(&first), described(&fresh));
+    let shares = |shader: &Shader| {
+        let second = Oracle::new(shader);
+        let [ours, theirs] = [&first, &second].map(|it| it.runs()[0].1.baseline.entry_runs().as_ptr());
+        ours == theirs
+    };
+    assert!(shares(original));
+    assert!(!shares(&original.clone().with_facts(Default::default())));
 }

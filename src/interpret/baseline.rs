@@ -15,12 +15,12 @@ use super::supply::{InputSet, Runner};
 use super::verdict::{Difference, Inconclusive, Mode, Verdict};
 use crate::ir::{EntryPoint, Module};
 
-/// A run of each entry point of a module, to compare others with.
+/// A run of each entry point of a module, to compare others with. Cloning one is cheap.
 #[derive(Clone, Debug)]
 pub struct Baseline {
     runner: Arc<Runner>,
     mode: Mode,
-    entry_runs: Vec<EntryRun>,
+    entry_runs: Arc<[EntryRun]>,
 }
 
 impl Baseline {
@@ -29,7 +29,7 @@ impl Baseline {
         Self {
             runner,
             mode,
-            entry_runs,
+            entry_runs: entry_runs.into(),
         }
     }
 
@@ -38,7 +38,7 @@ impl Baseline {
         let mut fitted = Cow::Borrowed(self);
         for (position, run) in self.entry_runs.iter().enumerate() {
             if let Some(run) = self.runner.fitted(run, other) {
-                fitted.to_mut().entry_runs[position] = run;
+                Arc::make_mut(&mut fitted.to_mut().entry_runs)[position] = run;
             }
         }
         fitted
@@ -61,7 +61,7 @@ impl Baseline {
     /// What these runs were given, and what those of `other` would be besides.
     pub fn inputs(&self, other: Option<&Program>) -> InputSet {
         let mut set = InputSet::default();
-        for run in &self.entry_runs {
+        for run in self.entry_runs() {
             let other = other.and_then(|it| Some((it, counterpart(run, it.module(), self.mode)?)));
             set.add(run, &self.runner.program, other);
         }
@@ -77,7 +77,7 @@ impl Baseline {
 
     /// `other` is of the same module.
     pub fn is_specialised_like(&self, other: &Self) -> bool {
-        let mut pairs = self.entry_runs.iter().zip(&other.entry_runs);
+        let mut pairs = self.entry_runs.iter().zip(other.entry_runs());
         pairs.all(|(ours, theirs)| ours.specialisation == theirs.specialisation)
     }
 

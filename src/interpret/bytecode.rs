@@ -11,6 +11,7 @@ use super::limits;
 use super::operand::Operand;
 use super::ordering::{Fence, Reach};
 use super::place::Space;
+use super::shortcut::Shortcuts;
 use super::stop::{Site, Stop, UndefinedBehaviour};
 use super::types::{TypeId, Types};
 use super::value::{Cell, MatrixLayout, RegionId, Register, Registers, Scalar, Span, Taint};
@@ -272,6 +273,7 @@ pub struct Bytecode {
     pub steps: Vec<Step>,
     /// Runs beside `steps`.
     pub sites: Vec<Site>,
+    pub shortcuts: Shortcuts,
     /// The first step of each block, or `u32::MAX` if its function is never called.
     pub labels: Vec<u32>,
     pub detours: Detours,
@@ -291,6 +293,13 @@ pub struct Bytecode {
 }
 
 impl Bytecode {
+    /// The first step of a block.
+    #[inline]
+    pub fn address_of(&self, label: Label) -> u32 {
+        let address = self.labels.get(label.0 as usize);
+        address.copied().unwrap_or(u32::MAX)
+    }
+
     /// Or patches, which are alike in that all their invocations run.
     pub fn has_workgroups(&self) -> bool {
         use ExecutionModel::*;
@@ -312,6 +321,7 @@ impl Bytecode {
     /// What lowering promises the machine, even of an ill-typed module.
     pub fn debug_assert_invariants(&self) {
         debug_assert_eq!(self.steps.len(), self.sites.len());
+        debug_assert_eq!(self.steps.len(), self.shortcuts.all.len());
         debug_assert!((1..=Group::LIMIT).contains(&self.group.invocations()));
         debug_assert!(self.registers.0.len().max(self.shared.len()) <= limits::SCALARS);
         let is_start = |&step: &u32| step == u32::MAX || (step as usize) <= self.steps.len();

@@ -227,7 +227,7 @@ pub fn compare_observed(
         Some((_, halt)) => return Verdict::Inconclusive(Inconclusive::Second(halt)),
         None => {
             let discards = first.steering.discards | second.steering.discards.without(CHOSEN);
-            let (ours, mut theirs) = (first.memory.written(), second.memory.written());
+            let [ours, mut theirs] = second.memory.written_unlike(&first.memory);
             if theirs == ours {
                 theirs.clear();
             }

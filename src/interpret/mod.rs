@@ -42,6 +42,7 @@ mod baseline;
 mod breach;
 mod bytecode;
 mod bytes;
+mod chain;
 mod collective;
 mod compare;
 mod compute;
@@ -69,6 +70,7 @@ mod program;
 mod qualifiers;
 mod races;
 mod seating;
+mod shortcut;
 mod stop;
 mod supply;
 #[cfg(all(test, feature = "validator"))]
@@ -78,6 +80,7 @@ mod tracer;
 mod types;
 mod value;
 mod verdict;
+mod word;
 
 pub use baseline::Baseline;
 #[cfg(test)]

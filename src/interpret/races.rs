@@ -50,7 +50,7 @@ struct Accessors {
 const SEVERAL: u16 = u16::MAX;
 
 impl Accessors {
-    #[inline]
+    #[inline(always)]
     fn order(self, access: Access) -> Order {
         let Access { ordering, .. } = access;
         let who = u32::from(self.who);
@@ -61,7 +61,7 @@ impl Accessors {
         self.order_for_others(access)
     }
 
-    #[inline]
+    #[inline(always)]
     fn order_for_others(self, access: Access) -> Order {
         let earlier = Earlier {
             member: (self.who != SEVERAL).then_some(self.who.into()),
@@ -73,7 +73,7 @@ impl Accessors {
             .order(earlier, access.invocation, access.class)
     }
 
-    #[inline]
+    #[inline(always)]
     fn join(&mut self, access: Access) {
         let time = access.time;
         let is_atomic = !matches!(access.kind, AccessKind::Read | AccessKind::Write);
@@ -105,7 +105,7 @@ pub struct History {
 }
 
 impl History {
-    #[inline]
+    #[inline(always)]
     pub fn record(&mut self, access: Access) -> Conflict {
         debug_assert!(access.invocation < SEVERAL.into() && access.time > 0);
         let against = |accessors: Accessors| match accessors.order(access) {

@@ -63,7 +63,8 @@ impl Radius {
 
     #[inline]
     pub fn new(radius: f64) -> Self {
-        Self(radius.abs().to_bits().div_ceil(1 << 32).min(0x7FEF_FFFF) as u32)
+        let rounded_up = (radius.abs().to_bits() + u64::from(u32::MAX)) >> 32;
+        Self(rounded_up.min(0x7FEF_FFFF) as u32)
     }
 
     #[inline]
@@ -184,8 +185,10 @@ impl Scalar {
             32 => (64.0, 131_072.0),
             _ => (65_536.0, 68_719_476_736.0),
         };
-        let steps = value * steps_per_unit;
-        value.abs() < limit && steps as i64 as f64 == steps
+        // Adding this rounds to a whole number, sooner than a conversion does.
+        const WHOLE: f64 = (1u64 << 52) as f64;
+        let steps = value.abs() * steps_per_unit;
+        value.abs() < limit && steps + WHOLE - WHOLE == steps
     }
 }
 
@@ -263,6 +266,25 @@ impl Cell {
             region,
             ..Self::exact(address)
         }
+    }
+
+    /// A copy. A processor stalls on one wide load of what several narrow stores have just written.
+    #[inline(always)]
+    fn field_by_field(&self) -> Self {
+        Self {
+            bits: self.bits,
+            region: self.region,
+            matrix: self.matrix,
+            taint: self.taint,
+            radius: self.radius,
+        }
+    }
+
+    /// The register that it points at, if it is sure to, and with full precision.
+    #[inline(always)]
+    pub fn own_register(self) -> Option<Register> {
+        let is_plain = self.taint == Taint::NONE && !self.points_at_relaxed();
+        (self.region == RegionId::LOCAL && is_plain).then_some(Register(self.bits as u32))
     }
 
     #[inline]
@@ -373,22 +395,21 @@ impl Span {
 pub struct Registers(pub Vec<Cell>);
 
 impl Registers {
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, register: Register) -> Cell {
-        self.0
-            .get(register.0 as usize)
-            .copied()
-            .unwrap_or(Cell::UNDEFINED)
+        let cell = self.0.get(register.0 as usize);
+        cell.unwrap_or(&Cell::UNDEFINED).field_by_field()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set(&mut self, register: Register, cell: Cell) {
-        if let Some(slot) = self.0.get_mut(register.0 as usize) {
-            *slot = cell;
+        if let Some(it) = self.0.get_mut(register.0 as usize) {
+            (it.bits, it.region, it.matrix) = (cell.bits, cell.region, cell.matrix);
+            (it.taint, it.radius) = (cell.taint, cell.radius);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn copy(&mut self, to: Register, from: Span) {
         if from.cells == 1 {
             return self.set(to, self.get(from.start));

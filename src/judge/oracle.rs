@@ -8,6 +8,7 @@ use super::inputs::Inputs;
 use super::run::{Agreement, Doubt, Reason, Run, Verdict};
 use crate::interpret::ROUND;
 use crate::module::{Environment, Shader, ValidationError, Validator};
+use crate::system::edges::{Unseen, unseen};
 
 thread_local! {
     static WAS_CONCLUSIVE: Cell<Option<Basis>> = const { Cell::new(None) };
@@ -36,7 +37,7 @@ pub struct Oracle {
     environment: Environment,
     version: (u8, u8),
     /// Each with its seed, if it was drawn.
-    runs: Vec<(Option<u64>, Run)>,
+    runs: Unseen<Vec<(Option<u64>, Run)>>,
     basis: Basis,
 }
 
@@ -47,25 +48,43 @@ impl Oracle {
     /// Runs the original on 16 sets of inputs. In a fuzz target, the original of each variant has
     /// sets of its own, and that of an imported finding has the one that shows it.
     pub fn new(original: &Shader) -> Self {
-        match original.trials.stored.clone() {
+        unseen(|| match original.trials.stored.clone() {
             Some(set) => Self {
                 basis: Basis::Stored,
                 ..Self::with_inputs(original, [&Inputs(set)])
             },
-            None => Self::with_seeds_from(original, original.trials.first_seed),
-        }
+            None => Self::remembered(original)
+                .unwrap_or_else(|| Self::with_seeds_from(original, original.trials.first_seed)),
+        })
+    }
+
+    /// A fuzz target may judge several outputs of one variant.
+    fn remembered(original: &Shader) -> Option<Self> {
+        let wanted = original.trials.first_seed;
+        let (first, baselines) = original.trials.runs.as_ref()?.get_or_init(|| {
+            let oracle = Self::with_seeds_from(original, wanted);
+            let baselines = oracle.runs.iter().map(|it| it.1.baseline.clone());
+            (wanted, baselines.collect())
+        });
+        let runs = (0..).zip(baselines).map(|(place, baseline)| {
+            let (shader, baseline) = (original.clone(), baseline.clone());
+            (Some(first.wrapping_add(place)), Run { shader, baseline })
+        });
+        (*first == wanted).then(|| Self::of_runs(original, runs.collect()))
     }
 
     /// Runs the original on the inputs of each seed. It gives up if the first few never end.
     pub fn with_seeds(original: &Shader, seeds: impl IntoIterator<Item = u64>) -> Self {
-        let (mut draw, mut runs) = (Run::drawing(original, Agreement::Refinement), Vec::new());
-        for seed in seeds {
-            runs.push((Some(seed), draw(seed)));
-            if runs.len() == Self::MOST_SLOW && runs.iter().all(|it| it.1.is_slow()) {
-                break;
+        unseen(|| {
+            let (mut draw, mut runs) = (Run::drawing(original, Agreement::Refinement), Vec::new());
+            for seed in seeds {
+                runs.push((Some(seed), draw(seed)));
+                if runs.len() == Self::MOST_SLOW && runs.iter().all(|it| it.1.is_slow()) {
+                    break;
+                }
             }
-        }
-        Self::of_runs(original, runs)
+            Self::of_runs(original, runs)
+        })
     }
 
     /// Runs the original on each set of inputs.
@@ -76,7 +95,7 @@ impl Oracle {
                 Run::with_inputs(original, inputs, Agreement::Refinement),
             )
         };
-        Self::of_runs(original, sets.into_iter().map(run).collect())
+        unseen(|| Self::of_runs(original, sets.into_iter().map(run).collect()))
     }
 
     pub(crate) fn with_seeds_from(original: &Shader, first: u64) -> Self {
@@ -92,7 +111,7 @@ impl Oracle {
         Self {
             environment: original.environment(),
             version: original.version(),
-            runs,
+            runs: Unseen::new(runs),
             basis: Basis::Chosen,
         }
     }
@@ -111,9 +130,10 @@ impl Oracle {
         output: &[u32],
         validator: &Validator,
     ) -> Result<Result<(), Fault>, ValidationError> {
-        Ok(self
-            .validate(output, validator)?
-            .and_then(|()| self.compare(output)))
+        unseen(|| {
+            let validity = self.validate(output, validator)?;
+            Ok(validity.and_then(|()| self.compare(output)))
+        })
     }
 
     pub(crate) fn validate(
@@ -155,10 +175,14 @@ impl Oracle {
     /// As [`Self::compare`], but says whether an output that passes is the same, or why that
     /// cannot be told. A difference is the error.
     pub fn verdict(&self, output: &[u32]) -> Result<Verdict, Fault> {
+        unseen(|| self.verdict_on_each_set(output))
+    }
+
+    fn verdict_on_each_set(&self, output: &[u32]) -> Result<Verdict, Fault> {
         let shader =
             Shader::from_words(output).map_err(|it| Fault::new(FaultClass::InvalidOutput, it))?;
         let mut verdicts = Verdicts::default();
-        for (seed, run) in &self.runs {
+        for (seed, run) in self.runs() {
             let run = &*run.fitted(&shader);
             let verdict = run.compare(&shader);
             if let Verdict::Different(reason) = verdict {

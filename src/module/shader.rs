@@ -1,10 +1,10 @@
 //! An original: a module, what is known about it, and the rules that its variants are held to.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::{fmt, io};
 
-use crate::interpret::{Chooser, InputSet, Inputs, KnownUniform, Mode, Program};
+use crate::interpret::{Baseline, Chooser, InputSet, Inputs, KnownUniform, Mode, Program};
 use crate::ir::{Capability, Module, ModuleError, limits};
 use crate::module::facts::FactStore;
 use crate::module::{Environment, Facts, FactsError, ValidationError, Validator, file_format};
@@ -36,6 +36,8 @@ pub(crate) struct Trials {
     pub first_seed: u64,
     /// Those of a finding, in place of all others.
     pub stored: Option<Arc<InputSet>>,
+    /// Where the runs from a first seed are kept, if several oracles may ask for them.
+    pub runs: Option<Arc<OnceLock<(u64, Vec<Baseline>)>>>,
 }
 
 #[derive(Default)]
@@ -186,6 +188,10 @@ impl Shader {
                 store,
                 refused,
             }),
+            trials: Trials {
+                runs: None,
+                ..self.trials
+            },
             ..self
         }
     }

@@ -81,12 +81,7 @@ impl Writer<'_> {
             },
             is_chain,
             focus: focus.map_or(Scalar::Unsigned(32), Ty::scalar),
-            parent: None,
-            subject: None,
-            partner: None,
-            wants_exact: false,
-            varies: false,
-            nearby: Vec::new(),
+            ..Tree::EMPTY
         };
     }
 

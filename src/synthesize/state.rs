@@ -136,6 +136,21 @@ pub struct Tree {
     pub nearby: Vec<Value>,
 }
 
+impl Tree {
+    pub const EMPTY: Self = Self {
+        operations_left: 0,
+        constants: 0,
+        is_chain: false,
+        focus: Scalar::Unsigned(32),
+        parent: None,
+        subject: None,
+        partner: None,
+        wants_exact: false,
+        varies: false,
+        nearby: Vec::new(),
+    };
+}
+
 /// A place in the table of operations.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RowId {

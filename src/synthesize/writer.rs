@@ -7,7 +7,7 @@ use super::dice::Dice;
 use super::known::{Known, Origin, Value};
 use super::state::{Body, Buffer, Callee, Global, Owned, RowId, Tree};
 use super::style::{Extra, Style};
-use super::types::{Scalar, Shapes, Ty};
+use super::types::{Shapes, Ty};
 use crate::ir::build::{Build, Declaration, Declare};
 use crate::ir::spirv::{ExecutionMode, MAGIC_NUMBER};
 use crate::ir::{Capability, Decoration, Id, Instruction, Module, Op, Position, Section};
@@ -73,18 +73,7 @@ impl<'a> Writer<'a> {
             callees: Vec::new(),
             file: None,
             body: Body::default(),
-            tree: Tree {
-                operations_left: 0,
-                constants: 0,
-                is_chain: false,
-                focus: Scalar::Unsigned(32),
-                parent: None,
-                subject: None,
-                partner: None,
-                wants_exact: false,
-                varies: false,
-                nearby: Vec::new(),
-            },
+            tree: Tree::EMPTY,
             statements_left: 0,
         }
     }

@@ -38,7 +38,7 @@ mod values;
 pub use context::Context;
 pub use contract::{Applied, Transformation};
 pub use ids::{FreshIds, OverflowIds};
-pub use propose::{Choices, Donors, Filter, Proposer};
+pub use propose::{Choices, Donor, Donors, Filter, Proposer};
 pub use refusal::{Inapplicable, Risk, RiskPolicy, Rule, Skipped};
 
 /// What nearly every kind needs.

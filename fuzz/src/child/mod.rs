@@ -1,6 +1,5 @@
 //! Running a compiler's C++ in a forked child, and telling its fault from how that ended.
 
-mod counters;
 mod ending;
 mod process;
 mod sanitizer;

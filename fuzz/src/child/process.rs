@@ -8,9 +8,13 @@ use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 use std::sync::{Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
 use std::{fs, mem, ptr};
 
-use super::{counters, sanitizer, stack};
+use spirv_morph::harness::{edge_counters, set_edge_counters};
+
+use super::{sanitizer, stack};
+use crate::measure;
 
 /// Processor time, so that a busy machine makes no hang.
 pub const SECONDS: u64 = 10;
@@ -66,7 +70,13 @@ pub fn run(work: impl FnOnce() -> Option<Vec<u8>>) -> io::Result<Ending> {
 
     let (mut said, mut output) = (Vec::new(), Vec::new());
     let read = errors.read_to_end(&mut said);
-    let read = read.and_then(|_| counters::adopt(&mut results));
+    // The child's counters include all that came before the fork.
+    let mut counters = edge_counters();
+    let read = read.and_then(|_| results.read_exact(&mut counters));
+    let read = read.map(|()| set_edge_counters(&counters));
+    let mut nanoseconds = [0; 8];
+    let read = read.and_then(|()| results.read_exact(&mut nanoseconds));
+    measure::count_as_compiling(Duration::from_nanos(u64::from_le_bytes(nanoseconds)));
     let read = read.and_then(|()| results.read_to_end(&mut output));
     drop((errors, results));
     let status = wait(child)?;
@@ -121,7 +131,7 @@ fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
     Ok(ExitStatus::from_raw(status))
 }
 
-/// Sends the counters, the output, and a byte that says whether there was any.
+/// Sends the counters, how long the work took, the output, and a byte that says whether there was any.
 fn serve(
     work: impl FnOnce() -> Option<Vec<u8>>,
     errors: PipeWriter,
@@ -134,10 +144,13 @@ fn serve(
     print_stack_of_exceptions();
     print_stack_of_reports();
     set_limits();
+    let start = Instant::now();
     let output = work();
+    let nanoseconds = start.elapsed().as_nanos() as u64;
     // SAFETY: as above. The parent reads the results only once this pipe has ended.
     unsafe { libc::close(libc::STDERR_FILENO) };
-    counters::send(&mut results)?;
+    results.write_all(&edge_counters())?;
+    results.write_all(&nanoseconds.to_le_bytes())?;
     results.write_all(output.as_deref().unwrap_or_default())?;
     results.write_all(&[output.is_some().into()])
 }

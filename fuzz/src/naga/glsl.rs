@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use glslang::ShaderStage;
 use regex_lite::Regex;
 use spirv_morph::consumer::Recipe;
+use spirv_morph::harness::unseen;
 use spirv_morph::{Fault, Policy, Ruling, Sequence, Shader};
 
 use crate::glslang::{TOOL, judge_glsl, recipe};
@@ -35,20 +36,23 @@ pub fn judge(
     text: &str,
     (stage, name): (naga::ShaderStage, &str),
 ) -> Result<(), Fault> {
-    if !Shader::from_words(words).is_ok_and(|it| RECIPE.profile().admits(&it).is_ok()) {
-        return Ok(());
-    }
     let substitute = |text: String, (pattern, replacement): &(Regex, String)| {
         pattern.replace_all(&text, replacement).into_owned()
     };
-    let text = SUBSTITUTIONS.iter().fold(text.to_owned(), substitute);
+    let Some(text) = unseen(|| {
+        let shader = Shader::from_words(words).ok()?;
+        RECIPE.profile().admits(&shader).ok()?;
+        Some(SUBSTITUTIONS.iter().fold(text.to_owned(), substitute))
+    }) else {
+        return Ok(());
+    };
     let stage = match stage {
         naga::ShaderStage::Vertex => ShaderStage::Vertex,
         naga::ShaderStage::Fragment => ShaderStage::Fragment,
         _ => ShaderStage::Compute,
     };
     match judge_glsl(original, &text, stage, name) {
-        Err(mut fault) if POLICY.rule(&fault, &Sequence::default()) != Ruling::Unsupported => {
+        Err(mut fault) if !is_unsupported(&fault) => {
             (fault.stage, fault.command) =
                 (Some("glsl to spv".to_owned()), RECIPE.words().to_vec());
             fault.tools = vec![super::route::TOOL.to_owned(), TOOL.to_owned()];
@@ -56,6 +60,10 @@ pub fn judge(
         }
         _ => Ok(()),
     }
+}
+
+fn is_unsupported(fault: &Fault) -> bool {
+    unseen(|| POLICY.rule(fault, &Sequence::default()) == Ruling::Unsupported)
 }
 
 #[cfg(test)]

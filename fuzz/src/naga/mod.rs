@@ -14,9 +14,7 @@ pub use route::Route;
 use spirv_morph::harness::{self, Harness};
 use spirv_morph::{Profile, Variant};
 
-use crate::kept;
-
-const VARIANTS_PER_LINE: u64 = 1024;
+use crate::{kept, measure};
 
 /// For the target's `init:`.
 pub fn install() {
@@ -42,16 +40,14 @@ fn check_route(variant: &Variant, route: Route, mut on_fault: impl FnMut()) {
     let chosen = harness::settings(vec![route.name().to_owned()]);
     if chosen.is_empty() || chosen.iter().any(|name| name == route.name()) {
         let follow = |words: &[u32]| route.follow(variant.original(), words);
-        harness::check(variant, |words| follow(words).inspect_err(|_| on_fault()));
+        measure::check(variant, |words| follow(words).inspect_err(|_| on_fault()));
     }
 }
 
 fn count(reaches_back_ends: bool) {
-    static ALL: AtomicU64 = AtomicU64::new(0);
     static REACHED: AtomicU64 = AtomicU64::new(0);
     REACHED.fetch_add(reaches_back_ends.into(), Relaxed);
-    let all = ALL.fetch_add(1, Relaxed) + 1;
-    if all.is_multiple_of(VARIANTS_PER_LINE) {
+    if let Some(all) = measure::count_variant() {
         let share = 100.0 * REACHED.load(Relaxed) as f64 / all as f64;
         eprintln!("naga: {share:.1}% of {all} variants reached the back ends");
     }

@@ -6,6 +6,7 @@ use spirv_morph::{Fault, FaultClass, Shader};
 
 use super::translate::{GLSL_VERSION, METAL_VERSION, Parsed, Refusal, SHADER_MODEL};
 use crate::judge::judge;
+use crate::measure::compiling;
 
 pub const TOOL: &str = concat!("naga ", env!("NAGA_VERSION"));
 
@@ -59,7 +60,7 @@ impl CommandLine {
 
     fn run<T>(&self, stage: &str, work: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Fault> {
         let rejection = |message| Fault::new(FaultClass::Rejection, message);
-        let outcome = catch(work).and_then(|it| it.map_err(rejection));
+        let outcome = compiling(|| catch(work)).and_then(|it| it.map_err(rejection));
         outcome.map_err(|fault| self.blame(stage, fault))
     }
 

@@ -14,7 +14,7 @@ use spirv_morph::{Fault, FaultClass, Shader, Variant, bytes_from_words, words_fr
 
 use crate::child::{self, Library};
 use crate::judge::judge;
-use crate::kept;
+use crate::{kept, measure};
 
 /// A crash goes by its pass, as the frames within it change with the compiler's inlining.
 pub(crate) const LIBRARY: Library = Library {
@@ -48,7 +48,8 @@ pub fn check(Input { passes, variant }: &Input) {
         flags = narrow(original, variant.words(), flags);
     }
     let flags = harness::settings(flags);
-    harness::check(variant, |words| optimise(original, words, &flags));
+    measure::count_variant();
+    measure::check(variant, |words| optimise(original, words, &flags));
 }
 
 /// Runs the passes of `flags` on `words`, a variant of `original`.

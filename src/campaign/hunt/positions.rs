@@ -35,11 +35,15 @@ impl Positions {
         // Two campaigns with neighbouring seeds share no variant.
         let seed = self.seed.wrapping_mul(GOLDEN_RATIO).wrapping_add(position);
         let (mut case, steps) = self.original_at(position, seed);
-        let generator = self.generator.clone().steps(self.steps.unwrap_or(steps));
-        let variant = generator.generate(&case.original, seed);
-        case.sequence = variant.sequence().clone();
-        let inputs = Oracle::first_seed_from(seed.wrapping_mul(GOLDEN_RATIO));
-        (case, variant.words().to_vec(), inputs)
+        let words = match self.steps.unwrap_or(steps) {
+            0 => case.original.to_words(),
+            steps => {
+                let variant = (self.generator.clone().steps(steps)).generate(&case.original, seed);
+                case.sequence = variant.sequence().clone();
+                variant.words().to_vec()
+            }
+        };
+        (case, words, Oracle::first_seed_from(seed.wrapping_mul(GOLDEN_RATIO)))
     }
 
     /// With the steps that its variant gets by default.

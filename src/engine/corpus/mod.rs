@@ -6,12 +6,12 @@ mod search;
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use crate::module::file_format::FileFormat;
 use crate::module::{Facts, LoadError, Shader, Validator};
 use crate::system::read::read_file;
-use crate::transform::Donors;
+use crate::transform::{Donor, Donors};
 
 type Embedded = (&'static str, &'static [u8], Option<&'static [u8]>);
 
@@ -192,6 +192,15 @@ impl Corpus {
         Arc::ptr_eq(&self.shaders, &BUILT_IN.shaders)
     }
 
+    /// Those of [`Self::built_in`], without loading it.
+    pub(crate) fn built_in_donors() -> Donors {
+        static DONORS: LazyLock<Donors> = LazyLock::new(|| {
+            let donors = EMBEDDED.iter().map(|it| Donor::Embedded(it.1, OnceLock::new()));
+            donors.collect()
+        });
+        Arc::clone(&DONORS)
+    }
+
     pub(crate) fn donors(&self) -> Donors {
         Arc::clone(&self.donors)
     }
@@ -202,7 +211,7 @@ impl FromIterator<(String, Shader)> for Corpus {
         let shaders: Arc<[(String, Shader)]> = shaders.into_iter().collect();
         let donors = shaders
             .iter()
-            .map(|(_, shader)| Arc::clone(shader.module()))
+            .map(|(_, shader)| Donor::Loaded(Arc::clone(shader.module())))
             .collect();
         Self { shaders, donors }
     }

@@ -6,7 +6,7 @@ mod swarm;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 pub use plan::{Plan, PlanStep, Source, mix};
 use swarm::Swarm;
@@ -35,8 +35,8 @@ pub struct Generator {
     except: Vec<Kind>,
     donors: Option<Corpus>,
     profile: Profile,
-    /// The donors that the profile admits.
-    admitted: OnceLock<Donors>,
+    /// The donors that the profile admits. Clones share the work of telling.
+    admitted: Arc<OnceLock<Donors>>,
     swarm: bool,
 }
 
@@ -60,7 +60,7 @@ impl Generator {
             except: Vec::new(),
             donors: None,
             profile: Profile::default(),
-            admitted: OnceLock::new(),
+            admitted: Arc::default(),
             swarm: true,
         }
     }
@@ -91,7 +91,7 @@ impl Generator {
     pub fn donors(self, donors: Corpus) -> Self {
         Self {
             donors: Some(donors),
-            admitted: OnceLock::new(),
+            admitted: Arc::default(),
             ..self
         }
     }
@@ -100,7 +100,7 @@ impl Generator {
     pub fn profile(self, profile: Profile) -> Self {
         Self {
             profile,
-            admitted: OnceLock::new(),
+            admitted: Arc::default(),
             ..self
         }
     }
@@ -112,9 +112,10 @@ impl Generator {
 
     /// Within a release, the same arguments give the same variant on every machine.
     pub fn generate(&self, shader: &Shader, seed: u64) -> Variant {
-        let donors = self.admitted.get_or_init(|| {
-            let all = self.donors.clone().unwrap_or_else(Corpus::built_in);
-            self.profile.admitted(&all).donors()
+        let donors = self.admitted.get_or_init(|| match &self.donors {
+            Some(donors) => self.profile.admitted(donors).donors(),
+            None if self.profile.admits_all() => Corpus::built_in_donors(),
+            None => self.profile.admitted(&Corpus::built_in()).donors(),
         });
         let mut proposer = Proposer::new(
             shader.context(),

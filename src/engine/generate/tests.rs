@@ -205,3 +205,15 @@ fn a_shader_is_held_to_vulkans_rules_in_a_universal_environment() {
         assert_eq!(replay.notes, [], "{name}");
     }
 }
+
+#[test]
+fn donors_that_are_read_late_give_what_the_built_in_corpus_does() {
+    let (corpus, only) = (Corpus::built_in(), [Kind::AddFunction]);
+    let lazy = Generator::new().only(only).steps(60);
+    let loaded = lazy.clone().donors(corpus.clone());
+    for (seed, (_, shader)) in (0..).zip(corpus.iter().take(8)) {
+        let variant = lazy.generate(shader, seed);
+        assert!(variant.sequence().to_string().contains("add_function"));
+        assert_eq!(variant, loaded.generate(shader, seed));
+    }
+}

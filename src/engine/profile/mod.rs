@@ -119,7 +119,7 @@ impl Profile {
 
     /// Checks that a module holds nothing that the profile excludes.
     pub fn admits(&self, shader: &Shader) -> Result<(), Unsupported> {
-        if !self.0.limits_modules() {
+        if self.admits_all() {
             return Ok(());
         }
         let module = AnalysedModule::new(Module::clone(shader.module()));
@@ -134,6 +134,10 @@ impl Profile {
     /// that it does not support a module.
     pub fn unsupported_messages(&self) -> &[String] {
         &self.0.unsupported_messages
+    }
+
+    pub(crate) fn admits_all(&self) -> bool {
+        !self.0.limits_modules()
     }
 
     pub(crate) fn excluded_kinds(&self) -> impl Iterator<Item = Kind> {

@@ -1,5 +1,6 @@
 //! The forms that a computation takes, and how each is carried out.
 
+use super::kernel::Kernel;
 use super::lane::{Lane, LaneFunction};
 use super::precision::{Precision, ZeroSigns};
 use super::{float, vector};
@@ -45,6 +46,8 @@ pub enum Computation {
     Taint(Span, Taint),
     Lanes {
         function: LaneFunction,
+        /// Does the same, sooner.
+        kernel: Option<Kernel>,
         to: Span,
         arguments: [Strided; 4],
         from: Scalar,
@@ -95,23 +98,25 @@ impl Computation {
         }
     }
 
-    /// Returns the number of cells that it went over.
-    #[inline]
-    pub fn apply(&self, registers: &mut Registers) -> u32 {
+    /// How many cells it goes over.
+    pub fn cells(&self) -> u32 {
         match *self {
-            Self::Copy { to, from } => {
-                registers.copy(to, from);
-                from.cells
-            }
+            Self::Dot { count, .. } => count,
+            _ => self.target().cells,
+        }
+    }
+
+    #[inline(never)]
+    pub fn apply(&self, registers: &mut Registers) {
+        match *self {
+            Self::Copy { to, from } => registers.copy(to, from),
             Self::Undefine(span) => {
                 span.iter()
                     .for_each(|at| registers.set(at, Cell::UNDEFINED));
-                span.cells
             }
             Self::Taint(span, taint) => {
                 span.iter()
                     .for_each(|at| registers.set(at, registers.get(at).tainted(taint)));
-                span.cells
             }
             Self::Lanes {
                 function,
@@ -120,6 +125,7 @@ impl Computation {
                 from,
                 into,
                 precision,
+                ..
             } => {
                 for lane in 0..to.cells {
                     let get = |argument: Strided| registers.get(argument.at(lane));
@@ -134,7 +140,6 @@ impl Computation {
                         }),
                     );
                 }
-                to.cells
             }
             Self::Dot {
                 to,
@@ -144,31 +149,18 @@ impl Computation {
                 scalar,
                 precision,
             } => {
-                let of = |function: LaneFunction, a, b| {
-                    let arguments = [a, b, Cell::default(), Cell::default()];
-                    function(&Lane {
-                        precision,
-                        ..Lane::of(scalar, arguments)
-                    })
+                const USUAL: Scalar = Scalar::Float(32);
+                let factors = [left, right];
+                let sum = match scalar == USUAL && precision == Precision::default() {
+                    true => dot(registers, factors, count, USUAL, Precision::default()),
+                    false => dot(registers, factors, count, scalar, precision),
                 };
-                // From the left, rounding each step: what the product's expansion computes.
-                let sum = (0..count)
-                    .map(|at| {
-                        of(
-                            float::multiply,
-                            registers.get(left.at(at)),
-                            registers.get(right.at(at)),
-                        )
-                    })
-                    .reduce(|sum, product| of(float::add, sum, product));
-                registers.set(to, sum.unwrap_or(Cell::UNDEFINED));
-                count
+                registers.set(to, sum);
             }
             Self::Extract { to, vector, index } => {
                 let index = registers.get(index);
                 let lane = vector.start.plus(index.bits as u32);
                 registers.set(to, registers.get(lane).tainted(index.taint));
-                1
             }
             Self::Insert {
                 vector,
@@ -184,22 +176,40 @@ impl Computation {
                     };
                     registers.set(at, cell.tainted(index.taint));
                 }
-                vector.cells
             }
             Self::Bitcast {
                 to,
                 from,
                 precision,
-            } => {
-                bitcast(registers, to, from, precision);
-                to.cells
-            }
-            Self::Vector(ref call) => {
-                call.apply(registers);
-                call.result.cells
-            }
+            } => bitcast(registers, to, from, precision),
+            Self::Vector(ref call) => call.apply(registers),
         }
     }
+}
+
+/// From the left, rounding each step: what the product's expansion computes.
+#[inline(always)]
+fn dot(
+    registers: &Registers,
+    [left, right]: [Strided; 2],
+    count: u32,
+    scalar: Scalar,
+    precision: Precision,
+) -> Cell {
+    let lane = |a, b| Lane {
+        precision,
+        ..Lane::of(scalar, [a, b, Cell::default(), Cell::default()])
+    };
+    let mut sum = Cell::UNDEFINED;
+    for at in 0..count {
+        let factors = lane(registers.get(left.at(at)), registers.get(right.at(at)));
+        let product = float::multiply(&factors);
+        sum = match at {
+            0 => product,
+            _ => float::add(&lane(sum, product)),
+        };
+    }
+    sum
 }
 
 fn bitcast(registers: &mut Registers, to: Operand, from: Operand, precision: Precision) {

@@ -27,9 +27,16 @@ pub struct Estimate {
     pub precision: Precision,
 }
 
+/// Quicker than `f64::max`, and the same as the least radius is no NaN.
+#[inline(always)]
+fn at_least_the_least(radius: f64) -> f64 {
+    let least = Radius::LEAST.get();
+    if radius > least { radius } else { least }
+}
+
 impl Estimate {
     /// An operand, as an operation of that precision takes it.
-    #[inline]
+    #[inline(always)]
     pub fn of(cell: Cell, scalar: Scalar, precision: Precision) -> Self {
         let it = Self {
             value: scalar.decode(cell.bits),
@@ -52,7 +59,7 @@ impl Estimate {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cell(self) -> Cell {
         let is_loose_zero = self.value == 0.0 && self.precision.zero_signs == ZeroSigns::Loose;
         let it = if is_loose_zero { self.inexact() } else { self };
@@ -72,27 +79,28 @@ impl Estimate {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn format(self) -> &'static Format {
         Format::of(self.scalar, self.precision.relaxed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_exact(self) -> bool {
         !self.taint.has(Taint::INEXACT)
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_tame(self) -> bool {
         self.is_exact() && self.format().grid.is_tame(self.value)
     }
 
+    #[inline(always)]
     fn keeps_denormals(self) -> bool {
         self.precision.denormals && !self.precision.relaxed
     }
 
     /// The radius, unless it is dormant.
-    #[inline]
+    #[inline(always)]
     pub fn reach(self) -> f64 {
         if self.is_exact() { 0.0 } else { self.radius }
     }
@@ -101,7 +109,7 @@ impl Estimate {
         [self.value - self.reach(), self.value + self.reach()]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tainted(self, taint: Taint) -> Self {
         Self {
             taint: self.taint | taint,
@@ -109,15 +117,17 @@ impl Estimate {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unstable_if(self, condition: bool) -> Self {
         self.tainted(Taint::UNSTABLE.when(condition))
     }
 
+    #[inline(always)]
     pub fn inexact(self) -> Self {
         self.at_least(Radius::LEAST.get())
     }
 
+    #[inline(always)]
     pub fn at_least(self, radius: f64) -> Self {
         self.with_radius(self.radius.max(radius))
     }
@@ -126,15 +136,17 @@ impl Estimate {
         self.with_radius(self.radius + by)
     }
 
+    #[inline(always)]
     fn with_radius(self, radius: f64) -> Self {
-        let (least, is_bounded) = (Radius::LEAST.get(), radius.is_finite());
-        let radius = if is_bounded { radius.max(least) } else { least };
+        let is_bounded = radius.is_finite();
+        let radius = at_least_the_least(if is_bounded { radius } else { 0.0 });
         Self { radius, ..self }
             .tainted(Taint::INEXACT)
             .unstable_if(!is_bounded)
     }
 
     /// An inexact result that depends on this operand. It may overflow, or be flushed to zero.
+    #[inline(always)]
     pub fn becomes(self, value: f64, radius: f64) -> Self {
         let format = self.format();
         let underflow = match value.abs() - radius < format.least_normal {
@@ -163,14 +175,14 @@ impl Estimate {
     }
 
     /// The result of an operation on two operands. It is exact if all three are tame.
-    #[inline]
+    #[inline(always)]
     fn combined(self, other: Self, value: f64, radius: f64) -> Self {
         let is_tame = self.is_tame() && other.is_tame() && self.format().grid.is_tame(value);
         let is_alone = self.radius == 0.0 && other.radius == 0.0;
         let it = self.tainted(other.taint);
         let marked = |radius: f64| Self {
             value,
-            radius: radius.max(Radius::LEAST.get()),
+            radius: at_least_the_least(radius),
             ..it
         };
         if !self.value.is_finite() || !other.value.is_finite() {
@@ -184,7 +196,7 @@ impl Estimate {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_extreme(self) -> bool {
         let (size, moderate) = (self.value.abs(), self.format().moderate);
         size.is_finite() && (size > moderate || size != 0.0 && size * moderate < 1.0)
@@ -192,7 +204,7 @@ impl Estimate {
 
     /// A product or quotient of extreme operands may leave the range in another order. A lone one
     /// that gives a special value which must be preserved leaves that for the next operation to find.
-    #[inline]
+    #[inline(always)]
     fn scaled(self, other: Self, value: f64, radius: f64) -> Self {
         let is_alone = self.radius == 0.0 && other.radius == 0.0;
         let is_denormal = value != 0.0 && value.abs() < self.format().least_normal;
@@ -203,6 +215,7 @@ impl Estimate {
     }
 
     /// How the two compare, and what that depends on.
+    #[inline(always)]
     pub fn compared(self, other: Self) -> (Option<Ordering>, Taint) {
         let (order, taint) = (
             self.value.partial_cmp(&other.value),
@@ -229,6 +242,7 @@ impl Estimate {
         self.chosen(other, takes_other)
     }
 
+    #[inline(always)]
     fn chosen(self, other: Self, takes_other: bool) -> Self {
         let (taken, left) = if takes_other {
             (other, self)
@@ -279,7 +293,7 @@ impl Estimate {
 impl Add for Estimate {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn add(self, other: Self) -> Self {
         let (format, size) = (self.format(), self.value.abs() + other.value.abs());
         let radius = self.radius + other.radius + SLACK * format.epsilon * size;
@@ -292,7 +306,7 @@ impl Add for Estimate {
 impl Neg for Estimate {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn neg(self) -> Self {
         Self {
             value: -self.value,
@@ -304,7 +318,7 @@ impl Neg for Estimate {
 impl Sub for Estimate {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn sub(self, other: Self) -> Self {
         self + -other
     }
@@ -313,7 +327,7 @@ impl Sub for Estimate {
 impl Mul for Estimate {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn mul(self, other: Self) -> Self {
         let value = self.value * other.value;
         let inherited = self.value.abs() * other.radius + self.radius * other.value.abs();
@@ -327,6 +341,7 @@ impl Div for Estimate {
     type Output = Self;
 
     /// Never exact, as it may go through a reciprocal.
+    #[inline(always)]
     fn div(self, divisor: Self) -> Self {
         let (format, value) = (self.format(), self.value / divisor.value);
         let least = divisor.value.abs() - divisor.radius;

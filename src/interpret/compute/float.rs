@@ -11,18 +11,19 @@ use crate::ir::Op;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 
 impl Lane {
-    #[inline]
+    #[inline(always)]
     fn under(&self, precision: Precision, index: usize) -> Estimate {
         Estimate::of(self.arguments[index], self.from, precision)
     }
 
     /// An argument of an operation that must respect every execution mode.
-    #[inline]
+    #[inline(always)]
     fn strict(&self, index: usize) -> Estimate {
         self.under(self.precision, index)
     }
 
     /// Of one that need respect only `DenormPreserve`.
+    #[inline(always)]
     fn finite(&self, index: usize) -> Estimate {
         self.under(self.precision.without_specials(), index)
     }
@@ -37,7 +38,7 @@ impl Lane {
         self.under(self.precision.without_zero_signs(), index)
     }
 
-    #[inline]
+    #[inline(always)]
     fn compare(&self, holds: impl Fn(Option<Ordering>) -> bool) -> Cell {
         let (order, taint) = self.strict(0).compared(self.strict(1));
         Cell::new(holds(order).into(), taint)
@@ -120,12 +121,25 @@ impl Estimate {
     }
 }
 
+#[inline(always)]
 pub fn add(l: &Lane) -> Cell {
     (l.strict(0) + l.strict(1)).cell()
 }
 
+#[inline(always)]
+fn subtract(l: &Lane) -> Cell {
+    (l.strict(0) - l.strict(1)).cell()
+}
+
+#[inline(always)]
 pub fn multiply(l: &Lane) -> Cell {
     (l.strict(0) * l.strict(1)).cell()
+}
+
+#[inline(always)]
+fn divide(l: &Lane) -> Cell {
+    let precision = l.precision.without_denormals();
+    (l.under(precision, 0) / l.under(precision, 1)).cell()
 }
 
 fn fused(l: &Lane) -> Cell {
@@ -164,16 +178,13 @@ fn quantize(l: &Lane) -> Cell {
     .cell()
 }
 
-pub fn core(opcode: Op) -> Option<LaneFunction> {
+pub const fn core(opcode: Op) -> Option<LaneFunction> {
     Some(match opcode {
         Op::FAdd => add,
         Op::FMul | Op::VectorTimesScalar | Op::MatrixTimesScalar => multiply,
         Op::FmaKHR => fused,
-        Op::FSub => |l| (l.strict(0) - l.strict(1)).cell(),
-        Op::FDiv => |l| {
-            let precision = l.precision.without_denormals();
-            (l.under(precision, 0) / l.under(precision, 1)).cell()
-        },
+        Op::FSub => subtract,
+        Op::FDiv => divide,
         Op::FRem => |l| {
             let formula = l.loose(0).remainder(l.loose(1), libm::trunc);
             formula
@@ -227,6 +238,7 @@ fn is_tie(value: f64) -> bool {
 }
 
 /// For `FMin`, `FMax` and `FClamp`, which need not pass over a NaN as their twins must.
+#[inline(always)]
 fn unless_nan(l: &Lane, result: Cell) -> Cell {
     match l.precision.nans && (0..3).any(|at| l.float(at).is_nan()) {
         true => l.bits(l.into.encode(f64::NAN)).tainted(Taint::ARBITRARY),
@@ -260,7 +272,7 @@ fn scale(l: &Lane, factor: f64) -> Cell {
     (angle * angle.constant(factor).converted(l.from, true)).cell()
 }
 
-pub fn glsl(operation: Glsl) -> Option<LaneFunction> {
+pub const fn glsl(operation: Glsl) -> Option<LaneFunction> {
     Some(match operation {
         Glsl::Round => round,
         Glsl::RoundEven => |l| l.loose(0).stepped(libm::rint).cell(),

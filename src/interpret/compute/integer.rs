@@ -6,7 +6,7 @@ use crate::interpret::value::{Cell, RegionId, Taint};
 use crate::ir::Op;
 use crate::ir::spirv::GlslStd450Op as Glsl;
 
-pub fn core(opcode: Op) -> Option<LaneFunction> {
+pub const fn core(opcode: Op) -> Option<LaneFunction> {
     Some(match opcode {
         Op::IAdd => |l| l.bits(l.unsigned(0).wrapping_add(l.unsigned(1))),
         Op::ISub => |l| l.bits(l.unsigned(0).wrapping_sub(l.unsigned(1))),
@@ -67,7 +67,7 @@ pub fn core(opcode: Op) -> Option<LaneFunction> {
     })
 }
 
-pub fn glsl(operation: Glsl) -> Option<LaneFunction> {
+pub const fn glsl(operation: Glsl) -> Option<LaneFunction> {
     Some(match operation {
         Glsl::SAbs => |l| l.bits(l.signed(0).unsigned_abs()),
         Glsl::SSign => |l| l.bits(l.signed(0).signum() as u64),
@@ -139,6 +139,7 @@ pub fn wrap_check(opcode: Op, signed: bool) -> Option<LaneFunction> {
 }
 
 /// The side that is not chosen may be undefined.
+#[inline(always)]
 pub fn select(l: &Lane) -> Cell {
     let [condition, if_true, if_false, _] = l.arguments;
     if condition.is_undefined() && same_bits(if_true, if_false) {
@@ -202,6 +203,7 @@ fn same_bits(a: Cell, b: Cell) -> bool {
 
 /// An operand that decides the result alone makes the other harmless, as it is when a compiler
 /// drops a short circuit.
+#[inline(always)]
 fn absorbing(l: &Lane, decisive: u64, result: u64) -> Cell {
     let deciding = l.arguments[..2]
         .iter()
@@ -223,6 +225,7 @@ fn remainder(l: &Lane, takes_divisors_sign: bool) -> Cell {
         .tainted(Taint::ARBITRARY.when(dividend < 0 || divisor < 0))
 }
 
+#[inline(always)]
 fn shift(l: &Lane, by: impl Fn(u64) -> u64) -> Cell {
     let amount = l.unsigned(1);
     l.bits_or_undefined((amount < l.from.width().into()).then(|| by(amount)))

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::context::{Lowered, Lowering, MALFORMED, Operation};
 use crate::interpret::bytecode::Step;
+use crate::interpret::compute::kernel::{self, Form, Kernel};
 use crate::interpret::compute::{Computation, LaneFunction, Strided, float, integer, vector};
 use crate::interpret::operand::Operand;
 use crate::interpret::stop::{Stop, UndefinedBehaviour};
@@ -18,16 +19,28 @@ fn one(start: Register) -> Span {
 
 impl Lowering<'_> {
     pub(super) fn lanes(&mut self, function: LaneFunction, result: Operand, operands: &[Operand]) {
+        self.quick_lanes(function, |_| None, result, operands);
+    }
+
+    fn quick_lanes(
+        &mut self,
+        function: LaneFunction,
+        kernel: impl FnOnce(Form) -> Option<Kernel>,
+        result: Operand,
+        operands: &[Operand],
+    ) {
         let from = operands.first().map_or(result.scalar, |it| it.scalar);
+        let precision = self.precision(from, result.scalar);
         self.compute(Computation::Lanes {
             function,
+            kernel: Form::new(from, result.scalar, operands.len(), precision).and_then(kernel),
             to: result.span(),
             arguments: std::array::from_fn(|at| {
                 operands.get(at).map_or(Strided::ZERO, |&it| it.into())
             }),
             from,
             into: result.scalar,
-            precision: self.precision(from, result.scalar),
+            precision,
         });
     }
 
@@ -68,7 +81,7 @@ impl Lowering<'_> {
                     signed,
                 });
             }
-            self.lanes(function, result, &arguments);
+            self.quick_lanes(function, |it| kernel::core(opcode, it), result, &arguments);
             if let (Op::ConvertFToS | Op::ConvertFToU, &[number]) = (opcode, &arguments[..]) {
                 self.check_defined(
                     result,
@@ -292,7 +305,7 @@ impl Lowering<'_> {
             }
             Op::Select => {
                 let arguments = self.arguments(operation)?;
-                self.lanes(integer::select, result, &arguments);
+                self.quick_lanes(integer::select, kernel::select, result, &arguments);
             }
             Op::Any | Op::All => {
                 let vector = self.argument(operation, 0)?;
@@ -398,7 +411,7 @@ impl Lowering<'_> {
         let result = operation.result;
         let arguments = self.arguments(operation)?;
         if let Some(function) = float::glsl(name).or_else(|| integer::glsl(name)) {
-            self.lanes(function, result, &arguments);
+            self.quick_lanes(function, |it| kernel::glsl(name, it), result, &arguments);
             return Ok(true);
         }
         if let Some(function) = vector::glsl(name) {

@@ -23,6 +23,7 @@ use self::context::{Lowered, Lowering};
 use super::bytecode::{Bytecode, Declared, Label, Region};
 use super::inputs::{Group, Specialisation};
 use super::place::Space;
+use super::shortcut::Shortcuts;
 use super::stop::{Site, Stop};
 use super::value::{Cell, Registers};
 use crate::ir::spirv::ExecutionMode;
@@ -45,6 +46,7 @@ pub fn lower(
         cooperation: Default::default(),
         steps: Vec::with_capacity(256),
         sites: Vec::with_capacity(256),
+        shortcuts: Shortcuts::default(),
         labels: Vec::new(),
         detours: Default::default(),
         entry: Label(0),
@@ -94,6 +96,7 @@ pub fn lower(
     lowering.note_varyings(entry);
     let mut bytecode = lowering.bytecode;
     bytecode.values = lowering.values;
+    bytecode.shortcuts = Shortcuts::of(&bytecode);
     bytecode.outputs.sort_by_key(|port| port.slot);
     bytecode.shared_outputs.sort_by_key(|port| port.slot);
     bytecode.debug_assert_invariants();

@@ -1,9 +1,9 @@
-//! Follows pointers and accesses memory.
+//! Accesses memory.
 
 use std::collections::BTreeMap;
 
 use super::state::{Invocation, Machine};
-use crate::interpret::bytecode::{Atomic, Bound, Bytecode, Link, Region};
+use crate::interpret::bytecode::{Atomic, Bytecode, Region};
 use crate::interpret::bytes::Bytes;
 use crate::interpret::compute::Lane;
 use crate::interpret::delivery::{is_beyond_descriptors, read_from_image};
@@ -15,8 +15,9 @@ use crate::interpret::races::{Access, AccessKind, Conflict};
 use crate::interpret::stop::Stop;
 use crate::interpret::stop::UndefinedBehaviour::{DataRace, OutOfBounds, UndefinedAddress};
 use crate::interpret::texel::Texel;
-use crate::interpret::types::Part;
-use crate::interpret::value::{Cell, RegionId, Register, Registers, Scalar, Span, Taint};
+use crate::interpret::types::{Part, Shape};
+use crate::interpret::value::{Cell, RegionId, Register, Scalar, Span, Taint};
+use crate::interpret::word::WORD_BYTES;
 
 /// Gives each buffer a size unless an earlier run has, and returns that of each region.
 pub fn size_buffers(bytecode: &Bytecode, draw: Draw, memory: &mut Bytes) -> Vec<u64> {
@@ -46,55 +47,6 @@ pub fn size_buffers(bytecode: &Bytecode, draw: Draw, memory: &mut Bytes) -> Vec<
         .collect()
 }
 
-/// Forming a bad pointer does no harm until it is used.
-#[inline]
-pub fn follow(registers: &Registers, base: Register, links: &[Link]) -> Cell {
-    let mut pointer = registers.get(base);
-    pointer.taint |= Taint::UNDEFINED.when(pointer.is_null());
-    for link in links {
-        let distance = match *link {
-            Link::Member { offset, matrix } => {
-                pointer.matrix = matrix;
-                offset
-            }
-            Link::Element {
-                index,
-                scalar,
-                stride,
-                bound,
-            } => {
-                let index = registers.get(index);
-                pointer.taint |= index.taint;
-                let index = scalar.signed(index.bits);
-                let stride = stride.at(pointer);
-                let within = match bound {
-                    Bound::Length(length) => (0..length.into()).contains(&index),
-                    Bound::NotNegative => {
-                        index >= 0 && !leaves_buffer(pointer, index as u64, stride)
-                    }
-                    Bound::None => true,
-                };
-                if !within {
-                    pointer.region = RegionId::OUT_OF_BOUNDS;
-                }
-                (index as u64).wrapping_mul(stride)
-            }
-        };
-        pointer.bits = pointer.bits.wrapping_add(distance);
-    }
-    pointer
-}
-
-/// Whether an index is so large that the address would pass for one of another descriptor.
-fn leaves_buffer(pointer: Cell, index: u64, stride: u64) -> bool {
-    let offset = index
-        .saturating_mul(stride)
-        .saturating_add(pointer.bits % DESCRIPTOR_STRIDE);
-    pointer.region != RegionId::PHYSICAL
-        && stride != DESCRIPTOR_STRIDE
-        && offset >= DESCRIPTOR_STRIDE
-}
-
 impl Machine<'_> {
     #[inline]
     fn region(&mut self, pointer: Cell) -> Result<Region, Stop> {
@@ -116,29 +68,85 @@ impl Machine<'_> {
     /// Visits the number, address and kind of each scalar of a value in memory.
     fn for_each_scalar(
         &mut self,
-        pointer: Cell,
+        (pointer, region): (Cell, Region),
         value: Operand,
         mut visit: impl FnMut(&mut Self, u32, Cell, Scalar) -> Result<(), Stop>,
     ) -> Result<(), Stop> {
-        let in_bytes = matches!(self.region(pointer)?, Region::Bytes(_));
+        let in_bytes = matches!(region, Region::Bytes(_));
         let whole = Part {
             ty: value.ty,
             address: pointer.bits,
             matrix: pointer.matrix,
         };
-        let mut index = 0;
-        self.bytecode
-            .declared
-            .types
-            .walk(whole, 0, &mut |address, scalar| {
-                let bits = if in_bytes {
-                    address
-                } else {
-                    pointer.bits.wrapping_add(index.into())
-                };
-                index += 1;
-                visit(self, index - 1, Cell { bits, ..pointer }, scalar)
-            })
+        let (types, mut index) = (&self.bytecode.declared.types, 0);
+        types.walk(whole, 0, &mut |address, scalar| {
+            let in_cells = pointer.bits.wrapping_add(index.into());
+            let bits = if in_bytes { address } else { in_cells };
+            index += 1;
+            visit(self, index - 1, Cell { bits, ..pointer }, scalar)
+        })
+    }
+
+    /// Whether a value is a scalar or vector of 32 bits that lies in neighbouring words of a buffer.
+    #[inline]
+    fn is_in_plain_words(&self, invocation: &Invocation, pointer: Cell, value: Operand) -> bool {
+        let shape = &self.bytecode.declared.types.get(value.ty).shape;
+        matches!(shape, Shape::Scalar | Shape::Vector { .. })
+            && value.scalar.width() == 32
+            && pointer.matrix.component_stride(value.scalar) == WORD_BYTES
+            && pointer.bits.is_multiple_of(WORD_BYTES)
+            && pointer.region != RegionId::TEXELS
+            && !invocation.demoted
+    }
+
+    /// What [`Self::access`] comes to for each scalar of such a value.
+    fn move_words<const STORES: bool>(
+        &mut self,
+        invocation: &mut Invocation,
+        space: Space,
+        pointer: Cell,
+        value: Operand,
+    ) -> Result<(), Stop> {
+        let (member, class) = (invocation.seat.local, Class::Buffer);
+        let kind = if STORES {
+            AccessKind::Write
+        } else {
+            AccessKind::Read
+        };
+        let time = self.ordering.note_access(member, class);
+        let size = self.size_of(pointer.region);
+        for lane in 0..value.cells {
+            self.burn(1)?;
+            let place = Place {
+                space,
+                address: pointer.bits.wrapping_add(u64::from(lane) * WORD_BYTES),
+                scalar: value.scalar,
+            };
+            if place.address % DESCRIPTOR_STRIDE + WORD_BYTES > size {
+                return Err(OutOfBounds.into());
+            }
+            let access = time.map(|time| Access {
+                kind,
+                invocation: member,
+                class,
+                time,
+                ordering: &self.ordering,
+            });
+            let register = value.start.plus(lane);
+            let new = STORES.then(|| invocation.registers.get(register));
+            let (old, conflict) = self.memory.access_word(place, new, access, &self.draw)?;
+            let old = self.after_conflict(old, conflict)?;
+            if !STORES {
+                invocation.registers.set(register, old);
+            }
+        }
+        Ok(())
+    }
+
+    /// That of one descriptor's buffer.
+    #[inline]
+    fn size_of(&self, region: RegionId) -> u64 {
+        self.sizes.get(region.0 as usize).copied().unwrap_or(0)
     }
 
     #[inline]
@@ -177,7 +185,10 @@ impl Machine<'_> {
                         .set(result.start.plus(cell), Cell::exact(handle));
                 }
             }
-            _ => self.for_each_scalar(pointer, result, |machine, index, at, scalar| {
+            Region::Bytes(space) if self.is_in_plain_words(invocation, pointer, result) => {
+                self.move_words::<false>(invocation, space, pointer, result)?;
+            }
+            region => self.for_each_scalar((pointer, region), result, |machine, index, at, scalar| {
                 let mut cell =
                     machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
                 if machine.draw.launch.is_on_device && at.region == RegionId::TEXELS {
@@ -198,13 +209,19 @@ impl Machine<'_> {
         value: Operand,
     ) -> Result<(), Stop> {
         let pointer = invocation.registers.get(pointer);
-        if let Region::Local = self.region(pointer)? {
+        let region = self.region(pointer)?;
+        if let Region::Local = region {
             invocation
                 .registers
                 .copy(Register(pointer.bits as u32), value.span());
             return Ok(());
         }
-        self.for_each_scalar(pointer, value, |machine, index, at, scalar| {
+        if let Region::Bytes(space) = region
+            && self.is_in_plain_words(invocation, pointer, value)
+        {
+            return self.move_words::<true>(invocation, space, pointer, value);
+        }
+        self.for_each_scalar((pointer, region), value, |machine, index, at, scalar| {
             let cell = invocation.registers.get(value.start.plus(index));
             machine
                 .access(invocation, at, scalar, Some(cell), Some(AccessKind::Write))
@@ -288,11 +305,7 @@ impl Machine<'_> {
                 self.access_shared(invocation, pointer, new, conflict, observed)?
             }
             Region::Bytes(space) => {
-                let size = self
-                    .sizes
-                    .get(pointer.region.0 as usize)
-                    .copied()
-                    .unwrap_or(0);
+                let size = self.size_of(pointer.region);
                 if pointer.bits % DESCRIPTOR_STRIDE + scalar.bytes() > size {
                     return Err(OutOfBounds.into());
                 }
@@ -302,10 +315,16 @@ impl Machine<'_> {
                     scalar,
                 };
                 let new = new.filter(|_| !invocation.demoted);
-                self.memory.access(place, new, access, self.draw)?
+                self.memory.access(place, new, access, &self.draw)?
             }
             Region::Descriptors { .. } | Region::OutOfBounds => return Err(OutOfBounds.into()),
         };
+        self.after_conflict(old, conflict)
+    }
+
+    /// What an access reads, unless its conflict ends the run.
+    #[inline(always)]
+    fn after_conflict(&mut self, old: Cell, conflict: Conflict) -> Result<Cell, Stop> {
         match conflict {
             Conflict::None => Ok(old),
             Conflict::Order => Ok(old.tainted(Taint::SCHEDULE)),
@@ -364,11 +383,7 @@ impl Machine<'_> {
         let Region::Bytes(Space::Buffer { .. }) = self.region(block)? else {
             return Err(OutOfBounds.into());
         };
-        let size = self
-            .sizes
-            .get(block.region.0 as usize)
-            .copied()
-            .unwrap_or(0);
+        let size = self.size_of(block.region);
         Ok(size.saturating_sub(offset).checked_div(stride).unwrap_or(0))
     }
 }

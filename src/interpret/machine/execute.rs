@@ -1,24 +1,25 @@
 //! Executes the steps of one invocation.
 
+use super::sprint::SHALLOW_CALLS;
 use super::state::{Frame, Invocation, Machine, Pause, show};
 use crate::interpret::bytecode::{Answer, Label, Step, Unmodelled};
+use crate::interpret::chain::follow;
 use crate::interpret::entry_run::Event;
 use crate::interpret::hash::{key, mix};
 use crate::interpret::interface::Slot;
 use crate::interpret::limits;
 use crate::interpret::operand::Operand;
+use crate::interpret::shortcut::CELLS_PER_UNIT;
 use crate::interpret::stop::{Stop, UndefinedBehaviour};
 use crate::interpret::value::{Cell, Register, Registers, Scalar, Taint, Value};
 use crate::ir::Op;
 use crate::ir::spirv::Dim;
 
-/// A step costs one unit of fuel, and another for each so many cells or cases.
-const CELLS_PER_UNIT: usize = 4;
-
 impl Machine<'_> {
     pub(super) fn resume(&mut self, invocation: &mut Invocation) -> Result<Pause, Stop> {
         let bytecode = self.bytecode;
         loop {
+            self.sprint(invocation);
             let step = bytecode.steps.get(invocation.next as usize);
             let step = step.ok_or(Stop::Unsupported("a block without an end"))?;
             let here = invocation.next;
@@ -26,7 +27,10 @@ impl Machine<'_> {
             let registers = &mut invocation.registers;
             let mut cells = 0;
             match *step {
-                Step::Compute(ref computation) => cells = computation.apply(registers) as usize,
+                Step::Compute(ref computation) => {
+ computation.apply(registers);
+ cells = computation.cells() as usize;
+}
                 Step::Relax(value) => cells = self.relax(registers, value),
                 Step::CheckDivision {
                     dividend,
@@ -57,7 +61,7 @@ impl Machine<'_> {
                     base,
                     ref links,
                 } => {
-                    registers.set(result, super::access::follow(registers, base, links));
+                    registers.set(result, follow(registers, base, links));
                     cells = links.len();
                 }
                 Step::Load { result, pointer } => {
@@ -109,7 +113,7 @@ impl Machine<'_> {
                         self.hazardous(registers.get(step.result().start));
                     }
                 }
-                Step::Jump(target) => invocation.next = self.address_of(target),
+                Step::Jump(target) => invocation.next = bytecode.address_of(target),
                 Step::Branch {
                     condition,
                     if_true,
@@ -117,7 +121,7 @@ impl Machine<'_> {
                 } => {
                     let holds = self.condition(invocation, condition)? != 0;
                     self.note_way(invocation, holds.into());
-                    invocation.next = self.address_of(if holds { if_true } else { if_false });
+                    invocation.next = bytecode.address_of(if holds { if_true } else { if_false });
                 }
                 Step::Switch {
                     selector,
@@ -127,14 +131,13 @@ impl Machine<'_> {
                     let selector = self.condition(invocation, selector.start)?;
                     let case = cases.iter().position(|&(value, _)| value == selector);
                     self.note_way(invocation, case.map_or(0, |it| it + 1));
-                    invocation.next = self.address_of(case.map_or(default, |it| cases[it].1));
+                    invocation.next = bytecode.address_of(case.map_or(default, |it| cases[it].1));
                     cells = cases.len();
                 }
                 Step::Round => self.round(invocation),
                 Step::Call(function) => self.call(invocation, function)?,
                 Step::Return => match invocation.calls.pop() {
                     Some(frame) => {
-                        invocation.running.remove(&frame.function.0);
                         invocation.next = frame.return_to;
                         invocation.loops.leave_below(invocation.calls.len());
                     }
@@ -220,14 +223,16 @@ impl Machine<'_> {
     }
 
     fn call(&mut self, invocation: &mut Invocation, function: Label) -> Result<(), Stop> {
-        if function == self.bytecode.entry || !invocation.running.insert(function.0) {
+        let mut running = invocation.calls.iter().map(|it| it.function);
+        self.work += running.len().saturating_sub(SHALLOW_CALLS) as u64;
+        if function == self.bytecode.entry || running.any(|it| it == function) {
             return Err(Stop::Unsupported("recursion"));
         }
         invocation.calls.push(Frame {
             function,
             return_to: invocation.next,
         });
-        invocation.next = self.address_of(function);
+        invocation.next = self.bytecode.address_of(function);
         Ok(())
     }
 

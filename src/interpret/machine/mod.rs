@@ -10,6 +10,7 @@ mod path;
 mod relaxed;
 mod rounds;
 mod schedule;
+mod sprint;
 mod state;
 mod steering;
 mod storage_images;

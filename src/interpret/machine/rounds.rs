@@ -9,7 +9,6 @@ use crate::interpret::bytecode::Step;
 use crate::interpret::compute::Computation;
 use crate::interpret::value::{Registers, Scalar, Taint};
 
-const FIRST_WATCH: u64 = 512;
 /// An end that is more rounds away than this is not in sight.
 const HORIZON: f64 = (1 << 24) as f64;
 
@@ -32,7 +31,7 @@ impl Machine<'_> {
         let it = &mut loops[position];
         it.rounds += 1;
         self.rounds.most = self.rounds.most.max(it.rounds);
-        if it.rounds >= FIRST_WATCH && it.rounds.is_power_of_two() || !it.gaps.is_empty() {
+        if it.is_watched_in(it.rounds) {
             self.work += self.bytecode.steps.len() as u64;
             it.gaps.push(self.gaps(&invocation.registers));
         }

@@ -4,8 +4,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
-
 use super::access;
 use super::path::Path;
 use super::state::{Invocation, Machine, Pause, WorkgroupRaces, show};
@@ -256,7 +254,7 @@ impl<'p> Machine<'p> {
             let usual = || draw.launch.input(bytecode, draw, seat, port, drawn);
             registers.set(port.cell, delivered.unwrap_or_else(usual));
         }
-        let next = self.address_of(bytecode.entry);
+        let next = bytecode.address_of(bytecode.entry);
         Ok(Invocation {
             index: seat.workgroup * seats + seat.local,
             seat,
@@ -264,7 +262,6 @@ impl<'p> Machine<'p> {
             registers,
             next,
             calls: Vec::new(),
-            running: FxHashSet::default(),
             events: 0,
             demoted: seat.local >= draw.launch.invocations(bytecode),
             doubt: None,

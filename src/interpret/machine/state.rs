@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
-
 use super::loops::Loops;
 use super::path::Path;
 use crate::interpret::bytecode::{Bytecode, Label, Port};
@@ -43,8 +41,6 @@ pub struct Invocation {
     pub registers: Registers,
     pub next: u32,
     pub calls: Vec<Frame>,
-    /// The labels of the functions in `calls`.
-    pub running: FxHashSet<u32>,
     pub events: u64,
     pub doubt: Option<Box<Doubt>>,
     pub loops: Loops,
@@ -92,15 +88,6 @@ pub struct Machine<'p> {
 }
 
 impl Machine<'_> {
-    #[inline]
-    pub fn address_of(&self, label: Label) -> u32 {
-        self.bytecode
-            .labels
-            .get(label.0 as usize)
-            .copied()
-            .unwrap_or(u32::MAX)
-    }
-
     #[inline]
     pub fn burn(&mut self, units: usize) -> Result<(), Stop> {
         self.fuel_used += units as u64 + std::mem::take(&mut self.work) / 8;

@@ -199,7 +199,7 @@ pub fn do_without(draft: &mut Draft, built_in: BuiltIn) -> Vec<Change> {
         };
         let mut value = cast(draft, whole, own, parent.pointee(variable)?);
         let is_narrower = |it: &&Instruction| it.opcode != Op::Variable && it.operands.len() > 1;
-        if let Some(chain) = scene.path_of(line.id_at(0)).find(is_narrower) {
+        if let Some(chain) = scene.parent.path_of(line.id_at(0)).find(is_narrower) {
             value = draft.op(Op::VectorExtractDynamic, ty, &[value, chain.id_at(1)]);
         }
         Some(draft.in_place_of(at, value))
@@ -207,6 +207,6 @@ pub fn do_without(draft: &mut Draft, built_in: BuiltIn) -> Vec<Change> {
     let accesses = parent
         .code()
         .filter(|it| matches!(it.1.opcode, Op::Load | Op::Store));
-    let accesses = accesses.filter(|it| scene.base_of(it.1.id_at(0)) == Some(variable));
+    let accesses = accesses.filter(|it| scene.parent.base_of(it.1.id_at(0)) == Some(variable));
     accesses.filter_map(replace).collect()
 }

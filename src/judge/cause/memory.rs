@@ -16,7 +16,7 @@ pub struct Past {
 }
 
 pub fn is_dynamic(scene: &Scene, pointer: Id) -> bool {
-    let chains = scene.path_of(pointer).filter(|it| it.opcode.is(op::CHAIN));
+    let chains = scene.parent.path_of(pointer).filter(|it| it.opcode.is(op::CHAIN));
     let mut indices = chains.flat_map(|it| it.id_operands().skip(1));
     indices.any(|it| !scene.is_constant(it.1))
 }
@@ -51,7 +51,7 @@ pub fn repeated(draft: &mut Draft, opcode: Op, is_wanted: fn(Past) -> bool) -> V
                 pasts.values_mut().for_each(|it| it.has_barrier = true);
             }
             Op::Load | Op::Store => {
-                let variable = scene.base_of(line.id_at(0)).unwrap_or_default();
+                let variable = scene.parent.base_of(line.id_at(0)).unwrap_or_default();
                 if line.opcode == opcode && pasts.get(&variable).is_some_and(|&it| is_wanted(it)) {
                     changes.extend(make_volatile(draft, at));
                 }

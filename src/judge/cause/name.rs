@@ -79,7 +79,7 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
         let mut draft = Draft::new(&scene);
         let changes = mark.rewrite(&mut draft, Force::Gentle);
         let rewritten = valid_part(&mut draft, &changes, &mut |it| bench.is_valid(it));
-        match rewritten.map(|it| effect_of(&it, fault, &wanted, bench)) {
+        match rewritten.map(|it| effect_of(try_rewritten(bench, &it, fault), fault, &wanted, bench)) {
             Some(Effect::Cures) => marks.push(mark),
             Some(Effect::Persists(_)) => {}
             Some(Effect::Unknown) | None => doubtful.push(mark),
@@ -88,9 +88,8 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
     if let Some(naming) = name_misfit(&scene, fault, &[&marks[..], &doubtful].concat(), bench) {
         return naming;
     }
-    let test = &mut |module: &[u32]| match bench.is_valid(module) {
-        true => effect_of(module, fault, &wanted, bench),
-        false => Effect::Unknown,
+    let test = &mut |module: &[u32]| {
+        effect_of(try_if_valid(bench, module, fault), fault, &wanted, bench)
     };
     let mut survey = Survey::new(&scene, test);
     let (root, marks) = choose(&scene, &mut survey, &marks, &doubtful, test);
@@ -123,10 +122,7 @@ fn name_misfit(
     suspects: &[Mark],
     bench: &mut dyn Bench,
 ) -> Option<Naming> {
-    let run = &mut |module: &[u32]| match bench.is_valid(module) {
-        true => try_rewritten(bench, module, fault),
-        false => Outcome::Unknown,
-    };
+    let run = &mut |module: &[u32]| try_if_valid(bench, module, fault);
     let is_rejection = fault.class == FaultClass::Rejection;
     let at = is_rejection.then(|| misfit::find(scene, fault, run))??;
     let line = scene.parent.line(at);
@@ -138,13 +134,20 @@ fn name_misfit(
     })
 }
 
+fn try_if_valid(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
+    match bench.is_valid(module) {
+        true => try_rewritten(bench, module, fault),
+        false => Outcome::Unknown,
+    }
+}
+
 fn effect_of(
-    module: &[u32],
+    outcome: Outcome,
     fault: &Fault,
     wanted: &Option<Signature>,
-    bench: &mut dyn Bench,
+    bench: &dyn Bench,
 ) -> Effect {
-    match try_rewritten(bench, module, fault) {
+    match outcome {
         Outcome::Passes => Effect::Cures,
         // A veil may be the first use of what is invalid, and then the validator speaks of that.
         Outcome::Fails(other)

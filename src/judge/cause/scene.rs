@@ -126,29 +126,11 @@ impl Scene {
         self.numeric(self.parent.type_of(value)?)
     }
 
-    /// The definitions from a pointer back to the variable or parameter that it points into.
-    pub(super) fn path_of(&self, pointer: Id) -> impl Iterator<Item = &Instruction> {
-        let base = |line: &&Instruction| {
-            let base = self.parent.definition(line.id_at(0));
-            base.filter(|_| op::narrows_pointer(line.opcode))
-        };
-        std::iter::successors(self.parent.definition(pointer), base).take(MOST_HOPS)
-    }
-
-    pub(super) fn base_of(&self, pointer: Id) -> Option<Id> {
-        self.path_of(pointer).last()?.result
-    }
-
-    pub(super) fn class_of(&self, pointer: Id) -> Option<StorageClass> {
-        let ty = self.parent.definition(self.parent.type_of(pointer)?)?;
-        StorageClass::from_u32(ty.word_at(0)).filter(|_| ty.opcode == Op::TypePointer)
-    }
-
     /// The variable that a pointer points into, if an optimiser can know all that is put in it.
     fn own_variable(&self, pointer: Id) -> Option<Id> {
         use StorageClass::{Function, Private};
-        let is_own = matches!(self.class_of(pointer), Some(Function | Private));
-        self.base_of(pointer).filter(|_| is_own)
+        let is_own = matches!(self.parent.storage_class(pointer), Some(Function | Private));
+        self.parent.base_of(pointer).filter(|_| is_own)
     }
 
     /// The values that one may be a copy of, once variables and calls are optimised away.

@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 
 use super::indexed::Indexed;
 use crate::ir::Decoration::{Aliased, Binding, DescriptorSet, SpecId};
-use crate::ir::{Id, Instruction, Op, op};
-
-/// A candidate that is not valid yet may define a pointer by itself.
-const MOST_CHAINS: usize = 64;
+use crate::ir::{Id, Instruction, Op};
 
 pub fn flaws(module: &Indexed) -> usize {
     clashes(module) + unfrozen_parts(module) + unmarked_aliases(module)
@@ -17,15 +14,7 @@ pub fn flaws(module: &Indexed) -> usize {
 /// Counts the parameters that are not `Aliased`, and are passed memory that their function also
 /// reaches through another parameter or by a global's name.
 fn unmarked_aliases(module: &Indexed) -> usize {
-    let base = |pointer: Id| {
-        let inner = |it: &Id| {
-            module
-                .definition(*it)
-                .filter(|it| op::narrows_pointer(it.opcode))
-        };
-        let path = std::iter::successors(Some(pointer), |it| inner(it).map(|it| it.id_at(0)));
-        module.pointee(pointer).and(path.take(MOST_CHAINS).last())
-    };
+    let base = |pointer: Id| module.pointee(pointer).and(module.base_of(pointer));
     let in_call = |call: &Instruction| {
         let start = module.position(call.id_at(0)).unwrap_or(usize::MAX);
         let lines = module.listing.lines.iter().skip(start).skip(1);

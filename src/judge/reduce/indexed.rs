@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::listing::{Listing, definitions_in, start_of_code};
 use crate::interpret::{Literal, Scalar};
 use crate::ir::spirv::{BuiltIn, ExecutionMode};
-use crate::ir::{Decoration, ExecutionModel, Id, Instruction, Op, Operand, StorageClass};
+use crate::ir::{Decoration, ExecutionModel, Id, Instruction, Op, Operand, StorageClass, op};
 
 pub struct Indexed {
     pub listing: Listing,
@@ -106,6 +106,21 @@ impl Indexed {
 
     pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
         StorageClass::from_u32(self.pointer_type(pointer)?.word_at(0))
+    }
+
+    /// The definitions from a pointer back to the variable or parameter that it points into.
+    pub fn path_of(&self, pointer: Id) -> impl Iterator<Item = &Instruction> {
+        // A candidate that is not valid yet may define a pointer by itself.
+        const MOST_CHAINS: usize = 64;
+        let base = |line: &&Instruction| {
+            let base = self.definition(line.id_at(0));
+            base.filter(|_| op::narrows_pointer(line.opcode))
+        };
+        std::iter::successors(self.definition(pointer), base).take(MOST_CHAINS)
+    }
+
+    pub fn base_of(&self, pointer: Id) -> Option<Id> {
+        self.path_of(pointer).last()?.result
     }
 
     pub fn decoration(&self, id: Id, decoration: Decoration) -> Option<u32> {

@@ -81,6 +81,7 @@ struct Best {
     inputs: Option<Inputs>,
     parent: Parent,
     size: Size,
+    flaws: usize,
     order: Order,
 }
 
@@ -140,6 +141,7 @@ impl Reducer<'_> {
         let parent = Parent::new(Listing::read(&words)?, trace.map(Option::unwrap_or_default));
         Some(Best {
             size: Size::of(&parent, self.goal()),
+            flaws: flaws(&parent),
             order: Order::of(&parent.listing),
             words,
             inputs,
@@ -306,7 +308,7 @@ impl Search<'_> {
         }
         let module = Indexed::new(draft.listing);
         if Size::of(&module, self.reducer.goal()) >= best.size
-            || flaws(&module) > flaws(&best.parent)
+            || flaws(&module) > best.flaws
         {
             return Continue(None);
         }

@@ -30,6 +30,7 @@ pub(crate) use header::version_of;
 pub use relaxation::Relaxation;
 
 use crate::module::Environment;
+use crate::system::edges::unseen;
 
 /// Which spirv-val to ask, and which of its rules to relax.
 ///
@@ -110,13 +111,13 @@ impl Validator {
 
     /// Checks a module against the rules of an environment.
     pub fn validate(&self, words: &[u32], environment: Environment) -> Result<(), ValidationError> {
-        match &self.backend {
+        unseen(|| match &self.backend {
             #[cfg(any(test, feature = "validator"))]
             Backend::BuiltIn => built_in::validate(words, environment, &self.relaxations),
             Backend::Program(path) => {
                 program::validate(path, words, environment, &self.relaxations, self.timeout)
             }
-        }
+        })
     }
 
     /// The same for a module that a user gave, whose error also says what they can do if the

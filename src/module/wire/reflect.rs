@@ -7,18 +7,27 @@ use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 
 use super::{Fact, FactSequence, InstructionDescriptor, Transformation, TransformationSequence};
 
-static DESCRIPTORS: LazyLock<DescriptorPool> = LazyLock::new(|| {
-    let bytes = include_bytes!(concat!(env!("OUT_DIR"), "/wire.descriptors"));
-    DescriptorPool::decode(bytes.as_slice()).expect("the build script wrote valid descriptors")
-});
+static ALL: LazyLock<DescriptorPool> =
+    LazyLock::new(|| pool(include_bytes!(concat!(env!("OUT_DIR"), "/wire.descriptors"))));
+/// Most commands read facts and no other JSON, and all the descriptors take long to load.
+static OF_FACTS: LazyLock<DescriptorPool> =
+    LazyLock::new(|| pool(include_bytes!(concat!(env!("OUT_DIR"), "/facts.descriptors"))));
+
+fn pool(bytes: &[u8]) -> DescriptorPool {
+    DescriptorPool::decode(bytes).expect("the build script wrote valid descriptors")
+}
 
 /// A generated message that can be viewed through its descriptor.
 pub(crate) trait Reflect: Message + Default {
     /// The message's name in its package.
     const NAME: &str;
 
+    fn pool() -> &'static DescriptorPool {
+        &ALL
+    }
+
     fn descriptor() -> MessageDescriptor {
-        DESCRIPTORS
+        Self::pool()
             .get_message_by_name(&format!("spvtools.fuzz.protobufs.{}", Self::NAME))
             .expect("the name is that of a message in proto/")
     }
@@ -45,6 +54,10 @@ impl Reflect for TransformationSequence {
 
 impl Reflect for Fact {
     const NAME: &str = "Fact";
+
+    fn pool() -> &'static DescriptorPool {
+        &OF_FACTS
+    }
 }
 
 impl Reflect for FactSequence {

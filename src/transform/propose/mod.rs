@@ -4,6 +4,7 @@
 //! only applying a step takes `&mut self`.
 
 mod choices;
+mod donors;
 mod drawing;
 mod lists;
 pub(super) mod phi_values;
@@ -19,6 +20,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 pub use choices::Choices;
+pub use donors::{Donor, Donors};
 pub use rollback::Filter;
 use rollback::Rollback;
 use site_index::Sites;
@@ -26,12 +28,9 @@ pub use value_index::ValueClass;
 use value_index::Values;
 
 use super::{Context, OverflowIds, RiskPolicy};
-use crate::ir::{Id, Module};
+use crate::ir::Id;
 use crate::module::Kind;
 use crate::module::wire::Step;
-
-/// The modules that added functions are taken from.
-pub type Donors = Arc<[Arc<Module>]>;
 
 /// Builds a variant step by step. It applies no risky step, and records none that needs overflow ids.
 pub struct Proposer {

@@ -8,7 +8,7 @@ use crate::module::wire::Step;
 use crate::module::{Environment, Shader, Validator};
 use crate::testing::reference;
 use crate::transform::fixture::{Fixture, Parts, pairs};
-use crate::transform::{Choices, Donors, OverflowIds, RiskPolicy};
+use crate::transform::{Choices, Donor, Donors, OverflowIds, RiskPolicy};
 
 fn recipient() -> Parts {
     Fixture::empty().globals(
@@ -217,7 +217,7 @@ fn donations_are_valid_and_trusted(donors: &Donors) {
     for (index, donor) in donors.iter().enumerate() {
         for recipient in &recipients {
             tried += 1;
-            let Some((cx, _)) = donated(recipient, [Arc::clone(donor)].into(), tried) else {
+            let Some((cx, _)) = donated(recipient, [donor.clone()].into(), tried) else {
                 continue;
             };
             assert_valid(&cx, &format!("donor {index}"));
@@ -251,7 +251,8 @@ fn the_corpus_donates_to_every_kind_of_recipient() {
 fn real_modules_donate_to_every_kind_of_recipient() {
     let load = |path| Shader::from_bytes(&std::fs::read(path).unwrap()).unwrap();
     let shaders = reference::files("modules", "spv").into_iter().map(load);
-    donations_are_valid_and_trusted(&shaders.map(|it| Arc::clone(it.module())).collect());
+    let donors = shaders.map(|it| Donor::Loaded(Arc::clone(it.module())));
+    donations_are_valid_and_trusted(&donors.collect());
 }
 
 /// Validates every reduction along a path of them to a fixed point, for the first small
@@ -396,7 +397,7 @@ fn a_donated_constant_keeps_its_high_word() {
         .globals("%30 = OpTypeInt 64 0  %31 = OpConstant %30 4294967301")
         .build();
     let donor = Arc::new(crate::ir::Module::from_words(&donor.cx.to_words()).unwrap());
-    let (cx, _) = donated(&wide().build().cx, [donor].into(), 0).unwrap();
+    let (cx, _) = donated(&wide().build().cx, [Donor::Loaded(donor)].into(), 0).unwrap();
     Fixture { cx }.holds("4294967301");
 }
 
@@ -428,7 +429,7 @@ fn donates_without(donor: Parts, lost: Op) {
     let donor = Arc::new(crate::ir::Module::from_words(&donor.build().cx.to_words()).unwrap());
     let recipient = Fixture::empty().build().cx;
     let facts = Vec::from_iter((0..16).map(|seed| {
-        let (cx, _) = donated(&recipient, [Arc::clone(&donor)].into(), seed).unwrap();
+        let (cx, _) = donated(&recipient, [Donor::Loaded(donor.clone())].into(), seed).unwrap();
         assert_valid(&cx, &format!("seed {seed}"));
         let has = |opcode| cx.arena().any(|it| cx.opcode(it) == opcode);
         assert!(has(Op::IMul) && !has(lost), "seed {seed}");

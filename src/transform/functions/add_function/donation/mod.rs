@@ -26,7 +26,7 @@ pub fn donate(p: &mut Proposer) -> Option<()> {
     let mut attempts = 0;
     let is_livesafe = p.flip() && !assumes_finite_floats(p);
     p.at_index(donors.len(), |p, index| {
-        let donor = &*donors[index];
+        let donor = donors[index].module();
         let functions: Vec<Function> = donor.functions().collect();
         let mut donation = Donation::new(p, donor, is_livesafe);
         let function = p.pick_where(&functions, |it| donation.cost_of(p, it).is_some())?;

@@ -55,10 +55,19 @@ pub fn replay(material: &Material, table: &mut Table) -> Fallible<()> {
         let mut command = Command::new(SPIRV_MORPH);
         command.arg(material.root.join("modules/large/x10.spv"));
         command.arg("-o").arg(scratch.path().join("variant.spv"));
-        let sequence = material.root.join(format!("baseline/{name}.transformations"));
-        let ours = best_run_of(ROUNDS, command.arg(format!("--replay={}", sequence.display())))?;
+        let sequence = material
+            .root
+            .join(format!("baseline/{name}.transformations"));
+        let ours = best_run_of(
+            ROUNDS,
+            command.arg(format!("--replay={}", sequence.display())),
+        )?;
         ratios.push(table.scale(recorded) / ours);
-        each.push(format!("{} against {}", time(ours), time(table.scale(recorded))));
+        each.push(format!(
+            "{} against {}",
+            time(ours),
+            time(table.scale(recorded))
+        ));
     }
     table.note(format!(
         "As commands, the replays on `x10.spv` take {}. At the median we are {:.2} times as fast.",

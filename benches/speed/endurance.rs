@@ -49,13 +49,22 @@ pub fn measure(material: &Material, table: &mut Table) -> Fallible<()> {
     // The first part holds the start and the reduction, so the second is the one to go by.
     let parts = Vec::from_iter(readings.into_inner()?.windows(2).map(|it| {
         let seconds = (it[1].clock - it[0].clock).as_secs_f64();
-        [seconds / (it[1].variants - it[0].variants) as f64, it[1].megabytes]
+        [
+            seconds / (it[1].variants - it[0].variants) as f64,
+            it[1].megabytes,
+        ]
     }));
-    let (early, late) = parts.first().zip(parts.last()).ok_or("the hunt ended early")?;
+    let (early, late) = parts
+        .first()
+        .zip(parts.last())
+        .ok_or("the hunt ended early")?;
     let mut line = |what: &str, column: usize, show: fn(f64) -> String| {
         let growth = late[column] / early[column];
         table.line(Line {
-            work: format!("{what} in a hunt of {} variants: its last tenth against its second", PARTS * USUAL_VARIANTS),
+            work: format!(
+                "{what} in a hunt of {} variants: its last tenth against its second",
+                PARTS * USUAL_VARIANTS
+            ),
             measured: format!("{} against {}", show(late[column]), show(early[column])),
             ratio: Some(growth),
             goal: format!("at most {MOST_GROWTH}"),

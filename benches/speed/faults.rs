@@ -1,6 +1,7 @@
 //! How long a default hunt takes to meet each wrong rule of the reference material's optimiser.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use crate::Fallible;
 use crate::clock::{cpu_time, ended_children_time};
@@ -35,7 +36,10 @@ pub fn measure(material: &Material, table: &mut Table) -> Fallible<()> {
     let longest = time(times.iter().copied().fold(0.0, f64::max));
     table.line(Line {
         work: format!("Until a hunt meets a wrong rule, for each of {all}"),
-        measured: format!("{met} are met: median {}, at most {longest}", time(median(times))),
+        measured: format!(
+            "{met} are met: median {}, at most {longest}",
+            time(median(times))
+        ),
         goal: format!("all, in {MOST_VARIANTS} variants"),
         is_met: met == all,
         ..Line::default()

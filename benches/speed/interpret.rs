@@ -20,11 +20,20 @@ pub fn measure(_: &Material, table: &mut Table) -> Fallible<()> {
     let scratch = tempfile::tempdir()?;
     let file = scratch.path().join("loops.spv");
     std::fs::write(&file, spirv_morph::bytes_from_words(&plain.to_words()))?;
-    succeed(Command::new("spirv-opt").arg("-O").arg(&file).arg("-o").arg(&file))?;
+    succeed(
+        Command::new("spirv-opt")
+            .arg("-O")
+            .arg(&file)
+            .arg("-o")
+            .arg(&file),
+    )?;
     let optimised = Shader::from_bytes(&std::fs::read(file)?)?;
 
     for (form, shader, most) in [("variables", plain, 3.2e-3), ("phis", &optimised, 2.47e-3)] {
-        let (run, most) = (Run::new(shader, 0, Agreement::Refinement), table.scale(most));
+        let (run, most) = (
+            Run::new(shader, 0, Agreement::Refinement),
+            table.scale(most),
+        );
         let (seconds, verdict) = best_of(ROUNDS, || Ok(run.compare(shader)))?;
         if verdict != Verdict::Same {
             return Err(format!("with {form}, against itself: {verdict}").into());

@@ -47,7 +47,14 @@ pub fn child(material: &Material) -> Fallible<()> {
 /// One of the sizes that Linux tells of this process.
 pub fn own_megabytes(key: &str) -> Fallible<f64> {
     let status = fs::read_to_string("/proc/self/status").map_err(|_| "this needs Linux")?;
-    let size = status.lines().find_map(|it| it.strip_prefix(key)?.strip_prefix(':'));
+    let size = status
+        .lines()
+        .find_map(|it| it.strip_prefix(key)?.strip_prefix(':'));
     let size = size.and_then(|it| it.strip_suffix("kB"));
-    Ok(size.ok_or("the system tells no size")?.trim().parse::<f64>()? * 1024.0 / 1e6)
+    Ok(size
+        .ok_or("the system tells no size")?
+        .trim()
+        .parse::<f64>()?
+        * 1024.0
+        / 1e6)
 }

@@ -37,7 +37,10 @@ struct Account {
 
 fn measure(name: &str, consumer: &dyn Consumer, variants: u64, table: &mut Table) -> Fallible<()> {
     children_time()?;
-    let (account, originals) = (Mutex::new(Account::default()), Corpus::built_in().iter().len());
+    let (account, originals) = (
+        Mutex::new(Account::default()),
+        Corpus::built_in().iter().len(),
+    );
     let hear = &|end| {
         let account = &mut *account.lock().expect("no other thread has it");
         let ours = cpu_time();
@@ -58,7 +61,12 @@ fn measure(name: &str, consumer: &dyn Consumer, variants: u64, table: &mut Table
     let share = theirs / (ours + theirs);
     table.line(Line {
         work: format!("The consumer's share of {name}: {passed} variants that pass"),
-        measured: format!("{:.0}%: {}, and we add {}", 100.0 * share, time(theirs), time(ours)),
+        measured: format!(
+            "{:.0}%: {}, and we add {}",
+            100.0 * share,
+            time(theirs),
+            time(ours)
+        ),
         goal: format!("at least {}%", 100.0 * LEAST_SHARE),
         is_met: share >= LEAST_SHARE,
         ..Line::default()

@@ -1,12 +1,16 @@
 //! Only the compiler's work shows in the edge counters. A test is not instrumented, so here each
 //! use of the allocator is an edge.
 
-#![cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#![cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 #![allow(unsafe_code)]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use arbitrary::{Arbitrary, Unstructured};
 use spirv_morph::{Generator, Oracle, Validator, Variant, harness};
@@ -53,14 +57,14 @@ fn counters_after(work: impl FnOnce()) -> Vec<u8> {
 fn execute(bytes: &[u8]) {
     let variant = Variant::arbitrary_take_rest(Unstructured::new(bytes)).unwrap();
     harness::check(&variant, |words| {
-        COUNTERS[COMPILER].fetch_add(1, Relaxed);
+        COUNTERS[COMPILER].fetch_add(5, Relaxed);
         let oracle = Oracle::new(variant.original());
         oracle.judge(words, &Validator::built_in()).unwrap()
     });
 }
 
 #[test]
-fn making_judging_and_dropping_a_variant_leave_no_edge() {
+fn making_judging_and_dropping_a_variant_leave_only_the_compiler_s_edges() {
     let corpus = spirv_morph::Corpus::built_in();
     let (_, shader) = corpus.iter().next().unwrap();
     let in_the_engine = counters_after(|| drop(Oracle::new(shader)));

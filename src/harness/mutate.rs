@@ -1,19 +1,25 @@
 //! Mutations that keep to the bounds of a plan's steps.
 
 use std::env;
-use std::sync::Once;
+use std::sync::{LazyLock, Once};
 
 use rand::{Rng, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 
 use crate::engine::generate::{Plan, Source};
 use crate::module::Kind;
+use crate::system::edges::is_hiding;
 
 /// A kind's number, then the choices of a place and of operands.
 type Record = [u8; 8];
 
 const MODULE_BYTES: usize = 2;
 const LONGEST_RUN: usize = 6;
+/// Longer plans only run slower. libFuzzer's own limit is 4,096.
+const USUAL_MOST_BYTES: usize = 512;
+/// Of a hundred mutations, how many start anew. Most of a compiler's edges need only the right
+/// original and a few steps, and short plans run fastest.
+const NEW_PLANS: usize = 30;
 
 struct Dice(ChaCha8Rng);
 
@@ -54,6 +60,21 @@ impl Dice {
         }
     }
 
+    fn new_plan(&mut self) -> (Source, Vec<Record>) {
+        let (source, statements) = match self.below(5) {
+            0 | 1 => (Source::Corpus, 0),
+            _ => (Source::Synthesiser, self.below(LONGEST_RUN)),
+        };
+        let mut steps = Vec::from_iter((0..statements).map(|_| self.statement()));
+        // A synthesised original is new as it is.
+        if source == Source::Corpus || self.below(2) == 0 {
+            for _ in 0..self.below(2 * LONGEST_RUN) {
+                steps.push(self.step_after(steps.last()));
+            }
+        }
+        (source, steps)
+    }
+
     /// Half of the time, one that makes use of the step before it.
     fn step_after(&mut self, previous: Option<&Record>) -> Record {
         let number = previous.map(|it| u32::from(kind_of(it)));
@@ -91,17 +112,30 @@ fn join(front: &[u8], source: Source, steps: &[Record], out: &mut [u8]) -> usize
         .count()
 }
 
-/// A target cannot set libFuzzer's flags, so it names the one that matters most.
+fn has_flag(start: &str) -> bool {
+    env::args_os().any(|it| it.as_encoded_bytes().starts_with(start.as_bytes()))
+}
+
+/// How long an input of some size may become, so that a run needs no `-max_len`.
+fn room_for(size: usize, allowed: usize) -> usize {
+    static IS_CHOSEN: LazyLock<bool> = LazyLock::new(|| has_flag("-max_len="));
+    match *IS_CHOSEN {
+        true => allowed,
+        false => allowed.min(size.max(USUAL_MOST_BYTES)),
+    }
+}
+
+/// The default schedule pays for each of our edges and counts, and a target cannot set flags.
 fn advise_on_schedule() {
-    let is_chosen = env::args_os().any(|it| it.as_encoded_bytes().starts_with(b"-entropic="));
-    if cfg!(fuzzing) && !is_chosen {
-        eprintln!("spirv-morph: libFuzzer runs these plans several times faster with -entropic=0");
+    if cfg!(fuzzing) && !is_hiding() && !has_flag("-entropic=") {
+        eprintln!("spirv-morph: libFuzzer runs this target several times faster with -entropic=0");
     }
 }
 
 /// The body of a `fuzz_mutator!`: inserts, deletes, moves, repeats or retargets steps, or changes
 /// the module, its source or the header. In a synthesised original it does so to statements too.
-/// Now and then it leaves the input to `mutate_bytes`.
+/// Now and then it draws a new short plan, or leaves the input to `mutate_bytes`. Unless the
+/// process has a flag `-max_len`, it makes no input longer than 512 bytes.
 ///
 /// [`plan_mutators!`](crate::plan_mutators) calls it. Call it yourself to combine it with mutations
 /// of your own, or under another fuzzer.
@@ -129,7 +163,10 @@ pub fn mutate(
     static ADVICE: Once = Once::new();
     ADVICE.call_once(advise_on_schedule);
     let mut dice = Dice::new(seed);
-    let (size, max_size) = (size.min(data.len()), max_size.min(data.len()));
+    let (size, max_size) = (
+        size.min(data.len()),
+        room_for(size, max_size).min(data.len()),
+    );
     let parts = split(header, &data[..size]).filter(|_| dice.below(8) > 0);
     let Some((front, mut source, steps)) =
         parts.filter(|it| it.0.len() + size_of::<Record>() <= max_size)
@@ -141,6 +178,11 @@ pub fn mutate(
     let run = dice.run(steps.len());
     let is_synthesised = source == Source::Synthesiser;
     match dice.below(16) {
+        _ if dice.below(100) < NEW_PLANS => {
+            dice.0.fill_bytes(&mut front);
+            (source, steps) = dice.new_plan();
+        }
+        _ if header > 0 && dice.below(4) == 0 => dice.0.fill_bytes(&mut front[..header]),
         0 | 1 => dice.0.fill_bytes(&mut front[header..]),
         2 if header > 0 => front[dice.below(header)] = dice.0.next_u32() as u8,
         3 if !run.is_empty() => drop(steps.drain(run)),
@@ -195,7 +237,8 @@ pub fn crossover(header: usize, first: &[u8], second: &[u8], out: &mut [u8], see
         1 => [before, &theirs[dice.below(theirs.len())..]].concat(),
         _ => [ours, theirs].concat(),
     };
-    join(front, source, &steps, out)
+    let room = room_for(first.len(), out.len());
+    join(front, source, &steps, &mut out[..room])
 }
 
 /// Defines a target's `fuzz_mutator!` and `fuzz_crossover!`, so that they insert, delete, move and
@@ -264,12 +307,27 @@ mod tests {
                 .filter(|&it| is_synthesised_after(start.clone(), it))
                 .count()
         };
-        assert!((70..180).contains(&count(plan(0..6))));
+        assert!((180..300).contains(&count(plan(0..6))));
         let marked = [
             plan(0xA5..0xA6),
             plan(200..208).split_off(HEADER + MODULE_BYTES),
         ];
-        assert!((900..1000).contains(&count(marked.concat())));
+        assert!((820..950).contains(&count(marked.concat())));
+    }
+
+    #[test]
+    fn a_plan_grows_to_the_usual_limit_and_no_further() {
+        let lengths = (0..500).flat_map(|seed| {
+            let (mut data, mut out) = (plan(0..60), [0; 4096]);
+            let crossed = crossover(HEADER, &data, &data, &mut out, seed);
+            let size = data.len();
+            data.resize(out.len(), 0);
+            [
+                crossed,
+                mutate(HEADER, &mut data, size, 4096, seed, |_, size, _| size),
+            ]
+        });
+        assert_eq!(lengths.max(), Some(HEADER + MODULE_BYTES + 63 * 8));
     }
 
     #[test]

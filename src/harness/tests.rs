@@ -291,7 +291,8 @@ fn the_oracles_of_a_variant_share_their_runs_until_its_facts_change() {
     assert_eq!(described(&first), described(&fresh));
     let shares = |shader: &Shader| {
         let second = Oracle::new(shader);
-        let [ours, theirs] = [&first, &second].map(|it| it.runs()[0].1.baseline.entry_runs().as_ptr());
+        let [ours, theirs] =
+            [&first, &second].map(|it| it.runs()[0].1.baseline.entry_runs().as_ptr());
         ours == theirs
     };
     assert!(shares(original));

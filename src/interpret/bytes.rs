@@ -134,7 +134,10 @@ impl Bytes {
         access: Option<Access>,
         draw: &Draw,
     ) -> Result<(Cell, Conflict), Stop> {
-        debug_assert!(place.scalar.bytes() > 0, "what has no bytes never reaches memory");
+        debug_assert!(
+            place.scalar.bytes() > 0,
+            "what has no bytes never reaches memory"
+        );
         match place.scalar.width() == 32 && place.address.is_multiple_of(WORD_BYTES) {
             true => self.access_word(place, new, access, draw),
             false => self.access_pieces(pieces(place), place, new, access, draw),
@@ -336,7 +339,10 @@ mod tests {
 
     #[test]
     fn a_scalar_may_lie_across_words() {
-        let memory = after(&Bytes::default(), &[(at(3, 64), Cell::exact(0x0807_0605_0403_0201))]);
+        let memory = after(
+            &Bytes::default(),
+            &[(at(3, 64), Cell::exact(0x0807_0605_0403_0201))],
+        );
         assert_eq!(memory.peek(at(4, 32), 0).bits, 0x0504_0302);
         assert_eq!(memory.peek(at(10, 16), 0xAAAA).bits, 0xAA08);
     }
@@ -344,7 +350,10 @@ mod tests {
     #[test]
     fn only_scalars_that_plainly_agree_are_left_out_of_a_comparison() {
         let (wide, other, new) = (at(3, 64), at(64, 32), at(128, 32));
-        let first = after(&Bytes::default(), &[(wide, Cell::exact(1)), (other, Cell::exact(0))]);
+        let first = after(
+            &Bytes::default(),
+            &[(wide, Cell::exact(1)), (other, Cell::exact(0))],
+        );
         let unlike = |writes: &[_]| after(&first, writes).written_unlike(&first);
         let same = (wide, Cell::exact(1));
         assert_eq!(unlike(&[same, (new, Cell::exact(0))]), [[]; 2]);

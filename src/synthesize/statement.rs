@@ -47,6 +47,7 @@ const KINDS: &[Kind] = &[
     construct(|it| it.selection(), [16, 20]),
     construct(|it| it.switch(), [10, 6]),
     construct(|it| it.repeat(), [18, 7]),
+    construct(|it| it.sweeps(), [14, 2]),
     construct(|it| it.early_return(), [1, 0]),
     construct(|it| it.discard(), [16, 3]),
 ];

@@ -12,7 +12,10 @@ struct Bounds {
 }
 
 // The linker names the section's ends only if it exists, and stable Rust has no weak symbols.
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
 std::arch::global_asm!(
     ".pushsection .data.rel.ro.spirv_morph_counters, \"aw\"",
     ".weak __start___sancov_cntrs, __stop___sancov_cntrs",
@@ -24,14 +27,20 @@ std::arch::global_asm!(
 );
 
 fn counters() -> (*mut u8, usize) {
-    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    #[cfg(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    ))]
     let bounds = {
         unsafe extern "C" {
             safe static SPIRV_MORPH_COUNTERS: Bounds;
         }
         &SPIRV_MORPH_COUNTERS
     };
-    #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+    #[cfg(not(all(
+        target_os = "linux",
+        any(target_arch = "x86_64", target_arch = "aarch64")
+    )))]
     let bounds = Bounds {
         start: ptr::null_mut(),
         end: ptr::null_mut(),

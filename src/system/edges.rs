@@ -21,13 +21,17 @@ pub fn start_hiding() {
     IS_HIDING.store(true, Ordering::Relaxed);
 }
 
+pub fn is_hiding() -> bool {
+    IS_HIDING.load(Ordering::Relaxed)
+}
+
 /// Does work whose edges should not guide the fuzzer, such as checking a compiler's output.
 ///
 /// From the first [`Variant`](crate::Variant) that is made from a fuzzer's input, this crate does
 /// so itself when it makes a variant, validates, or runs an [`Oracle`](crate::Oracle). It takes
 /// Linux. Elsewhere, and without a fuzzer, it only does the work.
 pub fn unseen<T>(work: impl FnOnce() -> T) -> T {
-    let _copy = IS_HIDING.load(Ordering::Relaxed).then(Saved::take);
+    let _copy = Saved::take();
     work()
 }
 
@@ -35,8 +39,9 @@ pub fn unseen<T>(work: impl FnOnce() -> T) -> T {
 struct Saved(Vec<u8>);
 
 impl Saved {
-    /// None within other work that is unseen, and while the thread ends.
+    /// None if nothing is hidden, within other work that is unseen, and while the thread ends.
     fn take() -> Option<Self> {
+        is_hiding().then_some(())?;
         let mut copy = SPARE.try_with(Cell::take).ok()??;
         counters::copy_to(&mut copy);
         Some(Self(copy))
@@ -50,7 +55,9 @@ impl Drop for Saved {
     }
 }
 
-/// A value that is dropped unseen.
+/// A value that is dropped unseen. An execution ends with that, so each count of hits then becomes
+/// 1. In a compiler the counts mostly tell how large the module was, and they make libFuzzer keep
+/// three times the inputs, which its default schedule then spends half of the time on.
 #[derive(Clone)]
 pub struct Unseen<T>(Option<T>);
 
@@ -64,13 +71,17 @@ impl<T> Deref for Unseen<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.0.as_ref().expect("it is taken only when it is dropped")
+        self.0
+            .as_ref()
+            .expect("it is taken only when it is dropped")
     }
 }
 
 impl<T> DerefMut for Unseen<T> {
     fn deref_mut(&mut self) -> &mut T {
-        self.0.as_mut().expect("it is taken only when it is dropped")
+        self.0
+            .as_mut()
+            .expect("it is taken only when it is dropped")
     }
 }
 
@@ -82,6 +93,10 @@ impl<T: std::fmt::Debug> std::fmt::Debug for Unseen<T> {
 
 impl<T> Drop for Unseen<T> {
     fn drop(&mut self) {
-        unseen(|| self.0 = None);
+        let mut saved = Saved::take();
+        self.0 = None;
+        if let Some(Saved(counts)) = &mut saved {
+            counts.iter_mut().for_each(|it| *it = (*it).min(1));
+        }
     }
 }

@@ -2,8 +2,10 @@
 
 mod ending;
 mod process;
+mod resident;
 mod sanitizer;
 mod stack;
 
 pub use ending::{Library, output_of};
 pub use process::{run, say};
+pub use resident::Resident;

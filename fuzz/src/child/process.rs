@@ -7,7 +7,7 @@ use std::io::{self, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 use std::{fs, mem, ptr};
 
@@ -51,22 +51,11 @@ pub fn say(line: &str) {
 
 /// Runs `work` in a copy of this process. If it returns, its coverage counts as this process's.
 pub fn run(work: impl FnOnce() -> Option<Vec<u8>>) -> io::Result<Ending> {
-    // A child of another thread would hold these pipes open.
-    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
-    let _turn = ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut errors, child_errors) = io::pipe()?;
-    let (mut results, child_results) = io::pipe()?;
-    // SAFETY: the child never returns from here. Of the locks that another thread may hold it needs
-    // only the allocator's, which `fork` makes ready, until it has crashed.
-    let child = unsafe { libc::fork() };
-    if child < 0 {
-        return Err(io::Error::last_os_error());
-    }
-    if child == 0 {
-        drop((errors, results));
-        end_with(|| serve(work, child_errors, child_results).is_ok());
-    }
-    drop((child_errors, child_results));
+    let _turn = turn();
+    let ((errors, child_errors), (results, child_results)) = (io::pipe()?, io::pipe()?);
+    let (child, (mut errors, mut results)) = fork((errors, results), || {
+        serve(work, child_errors, child_results)
+    })?;
 
     let (mut said, mut output) = (Vec::new(), Vec::new());
     let read = errors.read_to_end(&mut said);
@@ -90,6 +79,30 @@ pub fn run(work: impl FnOnce() -> Option<Vec<u8>>) -> io::Result<Ending> {
     };
     let said = String::from_utf8_lossy(&said).into_owned();
     Ok(Ending { how, said })
+}
+
+/// To be held while a child's ends of its pipes are open here, or another would inherit them.
+pub(super) fn turn() -> MutexGuard<'static, ()> {
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    ONE_AT_A_TIME.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Starts a child that runs `body` and ends. Only the parent keeps `ours`, and only the child what
+/// `body` owns.
+pub(super) fn fork<T>(
+    ours: T,
+    body: impl FnOnce() -> io::Result<()>,
+) -> io::Result<(libc::pid_t, T)> {
+    // SAFETY: the child never returns from here. Of the locks that another thread may hold it needs
+    // only the allocator's, which `fork` makes ready, until it has crashed.
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        0 => {
+            drop(ours);
+            end_with(|| body().is_ok())
+        }
+        child => Ok((child, ours)),
+    }
 }
 
 /// Ends the process once `body` has run, with success if it says so.
@@ -119,7 +132,7 @@ fn end_with<F: FnOnce() -> bool>(body: F) -> ! {
     }
 }
 
-fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
+pub(super) fn wait(child: libc::pid_t) -> io::Result<ExitStatus> {
     let mut status = 0;
     // SAFETY: it writes only `status`.
     while unsafe { libc::waitpid(child, &mut status, 0) } < 0 {
@@ -137,6 +150,20 @@ fn serve(
     errors: PipeWriter,
     mut results: PipeWriter,
 ) -> io::Result<()> {
+    confine(errors);
+    let start = Instant::now();
+    let output = work();
+    let nanoseconds = start.elapsed().as_nanos() as u64;
+    // SAFETY: nothing in Rust owns standard error. The parent reads the results only once this pipe has ended.
+    unsafe { libc::close(libc::STDERR_FILENO) };
+    results.write_all(&edge_counters())?;
+    results.write_all(&nanoseconds.to_le_bytes())?;
+    results.write_all(output.as_deref().unwrap_or_default())?;
+    results.write_all(&[output.is_some().into()])
+}
+
+/// Gives a new child its standard error, its own handlers and its limits.
+pub(super) fn confine(errors: impl AsRawFd) {
     // SAFETY: both descriptors are open, and nothing in Rust owns standard error.
     unsafe { libc::dup2(errors.as_raw_fd(), libc::STDERR_FILENO) };
     drop(errors);
@@ -144,15 +171,6 @@ fn serve(
     print_stack_of_exceptions();
     print_stack_of_reports();
     set_limits();
-    let start = Instant::now();
-    let output = work();
-    let nanoseconds = start.elapsed().as_nanos() as u64;
-    // SAFETY: as above. The parent reads the results only once this pipe has ended.
-    unsafe { libc::close(libc::STDERR_FILENO) };
-    results.write_all(&edge_counters())?;
-    results.write_all(&nanoseconds.to_le_bytes())?;
-    results.write_all(output.as_deref().unwrap_or_default())?;
-    results.write_all(&[output.is_some().into()])
 }
 
 /// libFuzzer's handlers would save an artifact for the child.

@@ -6,7 +6,6 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::{ptr, slice};
 
-use spirv_morph::Environment;
 use spirv_tools_sys::diagnostics::{MessageLevel, Position};
 use spirv_tools_sys::opt;
 use spirv_tools_sys::shared::{self, SpirvResult};
@@ -52,8 +51,8 @@ extern "C" fn print(
 /// Runs the passes on a valid module. Why it failed, if it did, goes to standard error.
 ///
 /// A fault in the optimiser ends the process, so call this in a child.
-pub fn optimise(words: &[u32], environment: Environment, flags: &[String]) -> Option<Vec<u32>> {
-    let Ok(target) = environment.to_string().parse() else {
+pub fn optimise(words: &[u32], environment: &str, flags: &[&str]) -> Option<Vec<u32>> {
+    let Ok(target) = environment.parse() else {
         say(&format!("error: no environment is called {environment}"));
         return None;
     };
@@ -65,7 +64,7 @@ pub fn optimise(words: &[u32], environment: Environment, flags: &[String]) -> Op
         let options = opt::optimizer_options_create();
         opt::optimizer_options_run_validator(options, false);
         let unknown = flags.iter().find(|flag| {
-            let flag = CString::new(flag.as_str());
+            let flag = CString::new(**flag);
             !flag.is_ok_and(|flag| spvOptimizerRegisterPassFromFlag(optimiser, flag.as_ptr()))
         });
         let mut output = None;

@@ -10,9 +10,11 @@ use std::env;
 use arbitrary::Arbitrary;
 pub use passes::Passes;
 use spirv_morph::harness::{self, Harness};
-use spirv_morph::{Fault, FaultClass, Shader, Variant, bytes_from_words, words_from_bytes};
+use spirv_morph::{
+    Environment, Fault, FaultClass, Shader, Variant, bytes_from_words, words_from_bytes,
+};
 
-use crate::child::{self, Library};
+use crate::child::{self, Library, Resident};
 use crate::judge::judge;
 use crate::{kept, measure};
 
@@ -24,6 +26,8 @@ pub(crate) const LIBRARY: Library = Library {
         in_pass?.split("::").next()
     },
 };
+
+static RESIDENT: Resident = Resident::new(serve);
 
 /// The passes, then the variant that they run on.
 #[derive(Arbitrary, Debug)]
@@ -59,14 +63,21 @@ pub fn check(Input { passes, variant }: &Input) {
 /// If the system cannot start another process.
 pub fn optimise(original: &Shader, words: &[u32], flags: &[String]) -> Result<(), Fault> {
     let environment = original.environment();
-    let work = || ffi::optimise(words, environment, flags).map(|it| bytes_from_words(&it));
-    let ending = child::run(work).expect("the optimiser's process should start and answer");
-    let verdict = child::output_of(ending, &LIBRARY).and_then(|bytes| {
+    let judged = |bytes: Vec<u8>| {
         let output = words_from_bytes(&bytes);
-        judge(
-            original,
-            &output.map_err(|it| Fault::new(FaultClass::InvalidOutput, it))?,
-        )
+        let output = output.map_err(|it| Fault::new(FaultClass::InvalidOutput, it))?;
+        judge(original, &output)
+    };
+    let request = request(words, environment, flags);
+    let quick = RESIDENT.ask(&request).map(|it| (judged(it.clone()), it));
+    if let Some((Ok(()), _)) = quick {
+        return Ok(());
+    }
+    let ending = child::run(|| serve(&request));
+    let ending = ending.expect("the optimiser's process should start and answer");
+    let verdict = child::output_of(ending, &LIBRARY).and_then(|bytes| match quick {
+        Some((verdict, same)) if same == bytes => verdict,
+        _ => judged(bytes),
     });
     verdict.map_err(|mut fault| {
         let before = [
@@ -79,6 +90,22 @@ pub fn optimise(original: &Shader, words: &[u32], flags: &[String]) -> Result<()
         fault.tools = vec![ffi::version()];
         fault
     })
+}
+
+/// The environment, the flags on a line each, and the module, with zeros between the three.
+fn request(words: &[u32], environment: Environment, flags: &[String]) -> Vec<u8> {
+    let settings = format!("{environment}\0{}\0", flags.join("\n"));
+    [settings.into_bytes(), bytes_from_words(words)].concat()
+}
+
+fn serve(request: &[u8]) -> Option<Vec<u8>> {
+    let mut parts = request.splitn(3, |&it| it == 0);
+    let [environment, flags] = [(); 2].map(|()| str::from_utf8(parts.next()?).ok());
+    let (words, flags) = (
+        words_from_bytes(parts.next()?).ok()?,
+        Vec::from_iter(flags?.lines()),
+    );
+    ffi::optimise(&words, environment?, &flags).map(|it| bytes_from_words(&it))
 }
 
 /// As few of the passes as still show the fault, if there is one that comes quickly.

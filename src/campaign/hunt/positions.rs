@@ -43,7 +43,11 @@ impl Positions {
                 variant.words().to_vec()
             }
         };
-        (case, words, Oracle::first_seed_from(seed.wrapping_mul(GOLDEN_RATIO)))
+        (
+            case,
+            words,
+            Oracle::first_seed_from(seed.wrapping_mul(GOLDEN_RATIO)),
+        )
     }
 
     /// With the steps that its variant gets by default.

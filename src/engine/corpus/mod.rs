@@ -195,7 +195,9 @@ impl Corpus {
     /// Those of [`Self::built_in`], without loading it.
     pub(crate) fn built_in_donors() -> Donors {
         static DONORS: LazyLock<Donors> = LazyLock::new(|| {
-            let donors = EMBEDDED.iter().map(|it| Donor::Embedded(it.1, OnceLock::new()));
+            let donors = EMBEDDED
+                .iter()
+                .map(|it| Donor::Embedded(it.1, OnceLock::new()));
             donors.collect()
         });
         Arc::clone(&DONORS)

@@ -130,7 +130,7 @@ impl Plan {
             .map(|it| u64::from(it.operands) << 32 | u64::from(it.site) << 16 | u64::from(it.kind));
         // A fuzzer keeps its inputs short for as long as it finds anything, so some cost no bytes.
         let module = u64::from(self.module);
-        let first = (0..module % 16).map(|place| mix(module << 8 | place));
+        let first = (0..=module % 4).map(|place| mix(module << 8 | place));
         let make = || (synthesizer.with_statements(self.module, first.chain(statements))).ok();
         self.synthesised.get_or_init(make).as_ref()
     }

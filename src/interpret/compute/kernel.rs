@@ -106,6 +106,7 @@ pub fn select(form: Form) -> Option<Kernel> {
         into: WORD,
         arguments: 3,
     };
-    let kernel: Kernel = |registers, to, a, b, c| FORM.apply(integer::select, registers, [to, a, b, c]);
+    let kernel: Kernel =
+        |registers, to, a, b, c| FORM.apply(integer::select, registers, [to, a, b, c]);
     (form.arguments == FORM.arguments).then_some(kernel)
 }

@@ -188,15 +188,17 @@ impl Machine<'_> {
             Region::Bytes(space) if self.is_in_plain_words(invocation, pointer, result) => {
                 self.move_words::<false>(invocation, space, pointer, result)?;
             }
-            region => self.for_each_scalar((pointer, region), result, |machine, index, at, scalar| {
-                let mut cell =
-                    machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
-                if machine.draw.launch.is_on_device && at.region == RegionId::TEXELS {
-                    cell = read_from_image(scalar, cell);
-                }
-                invocation.registers.set(result.start.plus(index), cell);
-                Ok(())
-            })?,
+            region => {
+                self.for_each_scalar((pointer, region), result, |machine, index, at, scalar| {
+                    let mut cell =
+                        machine.access(invocation, at, scalar, None, Some(AccessKind::Read))?;
+                    if machine.draw.launch.is_on_device && at.region == RegionId::TEXELS {
+                        cell = read_from_image(scalar, cell);
+                    }
+                    invocation.registers.set(result.start.plus(index), cell);
+                    Ok(())
+                })?
+            }
         }
         Ok(())
     }

@@ -28,9 +28,9 @@ impl Machine<'_> {
             let mut cells = 0;
             match *step {
                 Step::Compute(ref computation) => {
- computation.apply(registers);
- cells = computation.cells() as usize;
-}
+                    computation.apply(registers);
+                    cells = computation.cells() as usize;
+                }
                 Step::Relax(value) => cells = self.relax(registers, value),
                 Step::CheckDivision {
                     dividend,

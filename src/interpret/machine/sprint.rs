@@ -150,7 +150,10 @@ mod tests {
                 for fuel in [FUEL, run.observed.fuel_used * (seed % 7 + 1) / 8] {
                     let [with, without] = [quick, &plain].map(|bytecode| {
                         let memory = run.observed.memory.rewound();
-                        format!("{:?}", observe(bytecode, &run.supply, run.draw, fuel, memory))
+                        format!(
+                            "{:?}",
+                            observe(bytecode, &run.supply, run.draw, fuel, memory)
+                        )
                     });
                     assert!(with == without, "seed {seed}, fuel {fuel}");
                     compared += 1;

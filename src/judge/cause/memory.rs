@@ -16,7 +16,10 @@ pub struct Past {
 }
 
 pub fn is_dynamic(scene: &Scene, pointer: Id) -> bool {
-    let chains = scene.parent.path_of(pointer).filter(|it| it.opcode.is(op::CHAIN));
+    let chains = scene
+        .parent
+        .path_of(pointer)
+        .filter(|it| it.opcode.is(op::CHAIN));
     let mut indices = chains.flat_map(|it| it.id_operands().skip(1));
     indices.any(|it| !scene.is_constant(it.1))
 }

@@ -79,7 +79,8 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
         let mut draft = Draft::new(&scene);
         let changes = mark.rewrite(&mut draft, Force::Gentle);
         let rewritten = valid_part(&mut draft, &changes, &mut |it| bench.is_valid(it));
-        match rewritten.map(|it| effect_of(try_rewritten(bench, &it, fault), fault, &wanted, bench)) {
+        match rewritten.map(|it| effect_of(try_rewritten(bench, &it, fault), fault, &wanted, bench))
+        {
             Some(Effect::Cures) => marks.push(mark),
             Some(Effect::Persists(_)) => {}
             Some(Effect::Unknown) | None => doubtful.push(mark),
@@ -88,9 +89,8 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
     if let Some(naming) = name_misfit(&scene, fault, &[&marks[..], &doubtful].concat(), bench) {
         return naming;
     }
-    let test = &mut |module: &[u32]| {
-        effect_of(try_if_valid(bench, module, fault), fault, &wanted, bench)
-    };
+    let test =
+        &mut |module: &[u32]| effect_of(try_if_valid(bench, module, fault), fault, &wanted, bench);
     let mut survey = Survey::new(&scene, test);
     let (root, marks) = choose(&scene, &mut survey, &marks, &doubtful, test);
     let Some(root) = root else {

@@ -307,9 +307,7 @@ impl Search<'_> {
             return Break(None);
         }
         let module = Indexed::new(draft.listing);
-        if Size::of(&module, self.reducer.goal()) >= best.size
-            || flaws(&module) > best.flaws
-        {
+        if Size::of(&module, self.reducer.goal()) >= best.size || flaws(&module) > best.flaws {
             return Continue(None);
         }
         let words = best.order.impose(module.listing.clone()).to_words();

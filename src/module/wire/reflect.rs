@@ -7,11 +7,19 @@ use prost_reflect::{DescriptorPool, DynamicMessage, MessageDescriptor};
 
 use super::{Fact, FactSequence, InstructionDescriptor, Transformation, TransformationSequence};
 
-static ALL: LazyLock<DescriptorPool> =
-    LazyLock::new(|| pool(include_bytes!(concat!(env!("OUT_DIR"), "/wire.descriptors"))));
+static ALL: LazyLock<DescriptorPool> = LazyLock::new(|| {
+    pool(include_bytes!(concat!(
+        env!("OUT_DIR"),
+        "/wire.descriptors"
+    )))
+});
 /// Most commands read facts and no other JSON, and all the descriptors take long to load.
-static OF_FACTS: LazyLock<DescriptorPool> =
-    LazyLock::new(|| pool(include_bytes!(concat!(env!("OUT_DIR"), "/facts.descriptors"))));
+static OF_FACTS: LazyLock<DescriptorPool> = LazyLock::new(|| {
+    pool(include_bytes!(concat!(
+        env!("OUT_DIR"),
+        "/facts.descriptors"
+    )))
+});
 
 fn pool(bytes: &[u8]) -> DescriptorPool {
     DescriptorPool::decode(bytes).expect("the build script wrote valid descriptors")

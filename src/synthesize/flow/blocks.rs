@@ -55,6 +55,11 @@ impl Writer<'_> {
 
     /// Starts a block whose predecessors are all written, and tells whether it has any.
     pub fn open(&mut self, label: Id) -> bool {
+        self.open_with_idle_phis(label, 4)
+    }
+
+    /// A phi that chooses nothing is legal too. So many variables in a hundred get one.
+    fn open_with_idle_phis(&mut self, label: Id, percent: u32) -> bool {
         let edges = self.label(label);
         for variable in 0..self.body.carried.len() {
             let brought = edges
@@ -64,8 +69,7 @@ impl Writer<'_> {
             let Some(&(mut value, _)) = brought.first() else {
                 continue;
             };
-            // A phi that chooses nothing is legal too.
-            if brought.iter().any(|it| it.0.id != value.id) || self.dice.percent(4) {
+            if brought.iter().any(|it| it.0.id != value.id) || self.dice.percent(percent) {
                 let pairs = brought.iter().map(|it| (it.0.id, it.1));
                 let phi = Instruction::phi(self.type_id(value.ty), Id::NONE, pairs);
                 let known = brought
@@ -82,7 +86,9 @@ impl Writer<'_> {
 
     /// After a merge block that nothing reaches, there is no current block.
     pub fn open_merge(&mut self, merge: Id) {
-        if !self.open(merge) {
+        // In loop-closed form, which optimisers write, each value leaves through a phi.
+        let percent = self.dice.pick(&[4, 4, 4, 100]);
+        if !self.open_with_idle_phis(merge, percent) {
             debug_assert!(!self.body.context.is_in_continue_construct);
             self.end_block(Instruction::new(Op::Unreachable), &[]);
         }

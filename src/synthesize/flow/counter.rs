@@ -134,6 +134,27 @@ impl Writer<'_> {
         }
     }
 
+    /// Counts from 0 by ones.
+    pub fn counter_below(&mut self, ty: Ty, limit: u32) -> Counter {
+        Counter {
+            start: self.uniform_constant(ty, 0),
+            limit: self.uniform_constant(ty, limit.into()),
+            step: Step(Op::IAdd, 1),
+            test: Test {
+                opcode: if ty.is_signed() {
+                    Op::SLessThan
+                } else {
+                    Op::ULessThan
+                },
+                is_limit_first: false,
+                stays_if: true,
+            },
+            tests_next: false,
+            known: Known::nothing(ty).between(0, limit.into()),
+            trips: limit + 1,
+        }
+    }
+
     fn tests(&self, ty: Ty) -> Vec<Test> {
         use Op::*;
         let mut opcodes = vec![IEqual, INotEqual];

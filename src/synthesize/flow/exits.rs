@@ -1,6 +1,7 @@
 //! Leaving a construct early: by a break, a continue, a return or a discard.
 
 use crate::ir::{Capability, Id, Instruction, Op};
+use crate::synthesize::known::Value;
 use crate::synthesize::recipe::Stage;
 use crate::synthesize::state::{Context, Exits};
 use crate::synthesize::style::Extra;
@@ -131,10 +132,14 @@ impl Writer<'_> {
     fn seldom(&mut self, exits: Exits, write: impl FnOnce(&mut Self)) {
         let (first, second) = (self.input(BOOL), self.input(BOOL));
         let no = self.uniform_constant(BOOL, 0);
-        let condition = self.apply(Op::Select, BOOL, &[first, second, no]).id;
+        let condition = self.apply(Op::Select, BOOL, &[first, second, no]);
+        self.only_if(condition, exits, write);
+    }
+
+    pub fn only_if(&mut self, condition: Value, exits: Exits, write: impl FnOnce(&mut Self)) {
         let (taken, merge) = (self.fresh(), self.fresh());
         self.push(Instruction::selection_merge(merge));
-        self.branch(condition, [taken, merge]);
+        self.branch(condition.id, [taken, merge]);
         self.open(taken);
         let context = Context {
             exits,

@@ -43,11 +43,17 @@ impl Writer<'_> {
         (has_room && self.may_branch() && self.allows(Op::LoopMerge)).then_some(())?;
         self.carrying(|it| {
             let before = it.body.carried.clone();
-            let the_loop = it.open_header();
+            let (shape, counter) = it.draw_loop();
+            let the_loop = it.open_header(shape, counter);
             match the_loop.shape {
                 Shape::OneBlock => it.one_block(&the_loop),
                 _ => {
-                    it.loop_body(&the_loop);
+                    it.loop_body(&the_loop, |it| {
+                        it.arm();
+                        if it.dice.percent(40) {
+                            it.arm();
+                        }
+                    });
                     it.continue_construct(&the_loop, before);
                 }
             }
@@ -56,7 +62,16 @@ impl Writer<'_> {
         Some(())
     }
 
-    fn open_header(&mut self) -> Loop {
+    /// A loop as a front end writes it. `body` is given the counter, and must not leave.
+    pub fn plain_loop(&mut self, counter: Counter, body: impl FnOnce(&mut Self, Value)) {
+        let the_loop = self.open_header(Shape::AfterHeader, counter);
+        self.loop_body(&the_loop, |it| body(it, the_loop.count));
+        self.open(the_loop.continue_target);
+        self.next_round(&the_loop);
+        self.open_merge(the_loop.merge);
+    }
+
+    fn draw_loop(&mut self) -> (Shape, Counter) {
         use Shape::*;
         let shapes = [
             InHeader,
@@ -72,7 +87,10 @@ impl Writer<'_> {
         ];
         let shape = self.dice.pick(&shapes);
         let tests_next = matches!(shape, AtBackEdge | OneBlock) && self.dice.percent(70);
-        let counter = self.draw_counter(tests_next);
+        (shape, self.draw_counter(tests_next))
+    }
+
+    fn open_header(&mut self, shape: Shape, counter: Counter) -> Loop {
         let variable = self.carry(counter.start);
         let [header, continue_target, merge] = [(); 3].map(|()| self.fresh());
         let before = self.body.block.unwrap_or_default();
@@ -97,7 +115,7 @@ impl Writer<'_> {
         let is_uniform = self.stays_uniform();
         let exits = Exits {
             loop_merge: Some(merge),
-            continue_target: (shape != Once).then_some(continue_target),
+            continue_target: (shape != Shape::Once).then_some(continue_target),
             may_return: self.body.context.exits.may_return,
             ..Exits::default()
         };
@@ -152,7 +170,7 @@ impl Writer<'_> {
         self.branch(condition.id, ways);
     }
 
-    fn loop_body(&mut self, it: &Loop) {
+    fn loop_body(&mut self, it: &Loop, after_the_test: impl FnOnce(&mut Self)) {
         let body = self.fresh();
         if it.shape == Shape::InHeader {
             let (condition, ways) = self.test_counter(&it.counter, it.count, [body, it.merge]);
@@ -179,10 +197,7 @@ impl Writer<'_> {
                 writer.branch(condition.id, ways);
                 writer.open(rest);
             }
-            writer.arm();
-            if writer.dice.percent(40) {
-                writer.arm();
-            }
+            after_the_test(writer);
         });
         self.jump(if it.shape == Shape::Once {
             it.merge
@@ -210,6 +225,10 @@ impl Writer<'_> {
             }),
             _ => {}
         }
+        self.next_round(it);
+    }
+
+    fn next_round(&mut self, it: &Loop) {
         let next = self.step_counter(&it.counter, it.count);
         self.close_phis(it, next);
         if it.shape == Shape::AtBackEdge {

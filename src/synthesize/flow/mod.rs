@@ -9,3 +9,4 @@ mod counter;
 mod exits;
 mod loops;
 mod selections;
+mod sweeps;

@@ -1,7 +1,7 @@
 //! Executes the steps of one invocation.
 
-use super::sprint::SHALLOW_CALLS;
-use super::state::{Frame, Invocation, Machine, Pause, show};
+use super::calls::Frame;
+use super::state::{Invocation, Machine, Pause, show};
 use crate::interpret::bytecode::{Answer, Label, Step, Unmodelled};
 use crate::interpret::chain::follow;
 use crate::interpret::entry_run::Event;
@@ -136,16 +136,16 @@ impl Machine<'_> {
                 }
                 Step::Round => self.round(invocation),
                 Step::Call(function) => self.call(invocation, function)?,
-                Step::Return => match invocation.calls.pop() {
-                    Some(frame) => {
-                        invocation.next = frame.return_to;
-                        invocation.loops.leave_below(invocation.calls.len());
+                Step::Return => match invocation.calls.leave() {
+                    Some(address) => {
+                        invocation.next = address;
+                        invocation.loops.leave_below(invocation.calls.depth());
                     }
                     None => return Ok(self.end(invocation)),
                 },
                 Step::Barrier => {
                     return self
-                        .burn(1 + invocation.calls.len())
+                        .burn(1 + invocation.calls.depth())
                         .map(|()| Pause::AtBarrier);
                 }
                 Step::Fence(fence) => self.ordering.fence(invocation.seat.local, fence),
@@ -223,15 +223,13 @@ impl Machine<'_> {
     }
 
     fn call(&mut self, invocation: &mut Invocation, function: Label) -> Result<(), Stop> {
-        let mut running = invocation.calls.iter().map(|it| it.function);
-        self.work += running.len().saturating_sub(SHALLOW_CALLS) as u64;
-        if function == self.bytecode.entry || running.any(|it| it == function) {
-            return Err(Stop::Unsupported("recursion"));
-        }
-        invocation.calls.push(Frame {
+        let frame = Frame {
             function,
             return_to: invocation.next,
-        });
+        };
+        if function == self.bytecode.entry || !invocation.calls.enter(frame) {
+            return Err(Stop::Unsupported("recursion"));
+        }
         invocation.next = self.bytecode.address_of(function);
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! Runs an entry point.
 
 mod access;
+mod calls;
 mod derivative;
 mod execute;
 mod lookup;

@@ -21,7 +21,7 @@ impl Machine<'_> {
             self.work += loops.len() as u64;
             return loops.push(Loop {
                 header,
-                depth: invocation.calls.len(),
+                depth: invocation.calls.depth(),
                 rounds: 1,
                 taint: Taint::NONE,
                 gaps: Vec::new(),

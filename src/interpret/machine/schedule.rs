@@ -199,8 +199,9 @@ impl<'p> Machine<'p> {
     ) -> Result<Vec<Invocation>, Halt> {
         all.sort_unstable_by_key(|it| it.index);
         if let Some(first) = all.first() {
-            let together =
-                |other: &Invocation| (other.next, &other.calls) == (first.next, &first.calls);
+            let together = |other: &Invocation| {
+                (other.next, other.calls.frames()) == (first.next, first.calls.frames())
+            };
             if all.len() != count as usize || !all.iter().all(together) {
                 return Err(self.halt(first, UndefinedBehaviour::DivergentBarrier.into()));
             }
@@ -261,7 +262,7 @@ impl<'p> Machine<'p> {
             path: (seats > 1 && bytecode.cooperation.is_needed()).then(Path::new),
             registers,
             next,
-            calls: Vec::new(),
+            calls: Default::default(),
             events: 0,
             demoted: seat.local >= draw.launch.invocations(bytecode),
             doubt: None,

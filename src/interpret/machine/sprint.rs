@@ -1,13 +1,11 @@
 //! Takes shortcuts, up to the first step that needs more care.
 
-use super::state::{Frame, Invocation, Machine};
+use super::calls::Frame;
+use super::state::{Invocation, Machine};
 use crate::interpret::bytecode::Step;
 use crate::interpret::chain::follow;
 use crate::interpret::shortcut::{Shortcut, Shortcuts};
 use crate::interpret::value::{Span, Taint};
-
-/// Within more calls, looking for recursion costs fuel.
-pub const SHALLOW_CALLS: usize = 8;
 
 impl Machine<'_> {
     /// Each costs the fuel that its step does. Running out is left to the step.
@@ -90,28 +88,17 @@ impl Machine<'_> {
                         break Some(addresses[way]);
                     }
                     Shortcut::Call(function, address) => {
-                        let calls = &mut invocation.calls;
-                        if !may_leave
-                            || calls.len() >= SHALLOW_CALLS
-                            || calls.iter().any(|it| it.function == function)
-                        {
-                            break None;
-                        }
-                        let return_to = after(&rest) as u32;
-                        calls.push(Frame {
+                        let frame = Frame {
                             function,
-                            return_to,
-                        });
-                        break Some(address);
+                            return_to: after(&rest) as u32,
+                        };
+                        break (may_leave && invocation.calls.enter(frame)).then_some(address);
                     }
-                    Shortcut::Return => {
-                        let frame = invocation.calls.pop_if(|_| may_leave);
-                        if frame.is_some() {
-                            invocation.loops.leave_below(invocation.calls.len());
-                        }
-                        break frame.map(|it| it.return_to);
+                    Shortcut::Return if may_leave && invocation.calls.depth() > 0 => {
+                        invocation.loops.leave_below(invocation.calls.depth() - 1);
+                        break invocation.calls.leave();
                     }
-                    Shortcut::None => break None,
+                    Shortcut::Return | Shortcut::None => break None,
                 }
             };
             let Some(target) = target else {

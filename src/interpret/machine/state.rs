@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::calls::Calls;
 use super::loops::Loops;
 use super::path::Path;
-use crate::interpret::bytecode::{Bytecode, Label, Port};
+use crate::interpret::bytecode::{Bytecode, Port};
 use crate::interpret::bytes::Bytes;
 use crate::interpret::collective::Reconvergence;
 use crate::interpret::entry_run::{Event, Rounds, Steering};
@@ -26,12 +27,6 @@ pub struct WorkgroupRaces {
     pub first_site: Option<Site>,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Frame {
-    pub function: Label,
-    pub return_to: u32,
-}
-
 pub struct Invocation {
     /// Within the dispatch.
     pub index: u32,
@@ -40,7 +35,7 @@ pub struct Invocation {
     pub path: Option<Path>,
     pub registers: Registers,
     pub next: u32,
-    pub calls: Vec<Frame>,
+    pub calls: Calls,
     pub events: u64,
     pub doubt: Option<Box<Doubt>>,
     pub loops: Loops,

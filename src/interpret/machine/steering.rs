@@ -60,7 +60,7 @@ impl Machine<'_> {
             Box::new(Doubt {
                 branch,
                 join: detour.join,
-                depth: invocation.calls.len(),
+                depth: invocation.calls.depth(),
                 taint: Taint::NONE,
                 targets,
             })
@@ -82,7 +82,7 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn watch_for_join(&mut self, invocation: &mut Invocation) {
         if let Some(doubt) = &invocation.doubt {
-            let depth = invocation.calls.len();
+            let depth = invocation.calls.depth();
             if depth < doubt.depth || depth == doubt.depth && Some(invocation.next) == doubt.join {
                 self.join(invocation);
             }

@@ -142,10 +142,28 @@ pub fn one_value(parent: &Parent, additions: &mut Additions) -> Vec<Edit> {
         stores_of_parts(parent, additions),
     ]
     .concat();
-    stores
-        .chunks(1)
-        .map(|it| adding(parent, &edit, it))
-        .collect()
+    // One is left if what it stores, such as a quotient, is undefined for the wrong value.
+    let unread = unread_stores(parent);
+    let without_them = (!unread.is_empty()).then(|| edit.clone().remove_all(unread));
+    let edits = [edit].into_iter().chain(without_them);
+    let with_each = |edit| stores.chunks(1).map(move |it| adding(parent, &edit, it));
+    edits.flat_map(with_each).collect()
+}
+
+/// The stores to the shader's own variables that nothing else uses.
+fn unread_stores(parent: &Parent) -> Vec<usize> {
+    let uses = parent.code().flat_map(|(_, line)| {
+        let target = usize::from(line.opcode == Op::Store);
+        line.id_operands().skip(target).map(|it| it.1)
+    });
+    let used = FxHashSet::from_iter(uses);
+    let unread = parent.code().filter(|(_, line)| {
+        let pointer = line.id_at(0);
+        parent.is_inner_store(line)
+            && parent.opcode_of(pointer) == Op::Variable
+            && !used.contains(&pointer)
+    });
+    unread.map(|it| it.0).collect()
 }
 
 /// Has all loops, or one, run once and store their values. The wrong one may have shown only in a later

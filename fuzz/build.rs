@@ -1,5 +1,6 @@
 //! Embeds what a fuzz binary cannot look up away from the checkout: the signatures of the kept
-//! findings and of others that have been seen, and the compilers' versions.
+//! findings and of others that have been seen, and the compilers' versions. It also has the linker
+//! drop the tracing of comparisons.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -22,7 +23,32 @@ fn main() -> io::Result<()> {
         let name = package.to_uppercase().replace('-', "_");
         println!("cargo::rustc-env={name}_VERSION={version}");
     }
+    ignore_comparisons();
     Ok(())
+}
+
+/// A plain `cargo fuzz run` traces comparisons, which takes a third of the time and tells nothing of
+/// a plan's bytes. So the linker sends them to a function in `lib.rs`.
+fn ignore_comparisons() {
+    let is = |name, value: &str| env::var(name).is_ok_and(|it| it == value);
+    if is("CARGO_CFG_FUZZING", "")
+        && is("CARGO_CFG_TARGET_OS", "linux")
+        && is("CARGO_CFG_TARGET_ARCH", "x86_64")
+    {
+        let widths =
+            ["cmp", "const_cmp"].map(|it| [1, 2, 4, 8].map(|bytes| format!("{it}{bytes}")));
+        for hook in widths
+            .iter()
+            .flatten()
+            .map(String::as_str)
+            .chain(["switch"])
+        {
+            let symbols = format!("__sanitizer_cov_trace_{hook}=__sanitizer_ignore_comparison");
+            for target in ["naga", "spirt", "spirv_cross", "spirv_opt"] {
+                println!("cargo::rustc-link-arg-bin={target}=-Wl,--defsym={symbols}");
+            }
+        }
+    }
 }
 
 fn signatures(findings: &Path) -> io::Result<String> {

@@ -13,3 +13,9 @@ mod glslang;
 mod judge;
 mod kept;
 mod measure;
+
+/// See `build.rs`. A function whose name starts so is not instrumented.
+#[allow(unsafe_code)]
+// SAFETY: no other symbol has this name.
+#[unsafe(no_mangle)]
+extern "C" fn __sanitizer_ignore_comparison() {}

@@ -232,14 +232,16 @@ impl MatrixLayout {
 
 /// One scalar, zero-extended. A pointer is an address in a region.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+// In this order no two fields are copied as one: see `field_by_field`.
+#[repr(C)]
 pub struct Cell {
-    pub bits: u64,
     pub region: RegionId,
     pub matrix: MatrixLayout,
     pub taint: Taint,
     /// That of a float, which a cast to an integer and back keeps. It is dormant unless the cell is
     /// inexact. A pointer has one if what it points at has relaxed precision.
     pub radius: Radius,
+    pub bits: u64,
 }
 
 impl Cell {

@@ -8,6 +8,8 @@ const MODES: usize = 8;
 
 const DEAD_BRANCHES: &str = "--eliminate-dead-branches";
 const MERGE_RETURN: &str = "--merge-return";
+const STRIP_DEBUG: &str = "--strip-debug";
+const FLATTEN_DECORATIONS: &str = "--flatten-decorations";
 
 /// The passes that must keep the meaning and the interface of any valid shader.
 ///
@@ -31,7 +33,7 @@ pub(super) const PASSES: &[&str] = &[
     "--eliminate-local-single-store",
     "--fix-func-call-param",
     "--fix-storage-class",
-    "--flatten-decorations",
+    FLATTEN_DECORATIONS,
     "--fold-spec-const-op-composite",
     "--freeze-spec-const",
     "--if-conversion",
@@ -57,7 +59,7 @@ pub(super) const PASSES: &[&str] = &[
     "--simplify-instructions",
     "--ssa-rewrite",
     "--strength-reduction",
-    "--strip-debug",
+    STRIP_DEBUG,
     "--strip-nonsemantic",
     "--unify-const",
     "--vector-dce",
@@ -91,12 +93,22 @@ impl std::fmt::Debug for Passes {
     }
 }
 
-/// Merging returns is documented to assume that dead branches are gone.
+/// Each pass that runs only after another, and that other.
+const PRECONDITIONS: [(&str, &str); 2] = [
+    // It is documented to assume that dead branches are gone.
+    (MERGE_RETURN, DEAD_BRANCHES),
+    // With a decoration group it never gets past an `OpMemberName`, and waiting for that would take
+    // most of a run.
+    (FLATTEN_DECORATIONS, STRIP_DEBUG),
+];
+
 fn with_preconditions<'a>(passes: impl Iterator<Item = &'a str>) -> Vec<String> {
     let mut flags: Vec<String> = Vec::new();
     for pass in passes {
-        if pass == MERGE_RETURN && flags.last().is_none_or(|last| last != DEAD_BRANCHES) {
-            flags.push(DEAD_BRANCHES.to_owned());
+        if let Some(&(_, first)) = PRECONDITIONS.iter().find(|it| it.0 == pass)
+            && flags.last().is_none_or(|last| last != first)
+        {
+            flags.push(first.to_owned());
         }
         flags.push(pass.to_owned());
     }
@@ -134,6 +146,9 @@ mod tests {
         assert_eq!(Passes { mode: 9, slots }.flags(), ["-Os"]);
         let list = Passes { mode: 3, slots }.flags();
         assert_eq!(list, ["--ccp", DEAD_BRANCHES, MERGE_RETURN]);
+        let twice =
+            with_preconditions([STRIP_DEBUG, FLATTEN_DECORATIONS, FLATTEN_DECORATIONS].into_iter());
+        assert_eq!(twice, [STRIP_DEBUG, FLATTEN_DECORATIONS].repeat(2));
     }
 
     #[test]

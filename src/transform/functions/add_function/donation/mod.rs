@@ -20,8 +20,12 @@ const MAX_CALL_DEPTH: u32 = 3;
 /// Low, since the loops of a caller and of its callees multiply.
 const MAX_LOOP_LIMIT: u32 = 8;
 const MAX_ATTEMPTS: usize = 3;
+/// The steps that any function takes.
+const FOR_SIGNATURE_AND_LIMITS: usize = 6;
 
 pub fn donate(p: &mut Proposer) -> Option<()> {
+    // Asking a donor may mean reading it.
+    (p.steps_left() >= FOR_SIGNATURE_AND_LIMITS).then_some(())?;
     let donors = p.donors();
     let mut attempts = 0;
     let is_livesafe = p.flip() && !assumes_finite_floats(p);
@@ -54,7 +58,6 @@ impl<'d> Donation<'d> {
 
     /// About how many steps a function takes without its callees, if it can be donated now.
     fn cost_of(&self, p: &Proposer, function: Function) -> Option<usize> {
-        const FOR_SIGNATURE_AND_LIMITS: usize = 6;
         let donor = self.donor;
         let entry = donor.entry_block(function)?;
         // A kernel's control flow need not be structured.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::consumer::Error;
 use crate::consumer::subject::{Response, Subject};
 use crate::consumer::trial::{Sets, Specimen, stand_in};
+use crate::engine::profile::Bounds;
 use crate::ir::bytes_from_words;
 use crate::judge::cause::{Bench, Outcome};
 use crate::judge::{Fault, Inputs, Signature};
@@ -22,6 +23,7 @@ struct SubjectBench<'a> {
     subject: Subject<'a>,
     like: Specimen<'a>,
     memo: &'a mut Memo,
+    bounds: Bounds<'a>,
     error: Option<Error>,
 }
 
@@ -40,6 +42,7 @@ pub fn on_bench<T>(
         subject,
         like,
         memo,
+        bounds: Bounds::new(&subject.conditions.policy.profile, like.module),
         error: None,
     };
     let result = work(&mut bench);
@@ -67,7 +70,7 @@ impl Bench for SubjectBench<'_> {
         let is_valid =
             known.or_else(|| self.attempt(|it| Ok(it.objection_to(specimen)?.is_none())));
         self.memo.validity.extend(is_valid.map(|it| (hash, it)));
-        is_valid == Some(true)
+        is_valid == Some(true) && self.bounds.hold(module)
     }
 
     fn shader_of(&self, module: &[u32]) -> Option<Shader> {

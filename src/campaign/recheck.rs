@@ -14,6 +14,7 @@ use crate::consumer::description::StoredConsumer;
 use crate::consumer::error::{Error, InFile};
 use crate::consumer::subject::Subject;
 use crate::consumer::{Cancel, Command, Consumer, FuzzTarget};
+use crate::engine::Profile;
 use crate::system::jobs;
 use crate::system::wording::{counted, one_line};
 
@@ -26,6 +27,8 @@ pub struct Recheck<'a> {
     pub consumer: Option<&'a dyn Consumer>,
     /// The device for the findings of one, if `consumer` is not given.
     pub device: Option<&'a dyn Consumer>,
+    /// What the consumer supports. A reduction adds nothing else to a module.
+    pub profile: Profile,
     /// An installed spirv-val, in place of the one that each was found with.
     pub validator: Option<PathBuf>,
     /// In place of each one's time limit.
@@ -49,6 +52,7 @@ impl Default for Recheck<'_> {
         Self {
             consumer: None,
             device: None,
+            profile: Profile::default(),
             validator: None,
             timeout: None,
             allows_stored_programs: false,
@@ -145,6 +149,7 @@ impl Recheck<'_> {
         let mut conditions = setup.conditions(validator);
         conditions.timeout = self.timeout.unwrap_or(conditions.timeout);
         conditions.cancel = self.cancel.clone();
+        conditions.policy.profile = self.profile.clone();
         work(Subject {
             consumer,
             conditions: &conditions,

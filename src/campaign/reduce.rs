@@ -110,6 +110,7 @@ fn reducer<'a>(subject: Subject<'a>, case: &Case, fault: &Fault, runs: usize) ->
     Reducer {
         validator: &subject.conditions.validator,
         environment: case.original.environment(),
+        profile: &subject.conditions.policy.profile,
         meaning: Meaning::of(fault),
         max_tests: runs,
         cancel: &subject.conditions.cancel,

@@ -5,6 +5,7 @@ use super::finding::record::{FORMAT, Repeatability, Setup};
 use crate::consumer::Error;
 use crate::consumer::subject::Subject;
 use crate::consumer::trial::Specimen;
+use crate::engine::profile::Bounds;
 use crate::engine::{Judgement, ShrinkError, ShrinkTest, Shrinker};
 use crate::judge::cause::Detour;
 use crate::judge::panics::catch;
@@ -33,12 +34,13 @@ impl Search<'_> {
 
     /// None if the module has no known trigger.
     fn rewritten(&self, module: &[u32]) -> Option<Vec<u32>> {
+        let bounds = Bounds::new(&self.subject.conditions.policy.profile, module);
         let is_valid = &mut |module: &[u32]| {
             let objection = self.subject.objection_to(Specimen {
                 module,
                 ..self.found
             });
-            matches!(objection, Ok(None))
+            matches!(objection, Ok(None)) && bounds.hold(module)
         };
         self.detour.apply(module, is_valid)
     }

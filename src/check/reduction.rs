@@ -120,6 +120,7 @@ pub fn check(input: &Input) -> Result<(), Failure> {
     let reducer = Reducer {
         validator: &Validator::built_in(),
         environment: case.shader.environment(),
+        profile: &Default::default(),
         meaning: stored.as_ref().map_or(Meaning::Any, |_| Meaning::Defined),
         max_tests: MAX_TESTS,
         cancel: &Cancel::default(),

@@ -1,5 +1,6 @@
 //! A fuzz target's closure, as causes are explained and named with it.
 
+use crate::engine::profile::Bounds;
 use crate::judge::cause::{Bench, Outcome, Remainder, name};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
 use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom, Verdict};
@@ -14,6 +15,7 @@ pub struct ClosureBench<'a> {
     policy: &'a Policy,
     run: &'a mut dyn FnMut(&[u32]) -> Option<Fault>,
     validator: Option<Validator>,
+    bounds: Bounds<'a>,
 }
 
 /// The smallest module so far that fails as the first did.
@@ -38,6 +40,7 @@ impl<'a> ClosureBench<'a> {
             policy,
             run,
             validator,
+            bounds: Bounds::new(&policy.profile, &original.to_words()),
         }
     }
 
@@ -56,6 +59,7 @@ impl<'a> ClosureBench<'a> {
         let reducer = Reducer {
             validator,
             environment: self.original.environment(),
+            profile: &self.policy.profile,
             meaning: Meaning::of(fault),
             max_tests: MOST_REDUCTION_RUNS,
             cancel: &Default::default(),
@@ -95,6 +99,7 @@ impl Bench for ClosureBench<'_> {
     fn is_valid(&mut self, module: &[u32]) -> bool {
         let environment = self.original.environment();
         (self.validator.iter()).all(|it| it.validate(module, environment).is_ok())
+            && self.bounds.hold(module)
     }
 
     fn shader_of(&self, module: &[u32]) -> Option<Shader> {

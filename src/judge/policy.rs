@@ -74,6 +74,8 @@ pub struct Policy {
     pub unsupported: Vec<Pattern>,
     /// Where it matches, its captures, or else the whole match, make the signature.
     pub signature: Option<Pattern>,
+    /// No module that is made of a failing one gains what it excludes.
+    pub(crate) profile: Profile,
 }
 
 /// What a [`Policy`] makes of a fault.
@@ -99,11 +101,13 @@ impl fmt::Display for Ruling {
 }
 
 impl Policy {
-    /// Also takes what a profile lists as its consumer's ways of saying "unsupported".
+    /// Also takes what a profile lists as its consumer's ways of saying "unsupported", and blames
+    /// the consumer for no reduced or rewritten module that has gained what the profile excludes.
     pub fn with_profile(mut self, profile: &Profile) -> Self {
         // A profile has checked its patterns.
         let patterns = profile.unsupported_messages().iter();
         self.unsupported.extend(patterns.flat_map(|it| it.parse()));
+        self.profile = profile.clone();
         self
     }
 

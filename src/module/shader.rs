@@ -36,9 +36,12 @@ pub(crate) struct Trials {
     pub first_seed: u64,
     /// Those of a finding, in place of all others.
     pub stored: Option<Arc<InputSet>>,
-    /// Where the runs from a first seed are kept, if several oracles may ask for them.
-    pub runs: Option<Arc<OnceLock<(u64, Vec<Baseline>)>>>,
+    /// Where they are kept, if several oracles may ask for them.
+    pub runs: Option<Arc<OnceLock<Runs>>>,
 }
+
+/// A first seed, and the runs from it on.
+type Runs = (u64, Vec<Baseline>);
 
 #[derive(Default)]
 struct Knowledge {

@@ -35,6 +35,7 @@ pub enum Feature {
     UnsignedNegations,
     ComponentDecorations,
     InvariantOutputs,
+    WorkgroupCounts,
     AliasedParameters,
     PaddedLayouts,
 }

@@ -45,6 +45,8 @@ impl Writer<'_> {
             ],
         };
         let fitting = all.iter().filter(|it| it.1 == ty || it.1.times(1) == ty);
+        let has_counts = self.allowed.feature(Feature::WorkgroupCounts);
+        let fitting = fitting.filter(|it| has_counts || it.0 != BuiltIn::NumWorkgroups);
         let &(name, whole) = self.dice.any(fitting)?;
         let mut place = self.built_in(name, whole, StorageClass::Input);
         if whole != ty {

@@ -197,7 +197,7 @@ fn random_profile(seed: u64, one_in: u32) -> Profile {
     let features = "switch_fall_through unreachable_blocks combined_image_samplers pointer_phis \
         pointer_selects composite_selects empty_structs workgroup_pointer_parameters \
         lines_outside_functions narrow_integer_constants wide_switches unsigned_negations \
-        component_decorations invariant_outputs aliased_parameters padded_layouts";
+        component_decorations invariant_outputs workgroup_counts aliased_parameters padded_layouts";
     let text = format!(
         "opcodes.except = {:?}\ncapabilities.except = {:?}\nfeatures.except = {:?}",
         some(core.map(|it| format!("{it:?}")).chain(glsl).collect()),

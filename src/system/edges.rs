@@ -56,7 +56,7 @@ impl Drop for Saved {
 }
 
 /// A value that is dropped unseen. An execution ends with that, so each count of hits then becomes
-/// 1. In a compiler the counts mostly tell how large the module was, and they make libFuzzer keep
+/// one. In a compiler the counts mostly tell how large the module was, and they make libFuzzer keep
 /// three times the inputs, which its default schedule then spends half of the time on.
 #[derive(Clone)]
 pub struct Unseen<T>(Option<T>);

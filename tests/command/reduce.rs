@@ -5,7 +5,9 @@ use std::sync::Mutex;
 
 use spirv_morph::campaign::{Campaign, Fate, Finding, Hunt, Recheck, Reduce, Reduced};
 use spirv_morph::consumer::Consumer;
-use spirv_morph::{Corpus, Fault, FaultClass, Inputs, Oracle, Shader, Synthesizer, Validator};
+use spirv_morph::{
+    Corpus, Fault, FaultClass, Inputs, Oracle, Policy, Profile, Shader, Synthesizer, Validator,
+};
 
 use crate::Folder;
 use crate::compiler::compute;
@@ -111,6 +113,83 @@ fn a_reduction_gives_no_two_buffers_one_binding() {
     let shader = shaders.find(|it| bindings(&it.to_words()) == [0, 1]);
     let left = bindings(&reduced(shader.unwrap(), &compile).module);
     assert!(left == [0, 1] || left == [1, 0], "{left:?}");
+}
+
+fn has(words: &[u32], opcode: u32) -> bool {
+    let starts = std::iter::successors(Some(5), |at| Some(at + (*words.get(*at)? as usize >> 16)));
+    starts
+        .map_while(|at| words.get(at))
+        .any(|it| it & 0xFFFF == opcode)
+}
+
+fn refusing(is_refused: impl Fn(&[u32]) -> bool + Sync) -> impl Consumer {
+    move |words: &[u32]| match is_refused(words) {
+        true => Err(Fault::new(FaultClass::Rejection, "no")),
+        false => Ok(()),
+    }
+}
+
+#[test]
+fn a_reduction_adds_nothing_that_the_profile_excludes() {
+    let shader = Shader::from_bytes(&compute("%new = OpISub %uint %old %one")).unwrap();
+    // It spoils the result of any instruction with two operands, so the plainest will do.
+    let compile = |words: &[u32]| -> Result<_, Fault> {
+        const OR: u32 = 197;
+        let is_binary = |it: &&u32| [ADD, SUBTRACT].map(|opcode| 5 << 16 | opcode).contains(it);
+        Ok(Vec::from_iter(
+            words
+                .iter()
+                .map(|it| if is_binary(&it) { 5 << 16 | OR } else { *it }),
+        ))
+    };
+    assert!(has(&reduced(&shader, &compile).module, ADD));
+    let (mut reduce, profile) = (Reduce::default(), "opcodes.except = ['IAdd']");
+    reduce.conditions.policy =
+        Policy::default().with_profile(&Profile::from_toml(profile).unwrap());
+    let within = reduce.run(&shader, &compile, |_| Ok(())).unwrap();
+    assert!(has(&within.module, SUBTRACT) && !has(&within.module, ADD));
+}
+
+#[test]
+fn a_lookup_and_a_layout_end_as_plain_as_their_failure_allows() {
+    const SAMPLE: u32 = 88;
+    const PROJECT: u32 = 92;
+    const STORE: u32 = 62;
+    let text = r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %block BufferBlock OpMemberDecorate %block 0 Offset 64
+        OpMemberDecorate %block 0 RowMajor OpMemberDecorate %block 0 MatrixStride 64
+        OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        OpDecorate %texture DescriptorSet 0 OpDecorate %texture Binding 1
+        %void = OpTypeVoid %fn = OpTypeFunction %void %float = OpTypeFloat 32 %int = OpTypeInt 32 1
+        %vec4 = OpTypeVector %float 4 %ivec2 = OpTypeVector %int 2 %mat = OpTypeMatrix %vec4 2
+        %block = OpTypeStruct %mat %to_block = OpTypePointer Uniform %block
+        %buffer = OpVariable %to_block Uniform %to_mat = OpTypePointer Uniform %mat
+        %image = OpTypeImage %float 2D 0 0 0 1 Unknown %sampled = OpTypeSampledImage %image
+        %to_sampled = OpTypePointer UniformConstant %sampled
+        %texture = OpVariable %to_sampled UniformConstant
+        %zero = OpConstant %int 0 %level = OpConstant %float 0 %place = OpConstantNull %vec4
+        %offset = OpConstantNull %ivec2 %nothing = OpConstantNull %mat
+        %main = OpFunction %void None %fn %entry = OpLabel %loaded = OpLoad %sampled %texture
+        %texel = OpImageSampleProjExplicitLod %vec4 %loaded %place Lod|ConstOffset %level %offset
+        %p = OpAccessChain %to_mat %buffer %zero OpStore %p %nothing OpReturn OpFunctionEnd"#;
+    let shader = Shader::from_bytes(text.as_bytes()).unwrap();
+    let lookup = reduced(&shader, &refusing(|it| has(it, SAMPLE) || has(it, PROJECT))).module;
+    // Its seven words leave room for one image operand.
+    assert!(lookup.contains(&(7 << 16 | SAMPLE)), "{lookup:x?}");
+    let strides = |words: &[u32]| {
+        let lines = words
+            .windows(5)
+            .filter(|it| (it[0], it[3]) == (5 << 16 | 72, 7));
+        Vec::from_iter(lines.map(|it| it[4]))
+    };
+    let layout = reduced(
+        &shader,
+        &refusing(|it| has(it, STORE) && !strides(it).is_empty()),
+    )
+    .module;
+    let is_row_major = |it: &[u32]| (it[0], it[3]) == (4 << 16 | 72, 4);
+    assert!(strides(&layout)[0] <= 16 && !layout.windows(4).any(is_row_major));
 }
 
 #[test]

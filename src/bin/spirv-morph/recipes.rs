@@ -57,12 +57,15 @@ impl RecipeFlags {
     }
 
     /// For stored findings, which a missing program leaves unchecked.
-    pub fn command_even_if_missing(&self, words: &[OsString]) -> Result<Option<Command>, Error> {
+    pub fn command_even_if_missing(
+        &self,
+        words: &[OsString],
+    ) -> Result<(Option<Command>, Profile), Error> {
         let Some(recipe) = self.load()? else {
-            return self.typed(words);
+            return Ok((self.typed(words)?, Profile::default()));
         };
         recipe.find_programs().unwrap_or_else(warn);
-        Ok(Some(recipe.command()))
+        Ok((Some(recipe.command()), recipe.profile()))
     }
 
     fn load(&self) -> Result<Option<Recipe>, Error> {

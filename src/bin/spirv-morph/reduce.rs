@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Status, Error> {
         (true, None, _) if has_module_flags => {
             return usage("a finding holds its own facts, environment and relaxations");
         }
-        (true, None, _) => findings(arguments, consumer, &device)?,
+        (true, None, _) => findings(arguments, consumer, &device, profile)?,
         (false, None, _) => return usage("name a folder of findings, or a module and -o OUT.spv"),
         (false, _, None) => {
             return usage("name the command that fails after --, --recipe or --device");
@@ -92,8 +92,10 @@ fn findings(
     arguments: &Arguments,
     consumer: Option<&dyn Consumer>,
     device: &dyn Consumer,
+    profile: Profile,
 ) -> Result<bool, Error> {
     let mut recheck = Recheck::default();
+    recheck.profile = profile;
     (recheck.consumer, recheck.device) = (consumer, Some(device));
     recheck.validator = arguments.module.validation.validator.clone();
     recheck.timeout = arguments.timeout;

@@ -52,7 +52,7 @@ impl StoredFlags {
             vulkan(self.device.as_deref())?,
             self.target.as_ref().map(FuzzTarget::new),
         );
-        let command = self.recipe.command_even_if_missing(&self.command)?;
+        let (command, profile) = self.recipe.command_even_if_missing(&self.command)?;
         let named: [Option<&dyn Consumer>; 3] = [
             target.as_ref().map(|it| it as _),
             command.as_ref().map(|it| it as _),
@@ -61,6 +61,7 @@ impl StoredFlags {
         let mut recheck = Recheck::default();
         recheck.consumer = named.into_iter().flatten().next();
         recheck.device = Some(&device);
+        recheck.profile = profile;
         (recheck.validator, recheck.timeout) = (self.validator.clone(), self.timeout);
         recheck.allows_stored_programs = self.allow_stored_programs;
         recheck.jobs = self.jobs.unwrap_or(recheck.jobs);

@@ -1,6 +1,7 @@
 //! What a consumer may lack that no opcode or capability names. A feature is one entry of [`ALL`].
 
 use crate::ir::analysis::AnalysedModule;
+use crate::ir::spirv::BuiltIn;
 use crate::ir::{Block, Decoration, Id, Inst, Op, StorageClass, Type};
 
 pub struct Feature {
@@ -111,6 +112,14 @@ pub static ALL: &[Feature] = &[
         name: "invariant_outputs",
         opcodes: &[Op::Decorate, Op::MemberDecorate],
         shows_at: |module, inst| gives(module, inst, Decoration::Invariant),
+    },
+    Feature {
+        name: "workgroup_counts",
+        opcodes: &[Op::Decorate],
+        shows_at: |module, inst| {
+            gives(module, inst, Decoration::BuiltIn)
+                && module.word_at(inst, 2) == BuiltIn::NumWorkgroups as u32
+        },
     },
     Feature {
         name: "aliased_parameters",

@@ -1,5 +1,6 @@
 //! What a consumer supports, so that variants steer round the rest.
 
+mod bounds;
 mod exclusions;
 mod features;
 mod file;
@@ -15,6 +16,7 @@ use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+pub use bounds::Bounds;
 use exclusions::Exclusions;
 pub use file::ProfileError;
 use item::Item;
@@ -122,12 +124,15 @@ impl Profile {
         if self.admits_all() {
             return Ok(());
         }
-        let module = AnalysedModule::new(Module::clone(shader.module()));
-        let excluded = Exclusions::new(Arc::clone(&self.0), &module).into_tolerated();
+        let excluded = self.excluded_from(Module::clone(shader.module()));
         match excluded.is_empty() {
             true => Ok(()),
             false => Err(Unsupported(excluded)),
         }
+    }
+
+    fn excluded_from(&self, module: Module) -> BTreeSet<Item> {
+        Exclusions::new(Arc::clone(&self.0), &AnalysedModule::new(module)).into_tolerated()
     }
 
     /// Regular expressions, in `regex-lite`'s syntax, for the messages by which the consumer says

@@ -34,6 +34,7 @@ impl Allowed for Rules {
             Feature::UnsignedNegations => "unsigned_negations",
             Feature::ComponentDecorations => "component_decorations",
             Feature::InvariantOutputs => "invariant_outputs",
+            Feature::WorkgroupCounts => "workgroup_counts",
             Feature::AliasedParameters => "aliased_parameters",
             Feature::PaddedLayouts => "padded_layouts",
         };

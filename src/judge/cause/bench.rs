@@ -15,6 +15,7 @@ pub enum Outcome {
 }
 
 pub trait Bench {
+    /// Whether a module is valid, and within what the consumer supports.
     fn is_valid(&mut self, module: &[u32]) -> bool;
 
     /// A module with the facts that hold of it.

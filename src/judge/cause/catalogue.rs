@@ -85,6 +85,26 @@ impl Causes {
         (found.map(|it| it.0))
             .or_else(|| self.akin_to(name))
             .or_else(by_types)
+            .or_else(|| {
+                [name]
+                    .into_iter()
+                    .chain(aliases)
+                    .find_map(|it| self.spoiling_alike(it))
+            })
+    }
+
+    /// A pass that leaves a module in a bad state crashes whichever later one trips over that.
+    fn spoiling_alike(&self, signature: &Signature) -> Option<&Signature> {
+        use FaultClass::{Crash, InvalidOutput};
+        let (trigger, pass) = (Trigger::in_signature(signature)?, signature.place()?);
+        let is_same = |it: &&Form| {
+            matches!(
+                [it.class, signature.class()],
+                [Some(Crash), Some(Crash | InvalidOutput)] | [Some(InvalidOutput), Some(Crash)]
+            ) && it.signature.place() == Some(pass)
+                && (it.trigger.as_ref()).is_some_and(|it| it.needs_the_same_form(&trigger))
+        };
+        self.0.iter().find(is_same).map(|it| &it.name)
     }
 
     fn akin_to(&self, name: &Signature) -> Option<&Signature> {

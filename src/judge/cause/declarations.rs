@@ -6,16 +6,8 @@ use super::draft::{Change, Draft};
 use super::scene::{Numeric, Scene};
 use crate::ir::spirv::{BuiltIn, ExecutionMode};
 use crate::ir::{Decoration, Id, Instruction, Op, Operand, StorageClass};
-
-/// The decoration that a line gives, and its position.
-pub fn decoration_of(line: &Instruction) -> Option<(usize, Decoration)> {
-    let position = match line.opcode {
-        Op::Decorate => 1,
-        Op::MemberDecorate => 2,
-        _ => return None,
-    };
-    Some((position, Decoration::from_u32(line.word_at(position))?))
-}
+use crate::judge::reduce::decoration_of;
+use crate::judge::reduce::padding::Slack;
 
 pub fn built_in_of(line: &Instruction) -> Option<BuiltIn> {
     let (position, _) = decoration_of(line).filter(|it| it.1 == Decoration::BuiltIn)?;
@@ -54,7 +46,7 @@ pub fn drop_mode(draft: &mut Draft, wanted: ExecutionMode) -> Vec<Change> {
     modes.map(|it| Change::setting(it.0, [])).collect()
 }
 
-/// Writes out each null scalar that a composite constant holds.
+/// Writes out each null scalar that a composite constant holds, or will once an insert is folded.
 pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
     let (scene, parent) = (draft.scene, &draft.scene.parent);
     let composites = parent.globals().map(|it| it.1);
@@ -72,7 +64,25 @@ pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
         };
         Some(Change::setting(parent.position(part)?, [zero]))
     };
-    parts.into_iter().filter_map(spell).collect()
+    let mut changes = Vec::from_iter(parts.into_iter().filter_map(spell));
+    let mut spell_whole = |at: usize, insert: &Instruction| {
+        let (whole, ty) = (insert.id_at(1), insert.result_type?);
+        let lanes = scene
+            .numeric(ty)
+            .filter(|_| parent.opcode_of(whole) == Op::ConstantNull)?
+            .lanes;
+        let zero = draft.null(parent.definition(ty)?.id_at(0));
+        let zeros = Instruction::value(Op::ConstantComposite, ty, Id::NONE);
+        let zeros = draft
+            .additions
+            .shared(zeros.ids(vec![zero; lanes as usize]));
+        Some(Change::default().pass(at, 1, zeros))
+    };
+    let inserts = parent
+        .code()
+        .filter(|it| it.1.opcode == Op::CompositeInsert);
+    changes.extend(inserts.filter_map(|(at, line)| spell_whole(at, line)));
+    changes
 }
 
 fn target_of(scene: &Scene, built_in: BuiltIn) -> Option<Id> {
@@ -209,4 +219,12 @@ pub fn do_without(draft: &mut Draft, built_in: BuiltIn) -> Vec<Change> {
         .filter(|it| matches!(it.1.opcode, Op::Load | Op::Store));
     let accesses = accesses.filter(|it| scene.parent.base_of(it.1.id_at(0)) == Some(variable));
     accesses.filter_map(replace).collect()
+}
+
+pub fn pack(slack: Slack) -> Vec<Change> {
+    let set = |change: Change, (at, line)| change.set(at, [line]);
+    let types = slack.into_iter();
+    types
+        .map(|it| it.into_iter().fold(Change::default(), set))
+        .collect()
 }

@@ -35,6 +35,13 @@ impl Change {
         self
     }
 
+    pub fn and(mut self, other: Self) -> Self {
+        self.lines.extend(other.lines);
+        self.insertions.extend(other.insertions);
+        self.operands.extend(other.operands);
+        self
+    }
+
     pub fn pass(mut self, at: usize, position: usize, id: Id) -> Self {
         self.operands.push((at, position, id));
         self

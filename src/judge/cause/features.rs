@@ -2,8 +2,9 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use super::{declarations, equivalents, flow, memory, padding, signs};
+use super::{declarations, equivalents, flow, freedoms, images, memory, signs};
 use crate::ir::{Instruction, Op, StorageClass};
+use crate::judge::reduce::padding;
 
 /// What it shows if a failure goes when a feature does, from most to least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,6 +26,9 @@ pub struct Feature {
 
 pub const MIXED_SIGNEDNESS: &str = "mixed signedness";
 pub const NULL_PART: &str = "null within a constant";
+pub const FAR_HANDLE: &str = "pointer or image from another block";
+pub const SCALAR_GEOMETRY: &str = "geometry of scalars";
+pub const VECTOR_LOGIC: &str = "logic on vectors";
 pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
@@ -37,6 +41,8 @@ macro_rules! features {
 pub const FEATURES: &[Feature] = features! {
     Strong MIXED_SIGNEDNESS => signs::unmix,
     Strong NULL_PART => declarations::spell_null_parts,
+    Strong "sparse lookup" => images::look_up_densely,
+    Strong VECTOR_LOGIC => freedoms::select_vector_logic,
     Strong "blocks out of order" => flow::order_blocks,
     Strong "unreachable block" => flow::drop_unreached,
     Strong "case shares the default" => |it| flow::drop_cases(it, |it| it.goes_to_default),
@@ -51,9 +57,14 @@ pub const FEATURES: &[Feature] = features! {
     Strong "load after a dynamic store" => |it| memory::repeated(it, Op::Load, |it| it.has_dynamic_store),
     Strong "store after a store and a call" => |it| memory::repeated(it, Op::Store, |it| it.has_call),
     Strong "store after a dynamic store" => |it| memory::repeated(it, Op::Store, |it| it.has_dynamic_store),
-    Fair "gap before a member" => padding::close_gaps,
-    Fair "wide array stride" => padding::tighten_arrays,
-    Fair "wide matrix stride" => padding::tighten_matrices,
+    Strong FAR_HANDLE => freedoms::repeat_handles,
+    Fair "array layer" => images::take_first_layers,
+    Fair "atomic of the other signedness" => freedoms::match_atomic_signs,
+    Fair SCALAR_GEOMETRY => freedoms::drop_scalar_geometry,
+    Fair "integer output without Flat" => freedoms::mark_integers_flat,
+    Fair "gap before a member" => |it| declarations::pack(padding::close_gaps(&it.scene.parent)),
+    Fair "wide array stride" => |it| declarations::pack(padding::tighten_arrays(&it.scene.parent)),
+    Fair "wide matrix stride" => |it| declarations::pack(padding::tighten_matrices(&it.scene.parent)),
     Fair RESHAPING => equivalents::drop_reshaping_casts,
     Fair "default falls through" => |it| flow::straighten(it, |it| it.falls_from_default()),
     Fair "case falls into the default" => |it| flow::straighten(it, |it| it.falls_into_default()),

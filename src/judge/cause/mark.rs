@@ -3,12 +3,17 @@
 use std::fmt;
 
 use super::draft::{Change, Draft};
-use super::features::{Evidence, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SETTINGS};
+use super::features::{
+    Evidence, FAR_HANDLE, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SCALAR_GEOMETRY,
+    SETTINGS, VECTOR_LOGIC,
+};
 use super::scene::Scene;
 use super::term::Application;
 use super::{declarations, equivalents};
 use crate::ir::spirv::{BuiltIn, ExecutionMode};
 use crate::ir::{Decoration, Op};
+use crate::judge::FaultClass;
+use crate::judge::reduce::decoration_of;
 
 /// How far a rewrite goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +69,7 @@ impl Mark {
     pub fn all_in(scene: &Scene) -> Vec<Self> {
         let mut declared = Vec::new();
         for (_, line) in scene.parent.globals() {
-            let decoration = declarations::decoration_of(line).map(|it| it.1);
+            let decoration = decoration_of(line).map(|it| it.1);
             let decoration = decoration.filter(|&it| !declarations::is_required(it));
             let mark = (decoration.map(Self::Decoration))
                 .or(declarations::built_in_of(line).map(Self::BuiltIn))
@@ -83,10 +88,14 @@ impl Mark {
 
     pub fn evidence(&self) -> Evidence {
         use Decoration::{NoContraction, RelaxedPrecision};
+        use ExecutionMode::{DepthGreater, DepthLess, DepthUnchanged, EarlyFragmentTests};
         match self {
             Self::Expression(it) if it.arguments.is_empty() => Evidence::Fair,
             Self::Feature(place) => FEATURES[*place].evidence,
             Self::BuiltIn(it) if !declarations::is_derivable(*it) => Evidence::Weak,
+            Self::Mode(EarlyFragmentTests | DepthGreater | DepthLess | DepthUnchanged) => {
+                Evidence::Fair
+            }
             // These bear on which results the interpreter takes for wrong.
             Self::Decoration(NoContraction | RelaxedPrecision) | Self::Mode(_) => Evidence::Weak,
             Self::Setting(_) | Self::AnyUse => Evidence::Weak,
@@ -103,7 +112,27 @@ impl Mark {
     }
 
     pub fn is_about_types(&self) -> bool {
-        self.is_feature(RESHAPING) || self.is_mixed_signedness()
+        let names = [MIXED_SIGNEDNESS, RESHAPING, SCALAR_GEOMETRY, VECTOR_LOGIC];
+        names.iter().any(|it| self.is_feature(it))
+    }
+
+    pub fn is_far_handle(&self) -> bool {
+        self.is_feature(FAR_HANDLE)
+    }
+
+    /// Any optimisation of memory may go by a pointer's id, so a second id would hide them all.
+    pub fn can_name(&self, class: FaultClass) -> bool {
+        class != FaultClass::WrongResult || !self.is_far_handle()
+    }
+
+    /// Whether one piece of a compiler most likely handles both.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        use Decoration::{Centroid, Sample};
+        match (self, other) {
+            (Self::Expression(first), Self::Expression(second)) => first.is_respelled_as(second),
+            (Self::Decoration(Centroid | Sample), Self::Decoration(Centroid | Sample)) => true,
+            _ => false,
+        }
     }
 
     /// Whether a compiler that minds it does so under any instruction that it folds.

@@ -75,13 +75,19 @@ pub fn name(module: &[u32], fault: &Fault, bench: &mut dyn Bench) -> Naming {
     };
     let wanted = bench.signature_by_message(fault);
     let (mut marks, mut doubtful) = (Vec::new(), Vec::new());
-    for mark in Mark::all_in(&scene) {
+    let is_rejection = fault.class == FaultClass::Rejection;
+    for mark in Mark::all_in(&scene)
+        .into_iter()
+        .filter(|it| it.can_name(fault.class))
+    {
         let mut draft = Draft::new(&scene);
         let changes = mark.rewrite(&mut draft, Force::Gentle);
         let rewritten = valid_part(&mut draft, &changes, &mut |it| bench.is_valid(it));
         match rewritten.map(|it| effect_of(try_rewritten(bench, &it, fault), fault, &wanted, bench))
         {
             Some(Effect::Cures) => marks.push(mark),
+            // With the right types it got further, to something else that is refused.
+            Some(Effect::Unknown) if is_rejection && mark.is_mixed_signedness() => marks.push(mark),
             Some(Effect::Persists(_)) => {}
             Some(Effect::Unknown) | None => doubtful.push(mark),
         }

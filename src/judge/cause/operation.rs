@@ -68,6 +68,15 @@ impl Operation {
         Self::named(if *signed == name { unsigned } else { signed })
     }
 
+    /// Of two that compute the same and hand it over in different ways, always the same one.
+    pub fn plain_spelling(self) -> Self {
+        match self {
+            Self::Glsl(GlslStd450Op::FrexpStruct) => Self::Glsl(GlslStd450Op::Frexp),
+            Self::Glsl(GlslStd450Op::ModfStruct) => Self::Glsl(GlslStd450Op::Modf),
+            _ => self,
+        }
+    }
+
     /// The name without what tells signedness, type or accuracy. A compiler often has one piece of
     /// code for all that share it.
     pub fn stem(self) -> String {

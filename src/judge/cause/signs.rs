@@ -5,14 +5,15 @@
 use super::draft::{Change, Draft};
 use super::operation::Operation::{self, Core, Glsl};
 use super::scene::Numeric;
-use crate::ir::spirv::GlslStd450Op::FindILsb;
+use crate::ir::spirv::GlslStd450Op::{FindILsb, Ldexp};
 use crate::ir::{Id, Instruction, Op, Opcode, Operand, op};
 
 /// Whether it takes integers to be signed, where a shading language has it work on one kind only.
 fn own_sign(operation: Operation) -> Option<bool> {
     let name = operation.to_string();
     let is_packing = name.starts_with("Pack") || name.starts_with("Unpack");
-    operation.is_signed().or(is_packing.then_some(false))
+    let of_exponent = (operation == Glsl(Ldexp)).then_some(true);
+    (operation.is_signed().or(of_exponent)).or(is_packing.then_some(false))
 }
 
 fn with_casts(draft: &mut Draft, at: usize, line: &Instruction) -> Option<Change> {

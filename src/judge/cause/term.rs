@@ -123,6 +123,25 @@ impl Application {
         stem(self) == stem(other)
             && self.arguments.len() == other.arguments.len()
             && self.arguments.iter().zip(&other.arguments).all(are_akin)
+            || self.counts_rounds() && other.counts_rounds()
+    }
+
+    /// Whether it is the step of a loop's counter, up or down.
+    fn counts_rounds(&self) -> bool {
+        let text = self.to_string();
+        ["IAdd(Phi, constant)", "ISub(Phi, constant)"].contains(&text.as_str())
+    }
+
+    /// Whether it is a minimum, a maximum or both, which compilers make of each other.
+    pub fn is_bound(&self) -> bool {
+        let is_bound = |it: &Operation| matches!(it.stem().as_str(), "Min" | "Max" | "Clamp");
+        !self.is_nested() && self.operations.iter().all(is_bound)
+    }
+
+    /// Whether two differ only in how their operation hands its results over.
+    pub fn is_respelled_as(&self, other: &Self) -> bool {
+        let plain = |it: &Self| Vec::from_iter(it.operations.iter().map(|it| it.plain_spelling()));
+        self.operations != other.operations && plain(self) == plain(other)
     }
 
     pub fn read(text: &str) -> Option<Self> {

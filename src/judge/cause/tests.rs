@@ -4,7 +4,7 @@ use super::term::Application;
 use super::*;
 use crate::engine::{Corpus, Generator};
 use crate::ir::{Instruction, Op};
-use crate::judge::reduce::{Listing, Parent};
+use crate::judge::reduce::{Listing, Parent, decoration_of};
 use crate::judge::{Fault, FaultClass, Inputs, Known, Oracle, Policy, Signature, Verdict};
 use crate::module::validate::assemble;
 use crate::module::{Environment, Shader, Validator};
@@ -291,7 +291,7 @@ fn a_layout_is_packed_only_where_it_has_room_to_spare() {
     assert_eq!(detour.apply(&tight, &mut |_| true), None);
     let numbers = |module: &[u32]| {
         let lines = Listing::read(module).unwrap().lines.into_iter();
-        let lines = lines.filter(|it| declarations::decoration_of(it).is_some());
+        let lines = lines.filter(|it| decoration_of(it).is_some());
         Vec::from_iter(lines.filter_map(|it| Some(it.operands.last()?.word())))
     };
     let packed = detour.apply(&loose, &mut |_| true).unwrap();
@@ -434,6 +434,65 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
         "invalid output: Ballot requires SPIR-V version _",
         ""
     ));
+}
+
+#[test]
+fn the_victims_of_one_bad_pass_and_two_spellings_of_one_function_are_one_cause() {
+    let known = "crash: SIGSEGV in Fold\nalso crash in unroll: IAdd(Phi, constant), phi of one edge\n\
+        wrong result: Frexp\nwrong result: decoration Sample\n\
+        wrong result: UMax(_, constant), mixed signedness";
+    let causes = Causes::new(&Known::from_text(known));
+    let is_known = |lines: &[&str]| {
+        let all = Vec::from_iter(lines.iter().map(|it| Signature::from(it.to_string())));
+        causes.identify(&all[0], &all[1..]).is_some()
+    };
+    let crash = |alias| is_known(&["crash: SIGSEGV in Number", alias]);
+    assert!(crash(
+        "crash in unroll: ISub(Phi, constant), phi of one edge"
+    ));
+    assert!(is_known(&["invalid output in unroll: phi of one edge"]));
+    assert!(!crash("crash in unroll: IAdd(Phi, constant), loop hint"));
+    assert!(!crash("crash in inline: phi of one edge"));
+    assert!(!is_known(&["wrong result in unroll: phi of one edge"]));
+    assert!(is_known(&["wrong result: FrexpStruct"]));
+    assert!(!is_known(&["wrong result: ModfStruct"]));
+    assert!(is_known(&["wrong result: decoration Centroid"]));
+    assert!(is_known(&[
+        "wrong result: SClamp(_, _, constant), mixed signedness"
+    ]));
+    assert!(!is_known(&["wrong result: SClamp(_, _, constant)"]));
+}
+
+#[test]
+fn a_form_that_spans_instructions_can_be_taken_out_of_synthesised_shaders() {
+    let names = [
+        "sparse lookup",
+        "null within a constant",
+        "logic on vectors",
+        "pointer or image from another block",
+        "array layer",
+        "atomic of the other signedness",
+        "geometry of scalars",
+        "integer output without Flat",
+    ];
+    let mut left = Vec::from(names.map(|it| Trigger::read(it).unwrap()));
+    for seed in 0..300 {
+        let shader = crate::Synthesizer::new().synthesize(seed).unwrap();
+        let scene = Scene::new(&shader.to_words()).unwrap();
+        for trigger in left.extract_if(.., |it| it.is_in(&scene)) {
+            let is_valid = &mut |it: &[u32]| is_valid(it, shader.environment());
+            let without = Detour::round([trigger.clone()]).apply(&shader.to_words(), is_valid);
+            let without = without.unwrap_or_else(|| panic!("{trigger}, seed {seed}"));
+            assert!(!trigger.is_in(&Scene::new(&without).unwrap()), "{trigger}");
+            if trigger.lead.evidence() == Evidence::Strong {
+                assert_eq!(Oracle::with_seeds(&shader, 0..2).compare(&without), Ok(()));
+            }
+        }
+        if left.is_empty() {
+            break;
+        }
+    }
+    assert_eq!(left, []);
 }
 
 /// Only then does a cure show that the compiler minds the form, and a second fault stay in sight.

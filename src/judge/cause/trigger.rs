@@ -56,6 +56,10 @@ impl Trigger {
         [&self.lead].into_iter().chain(&self.others)
     }
 
+    fn is_mixed(&self) -> bool {
+        self.marks().any(Mark::is_mixed_signedness)
+    }
+
     pub fn is_in(&self, scene: &Scene) -> bool {
         self.marks().all(|it| it.is_in(scene))
     }
@@ -91,8 +95,26 @@ impl Trigger {
     /// trigger makes a value of the wrong kind, and the message depends on what uses that.
     pub fn outweighs_a_message(&self) -> bool {
         let is_pattern = matches!(&self.lead, Mark::Expression(it)
-            if !it.arguments.is_empty() && !it.operations.contains(&Operation::Core(crate::ir::Op::Phi)));
-        is_pattern || self.lead.is_mixed_signedness() || self.has_any_message()
+            if it.is_nested() || !it.arguments.is_empty() && !it.operations.contains(&Operation::Core(crate::ir::Op::Phi)));
+        is_pattern
+            || self.lead.is_mixed_signedness()
+            || self.lead.is_far_handle()
+            || self.has_any_message()
+    }
+
+    /// Whether two need the same rare form of a module, and no two different rules.
+    pub(super) fn needs_the_same_form(&self, other: &Self) -> bool {
+        let is_form = |it: &&Mark| {
+            matches!(it, Mark::Feature(_))
+                && it.evidence() == Evidence::Strong
+                && !it.is_about_types()
+        };
+        let are_akin = match (&self.lead, &other.lead) {
+            (Mark::Expression(first), Mark::Expression(second)) => first.is_akin(second),
+            _ => true,
+        };
+        let form = self.marks().find(is_form);
+        are_akin && form.is_some() && form == other.marks().find(is_form)
     }
 
     /// Whether two faults with these triggers are most likely one. `is_one_pass` says that they
@@ -104,13 +126,17 @@ impl Trigger {
             (Mark::Expression(first), Mark::Expression(second)) => {
                 let are_misfits = self.has_any_message() && other.has_any_message();
                 first.is_akin(second) && (first.is_nested() || is_one_pass || are_misfits)
+                    || first.is_bound() && second.is_bound() && self.is_mixed() && other.is_mixed()
             }
             _ => false,
         };
         // A nested pattern is one rule of the compiler's, whatever else it needs.
         let is_rule = |it: &Self| matches!(&it.lead, Mark::Expression(it) if it.is_nested());
         let may_share = is_one_pass && !(is_rule(self) && is_rule(other));
-        self == other || patterns || may_share && self.marks().any(is_shared)
+        self == other
+            || self.lead.is_twin_of(&other.lead)
+            || patterns
+            || may_share && self.marks().any(is_shared)
     }
 }
 

@@ -4,11 +4,67 @@
 use std::collections::BTreeSet;
 
 use super::indexed::Indexed;
-use crate::ir::Decoration::{Aliased, Binding, DescriptorSet, SpecId};
-use crate::ir::{Id, Instruction, Op};
+use crate::ir::Decoration::{Aliased, Binding, BuiltIn, DescriptorSet, SpecId};
+use crate::ir::{ExecutionModel, Id, Instruction, Op, StorageClass};
 
 pub fn flaws(module: &Indexed) -> usize {
-    clashes(module) + unfrozen_parts(module) + unmarked_aliases(module)
+    clashes(module)
+        + unfrozen_parts(module)
+        + unmarked_aliases(module)
+        + unfed_inputs(module)
+        + empty_handles(module)
+        + indices_out_of_range(module)
+}
+
+/// Counts the pointers, images and samplers that stand for nothing.
+fn empty_handles(module: &Indexed) -> usize {
+    use Op::*;
+    let lines = module.lines().map(|it| it.1);
+    let empty = lines.filter(|it| matches!(it.opcode, Undef | ConstantNull));
+    let types = empty.filter_map(|it| Some(module.opcode_of(it.result_type?)));
+    let is_handle =
+        |it: &Op| matches!(it, TypePointer | TypeImage | TypeSampler | TypeSampledImage);
+    types.filter(is_handle).count()
+}
+
+/// Counts the access chains in which a constant selects an element that is not there.
+fn indices_out_of_range(module: &Indexed) -> usize {
+    let is_beyond = |chain: &Instruction| {
+        let mut ty = module.pointee(chain.id_at(0));
+        chain.id_operands().skip(1).any(|(_, index)| {
+            let Some(whole) = ty.and_then(|it| module.definition(it)) else {
+                return false;
+            };
+            let index = module.literal(index).map(|it| it.bits);
+            let member = index.filter(|_| whole.opcode == Op::TypeStruct);
+            ty = Some(whole.id_at(member.unwrap_or(0) as usize));
+            let length = match whole.opcode {
+                Op::TypeArray => module.literal(whole.id_at(1)).map(|it| it.bits),
+                Op::TypeVector | Op::TypeMatrix => Some(whole.word_at(1).into()),
+                _ => None,
+            };
+            index.zip(length).is_some_and(|it| it.0 >= it.1)
+        })
+    };
+    let is_chain =
+        |it: &&Instruction| matches!(it.opcode, Op::AccessChain | Op::InBoundsAccessChain);
+    let chains = module.lines().map(|it| it.1).filter(is_chain);
+    chains.filter(|it| is_beyond(it)).count()
+}
+
+/// Counts the inputs of a compute shader that are no built-in, which nothing can give a value.
+fn unfed_inputs(module: &Indexed) -> usize {
+    let variables = module.globals().filter(|it| it.1.opcode == Op::Variable);
+    let is_unfed = |&id: &Id| {
+        module.storage_class(id) == Some(StorageClass::Input)
+            && module.decoration(id, BuiltIn).is_none()
+    };
+    match module.model() {
+        Some(ExecutionModel::GLCompute) => {
+            (variables.filter_map(|it| it.1.result).filter(is_unfed)).count()
+        }
+        _ => 0,
+    }
 }
 
 /// Counts the parameters that are not `Aliased`, and are passed memory that their function also
@@ -84,10 +140,53 @@ mod tests {
     use crate::judge::reduce::Listing;
     use crate::module::validate::assemble;
 
+    fn flaws_in(text: &str) -> usize {
+        let listing = Listing::read(&assemble(text, (1, 0)).unwrap()).unwrap();
+        flaws(&Indexed::new(listing))
+    }
+
+    #[test]
+    fn an_input_of_a_compute_shader_must_be_a_built_in() {
+        let flaws_of = |decorations: &str| {
+            flaws_in(&format!(
+                r#"OpCapability Shader OpMemoryModel Logical GLSL450
+                OpEntryPoint GLCompute %main "main" %index {decorations}
+                %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 0
+                %to_int = OpTypePointer Input %int %index = OpVariable %to_int Input
+                %main = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd"#
+            ))
+        };
+        let group = "%group = OpDecorationGroup OpGroupDecorate %group %index";
+        let built_in = "BuiltIn LocalInvocationIndex";
+        assert_eq!(flaws_of(&format!("OpDecorate %index {built_in}")), 0);
+        assert_eq!(
+            flaws_of(&format!("OpDecorate %group {built_in} {group}")),
+            0
+        );
+        assert_eq!([flaws_of(""), flaws_of(group)], [1, 1]);
+    }
+
+    #[test]
+    fn a_pointer_must_lead_somewhere() {
+        let flaws_of = |body: &str| {
+            flaws_in(&format!(
+                "OpCapability Shader OpMemoryModel Logical GLSL450
+                %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 0
+                %one = OpConstant %int 1 %two = OpConstant %int 2 %pair = OpTypeArray %int %two
+                %both = OpTypeStruct %int %pair %to_both = OpTypePointer Private %both
+                %to_int = OpTypePointer Private %int %all = OpVariable %to_both Private
+                %main = OpFunction %void None %fn %entry = OpLabel {body} OpReturn OpFunctionEnd"
+            ))
+        };
+        assert_eq!(flaws_of("%p = OpAccessChain %to_int %all %one %one"), 0);
+        assert_eq!(flaws_of("%p = OpAccessChain %to_int %all %one %two"), 1);
+        assert_eq!(flaws_of("%p = OpUndef %to_int %x = OpUndef %int"), 1);
+    }
+
     #[test]
     fn a_parameter_that_shares_memory_must_say_so() {
         let flaws_of = |decorations: &str, arguments: &str, body: &str| {
-            let text = format!(
+            flaws_in(&format!(
                 "OpCapability Shader OpMemoryModel Logical GLSL450 {decorations}
                 %void = OpTypeVoid %int = OpTypeInt 32 1 %to_int = OpTypePointer Private %int
                 %a = OpVariable %to_int Private %b = OpVariable %to_int Private
@@ -97,9 +196,7 @@ mod tests {
                 %f = OpFunction %void None %takes_two
                 %p = OpFunctionParameter %to_int %q = OpFunctionParameter %to_int
                 %start = OpLabel {body} OpReturn OpFunctionEnd"
-            );
-            let listing = Listing::read(&assemble(&text, (1, 0)).unwrap()).unwrap();
-            flaws(&Indexed::new(listing))
+            ))
         };
         assert_eq!(flaws_of("", "%a %b", ""), 0);
         assert_eq!(flaws_of("", "%a %a", ""), 2);

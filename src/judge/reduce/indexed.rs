@@ -57,10 +57,22 @@ impl Indexed {
         let lines = &listing.lines;
         let decorations = lines.iter().filter(|it| it.opcode == Op::Decorate);
         let decorations = decorations.map(|it| ((it.id_at(0), it.word_at(1)), it.word_at(2)));
+        let grouped = |line: &Instruction| {
+            let of_group = decorations.clone().filter(|it| it.0.0 == line.id_at(0));
+            let for_targets = |((_, decoration), value)| {
+                let targets = line.id_operands().skip(1);
+                targets.map(move |it| ((it.1, decoration), value))
+            };
+            Vec::from_iter(of_group.flat_map(for_targets))
+        };
+        let groups = lines.iter().filter(|it| it.opcode == Op::GroupDecorate);
         Self {
             start_of_code: start_of_code(lines),
             definitions: definitions_in(lines),
-            decorations: decorations.collect(),
+            decorations: groups
+                .flat_map(grouped)
+                .chain(decorations.clone())
+                .collect(),
             listing,
         }
     }

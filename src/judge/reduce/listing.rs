@@ -9,7 +9,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::op::{self, names_label};
-use crate::ir::{Id, Instruction, Module, Op, Opcode, StorageClass, is_merge};
+use crate::ir::{Decoration, Id, Instruction, Module, Op, Opcode, StorageClass, is_merge};
 
 const VERSION: usize = 1;
 const BOUND: usize = 3;
@@ -52,6 +52,16 @@ pub fn is_annotation(line: &Instruction) -> bool {
             | ExecutionModeId
             | TypeForwardPointer
     )
+}
+
+/// The decoration that a line gives, and its position.
+pub fn decoration_of(line: &Instruction) -> Option<(usize, Decoration)> {
+    let position = match line.opcode {
+        Op::Decorate => 1,
+        Op::MemberDecorate => 2,
+        _ => return None,
+    };
+    Some((position, Decoration::from_u32(line.word_at(position))?))
 }
 
 /// With repeats.

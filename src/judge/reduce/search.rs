@@ -11,10 +11,13 @@ use super::indexed::Indexed;
 use super::layout::Draft;
 use super::listing::Listing;
 use super::order::Order;
+use super::padding::packed;
 use super::parent::Parent;
 use super::passes::{self, Pass, Stride};
 use super::sets::{Sets, has_guarded_output};
 use super::size::{Goal, Size};
+use super::unfolded::unfolded;
+use crate::engine::profile::{Bounds, Profile};
 use crate::interpret::{Inlet, Literal};
 use crate::ir::bytes_from_words;
 use crate::judge::{Fault, FaultClass, Inputs};
@@ -67,6 +70,7 @@ impl Meaning {
 pub struct Reducer<'a> {
     pub validator: &'a Validator,
     pub environment: Environment,
+    pub profile: &'a Profile,
     pub meaning: Meaning,
     pub max_tests: usize,
     pub cancel: &'a Cancel,
@@ -88,6 +92,7 @@ struct Best {
 struct Search<'a> {
     reducer: &'a Reducer<'a>,
     test: &'a mut dyn Test,
+    bounds: Bounds<'a>,
     /// The hash of each module that is not valid.
     invalid: FxHashSet<String>,
     /// That of each module that was offered, with those of its sets.
@@ -110,6 +115,7 @@ impl Reducer<'_> {
         let mut search = Search {
             reducer: self,
             test,
+            bounds: Bounds::new(self.profile, module),
             invalid: FxHashSet::default(),
             offered: FxHashSet::default(),
             tests: 0,
@@ -123,6 +129,15 @@ impl Reducer<'_> {
             Some(Continue(())) => Ok(true),
             Some(Break(Some(error))) => Err(error),
             Some(Break(None)) | None => Ok(false),
+        }
+    }
+
+    fn is_valid(&self, words: &[u32]) -> ControlFlow<Halt, bool> {
+        use ValidationError::{Invalid, TooLarge, TooNew};
+        match self.validator.validate(words, self.environment) {
+            Ok(()) => Continue(true),
+            Err(Invalid { .. } | TooNew { .. } | TooLarge { .. }) => Continue(false),
+            Err(error) => Break(Some(error).filter(|_| !self.cancel.is_cancelled())),
         }
     }
 
@@ -306,11 +321,20 @@ impl Search<'_> {
         if self.reducer.cancel.is_cancelled() {
             return Break(None);
         }
-        let module = Indexed::new(draft.listing);
+        let mut module = Indexed::new(draft.listing);
         if Size::of(&module, self.reducer.goal()) >= best.size || flaws(&module) > best.flaws {
             return Continue(None);
         }
-        let words = best.order.impose(module.listing.clone()).to_words();
+        let words_of = |it: &Indexed| best.order.impose(it.listing.clone()).to_words();
+        let mut words = words_of(&module);
+        if !self.bounds.hold(&words) {
+            // Whatever leaves a buffer leaves a gap, which the profile may exclude.
+            module = packed(module);
+            words = words_of(&module);
+            if !self.bounds.hold(&words) {
+                return Continue(None);
+            }
+        }
         self.try_module((words, &module), &draft.feeds, best)
     }
 
@@ -321,19 +345,16 @@ impl Search<'_> {
         feeds: &[(Inlet, Literal)],
         best: &Best,
     ) -> ControlFlow<Halt, Option<Best>> {
-        use ValidationError::{Invalid, TooLarge, TooNew};
         let (reducer, hash) = (self.reducer, stable_hash(&bytes_from_words(&words)));
         let has_passed = !self.is_leaping && self.offered.contains(&(hash.clone(), Vec::new()));
         if has_passed || self.invalid.contains(&hash) {
             return Continue(None);
         }
-        match reducer.validator.validate(&words, reducer.environment) {
-            Ok(()) => {}
-            Err(Invalid { .. } | TooNew { .. } | TooLarge { .. }) => {
-                self.invalid.insert(hash);
-                return Continue(None);
-            }
-            Err(error) => return Break(Some(error).filter(|_| !reducer.cancel.is_cancelled())),
+        let is_well_typed =
+            |it: &Indexed| unfolded(&it.listing).map_or(Continue(true), |it| reducer.is_valid(&it));
+        if !reducer.is_valid(&words)? || !is_well_typed(module)? && is_well_typed(&best.parent)? {
+            self.invalid.insert(hash);
+            return Continue(None);
         }
         match best.sets_for((&words, module), feeds) {
             Some(_) if self.is_leaping => Continue(reducer.best(words, None)),

@@ -5,6 +5,7 @@
 //! order to load and store weighs nothing.
 
 use super::indexed::{Indexed, literal_of};
+use super::passes::unprojected;
 use super::ports::{accessed_type, computes_with_index, is_input, is_port};
 use crate::interpret::{Literal, Scalar};
 use crate::ir::spirv::GlslStd450Op as Glsl;
@@ -166,6 +167,7 @@ fn weight_of_code(module: &Indexed, line: &Instruction) -> u64 {
             TRAIT * indices.sum::<u64>() + u64::from(chain != Op::AccessChain)
         }
         Op::Select if is_constant(1) && is_constant(2) => TRAIT,
+        lookup if unprojected(lookup).is_some() => OPERATION + TRAIT,
         Op::INotEqual => OPERATION / 2,
         Op::IAdd | Op::FAdd => OPERATION - 1,
         _ => OPERATION,
@@ -192,6 +194,7 @@ fn weight_of_global(line: &Instruction) -> u64 {
         Op::Variable if line.word_at(0) == Private as u32 => 2 * OPERATION + TRAIT,
         Op::Variable if line.word_at(0) == Workgroup as u32 => 3 * OPERATION,
         Op::Decorate if line.word_at(1) == Decoration::Flat as u32 => 0,
+        Op::MemberDecorate if line.word_at(2) == Decoration::RowMajor as u32 => 1,
         Op::Decorate | Op::MemberDecorate => u64::from(!places_data(line)),
         Op::SpecConstantOp => 2 * OPERATION,
         Op::SpecConstantTrue | Op::SpecConstantFalse => OPERATION,

@@ -1,9 +1,11 @@
 //! The ways to make a module smaller, in the order in which they are tried.
 
+mod buffers;
 mod calls;
 mod constants;
 mod constructs;
 mod flow;
+mod images;
 mod lanes;
 mod members;
 mod observe;
@@ -16,6 +18,7 @@ mod types;
 mod values;
 mod variables;
 
+pub use images::unprojected;
 pub use observe::first_rounds;
 
 use super::additions::Additions;
@@ -122,6 +125,10 @@ const POLISH: Table = &[
     (BOTH, Stride::One, preamble::lesser_capabilities),
     (BOTH, Stride::All, removals::declarations),
     (BOTH, Stride::All, removals::optional_operands),
+    (BOTH, Stride::One, images::drop_operands),
+    (BOTH, Stride::All, images::unproject),
+    (BOTH, Stride::All, buffers::by_columns),
+    (BOTH, Stride::All, buffers::pack),
     (SHORT, Stride::One, ports::fewer_invocations),
     (BOTH, Stride::All, ports::call_it_main),
     (PLAIN, Stride::Few, operations::to_the_plainest),

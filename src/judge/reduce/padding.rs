@@ -4,10 +4,15 @@
 
 use rustc_hash::FxHashMap;
 
-use super::declarations::decoration_of;
-use super::draft::{Change, Draft};
-use super::scene::Scene;
+use super::indexed::Indexed;
+use super::listing::decoration_of;
 use crate::ir::{Decoration, Id, Instruction, Op, Operand};
+
+/// How deep types nest, as far as they are followed.
+const MOST_DEPTH: usize = 8;
+
+/// For each type with room to spare, the decorations that take it away, by their positions.
+pub type Slack = Vec<Vec<(usize, Instruction)>>;
 
 /// The bytes that a value spans as it is laid out, and its base alignment.
 #[derive(Clone, Copy)]
@@ -31,20 +36,20 @@ impl Room {
 }
 
 struct Layout<'a> {
-    scene: &'a Scene,
+    module: &'a Indexed,
     /// The line of each decoration, by its target and its member.
     decorations: FxHashMap<(Id, Option<u32>, Decoration), usize>,
     rooms: FxHashMap<Id, Room>,
 }
 
 impl<'a> Layout<'a> {
-    fn new(scene: &'a Scene) -> Self {
+    fn new(module: &'a Indexed) -> Self {
         let mut layout = Self {
-            scene,
+            module,
             decorations: FxHashMap::default(),
             rooms: FxHashMap::default(),
         };
-        for (at, line) in scene.parent.globals() {
+        for (at, line) in module.globals() {
             if let Some((_, decoration)) = decoration_of(line) {
                 let member = (line.opcode == Op::MemberDecorate).then(|| line.word_at(1));
                 (layout.decorations).insert((line.id_at(0), member, decoration), at);
@@ -58,17 +63,17 @@ impl<'a> Layout<'a> {
     /// A decoration's line, and the number that it ends in.
     fn given(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<(usize, u32)> {
         let at = *self.decorations.get(&(id, member, decoration))?;
-        Some((at, self.scene.parent.line(at).operands.last()?.word()))
+        Some((at, self.module.line(at).operands.last()?.word()))
     }
 
     fn room_of(&self, ty: &Instruction) -> Option<Room> {
         let id = ty.result?;
-        if let Some(numeric) = self.scene.numeric(id) {
-            return Some(Room::of_lanes(numeric.width / 8, numeric.lanes));
+        if let Some((scalar, lanes)) = self.module.lanes(id) {
+            return Some(Room::of_lanes(scalar.width() / 8, lanes));
         }
         match ty.opcode {
             Op::TypeArray | Op::TypeRuntimeArray => {
-                let length = self.scene.parent.definition(ty.id_at(1));
+                let length = self.module.definition(ty.id_at(1));
                 let (_, stride) = self.given(id, None, Decoration::ArrayStride)?;
                 Some(Room {
                     size: stride.saturating_mul(length.map_or(1, |it| it.word_at(0))),
@@ -86,17 +91,22 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// For a member that is a matrix, the room of each column or row, and how many there are.
+    /// For a member that is a matrix or an array of them, the room of each column or row, and how
+    /// many a matrix has.
     fn vectors(&self, structure: &Instruction, member: u32) -> Option<(Room, u32)> {
-        let parent = &self.scene.parent;
-        let matrix = parent.definition(structure.id_at(member as usize));
-        let matrix = matrix.filter(|it| it.opcode == Op::TypeMatrix)?;
-        let column = self.scene.numeric(matrix.id_at(0))?;
-        let mut counts = [column.lanes, matrix.word_at(1)];
+        let element = |ty: &&Instruction| {
+            let is_array = matches!(ty.opcode, Op::TypeArray | Op::TypeRuntimeArray);
+            self.module.definition(ty.id_at(0)).filter(|_| is_array)
+        };
+        let outer = self.module.definition(structure.id_at(member as usize));
+        let mut types = std::iter::successors(outer, element).take(MOST_DEPTH);
+        let matrix = types.find(|it| it.opcode == Op::TypeMatrix)?;
+        let (scalar, rows) = self.module.lanes(matrix.id_at(0))?;
+        let mut counts = [rows, matrix.word_at(1)];
         if (self.given(structure.result?, Some(member), Decoration::RowMajor)).is_some() {
             counts.reverse();
         }
-        Some((Room::of_lanes(column.width / 8, counts[0]), counts[1]))
+        Some((Room::of_lanes(scalar.width() / 8, counts[0]), counts[1]))
     }
 
     /// The line of each member's offset, that offset and its room, as they lie in memory.
@@ -106,7 +116,7 @@ impl<'a> Layout<'a> {
             let matrix = || {
                 let (vector, count) = self.vectors(structure, member)?;
                 let size = given(Decoration::MatrixStride)?.1.saturating_mul(count);
-                Some(Room { size, ..vector })
+                (self.module.opcode_of(ty) == Op::TypeMatrix).then_some(Room { size, ..vector })
             };
             let (at, offset) = given(Decoration::Offset)?;
             Some((at, offset, self.rooms.get(&ty).copied().or_else(matrix)?))
@@ -119,24 +129,20 @@ impl<'a> Layout<'a> {
 
     /// A decoration with a lower number, if that is lower.
     fn lowered(&self, (at, old): (usize, u32), new: u32) -> Option<(usize, Instruction)> {
-        let mut line = self.scene.parent.line(at).clone();
+        let mut line = self.module.line(at).clone();
         *line.operands.last_mut()? = Operand::Literal(new);
         (0 < old && new < old).then_some((at, line))
     }
 
-    /// One change for each type of which `lower` changes some decorations.
-    fn changes(&self, lower: impl Fn(&Instruction) -> Vec<(usize, Instruction)>) -> Vec<Change> {
-        let lines = self.scene.parent.globals().map(|it| lower(it.1));
-        let set = |change: Change, (at, line)| change.set(at, [line]);
-        (lines.filter(|it| !it.is_empty()))
-            .map(|it| it.into_iter().fold(Change::default(), set))
-            .collect()
+    fn changes(&self, lower: impl Fn(&Instruction) -> Vec<(usize, Instruction)>) -> Slack {
+        let lines = self.module.globals().map(|it| lower(it.1));
+        lines.filter(|it| !it.is_empty()).collect()
     }
 }
 
 /// Moves each member to the first place that it may have.
-pub fn close_gaps(draft: &mut Draft) -> Vec<Change> {
-    let layout = Layout::new(draft.scene);
+pub fn close_gaps(module: &Indexed) -> Slack {
+    let layout = Layout::new(module);
     layout.changes(|ty| {
         let members = (ty.opcode == Op::TypeStruct).then(|| layout.members(ty));
         let mut end = 0;
@@ -150,8 +156,8 @@ pub fn close_gaps(draft: &mut Draft) -> Vec<Change> {
     })
 }
 
-pub fn tighten_arrays(draft: &mut Draft) -> Vec<Change> {
-    let layout = Layout::new(draft.scene);
+pub fn tighten_arrays(module: &Indexed) -> Slack {
+    let layout = Layout::new(module);
     let tighten = |ty: &Instruction| {
         let stride = layout.given(ty.result?, None, Decoration::ArrayStride)?;
         let element = layout.rooms.get(&ty.id_at(0));
@@ -161,8 +167,8 @@ pub fn tighten_arrays(draft: &mut Draft) -> Vec<Change> {
     layout.changes(|ty| tighten(ty).into_iter().collect())
 }
 
-pub fn tighten_matrices(draft: &mut Draft) -> Vec<Change> {
-    let layout = Layout::new(draft.scene);
+pub fn tighten_matrices(module: &Indexed) -> Slack {
+    let layout = Layout::new(module);
     layout.changes(|ty| {
         let tighten = |member| {
             let stride = layout.given(ty.result?, Some(member), Decoration::MatrixStride)?;
@@ -171,4 +177,25 @@ pub fn tighten_matrices(draft: &mut Draft) -> Vec<Change> {
         let members = 0..ty.operands.len() as u32;
         members.filter_map(tighten).collect()
     })
+}
+
+/// Taking it away may leave more, in the types around.
+pub fn all_slack(module: &Indexed) -> Slack {
+    [tighten_matrices, tighten_arrays, close_gaps]
+        .map(|it| it(module))
+        .concat()
+}
+
+pub fn packed(mut module: Indexed) -> Indexed {
+    for _ in 0..2 * MOST_DEPTH {
+        let lowered = all_slack(&module).concat();
+        if lowered.is_empty() {
+            break;
+        }
+        for (at, line) in lowered {
+            module.listing.lines[at] = line;
+        }
+        module = Indexed::new(module.listing);
+    }
+    module
 }

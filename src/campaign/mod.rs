@@ -32,6 +32,7 @@ mod fate;
 mod finding;
 mod hunt;
 mod investigate;
+mod keep;
 mod ledger;
 mod merge;
 mod options;

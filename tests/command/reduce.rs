@@ -340,3 +340,22 @@ fn findings_are_reduced_later_by_their_own_programs_and_lose_nothing() {
     assert!(!folder.path(&file("earlier-2")).exists());
     folder.run("recheck out").prints(1, "1 still failing");
 }
+
+#[test]
+fn a_kept_finding_holds_only_its_reduced_module_and_still_fails() {
+    let folder = with_crash();
+    folder.run("hunt --corpus in.spv --variants 0 --out out -- sh cc.sh");
+    let name = &folder.findings("out")[0];
+    for kept in ["kept/crash", "kept/crash-2"] {
+        folder
+            .run(&format!("keep {name} -o kept/crash"))
+            .prints(0, kept);
+        let read = |folder_name: &str, file| folder.read(&format!("{folder_name}/{file}"));
+        assert_eq!(read(kept, "original.spv"), read(name, "reduced.spv"));
+        assert_eq!(read(kept, "signature.txt"), read(name, "signature.txt"));
+    }
+    folder.run("recheck kept").prints(1, "2 still failing");
+    let mended = folder.run(&format!("keep {name} -o kept/gone -- true"));
+    mended.prints(2, "does not fail as it did");
+    assert!(!folder.path("kept/gone").exists());
+}

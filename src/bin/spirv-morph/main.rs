@@ -11,6 +11,7 @@ mod generate;
 mod hunt;
 mod input;
 mod inputs;
+mod keep;
 mod kinds;
 mod merge;
 mod output;
@@ -65,6 +66,8 @@ enum Command {
     Recheck(recheck::Arguments),
     /// Groups the findings of a campaign by their causes, and finishes what is pending
     Regroup(regroup::Arguments),
+    /// Writes a finding anew from its reduced module, small enough for a repository
+    Keep(keep::Arguments),
     /// Makes one campaign of several, such as the shards of a hunt
     Merge(merge::Arguments),
     /// Makes a variant from a seed
@@ -126,6 +129,7 @@ fn run() -> ExitCode {
         Command::Recipes(arguments) => recipes::run(&arguments),
         Command::Triage(arguments) => triage::run(&arguments),
         Command::Recheck(arguments) => recheck::run(&arguments),
+        Command::Keep(arguments) => keep::run(&arguments),
         Command::Merge(arguments) => merge::run(&arguments),
         Command::Regroup(arguments) => regroup::run(&arguments),
         Command::Generate(arguments) => generate::run(&arguments),

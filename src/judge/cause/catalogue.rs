@@ -93,16 +93,22 @@ impl Causes {
             })
     }
 
-    /// A pass that leaves a module in a bad state crashes whichever later one trips over that.
+    /// A pass that spoils a rare form crashes whichever later one trips over that, and what a
+    /// translator makes of one is refused in many words.
     fn spoiling_alike(&self, signature: &Signature) -> Option<&Signature> {
-        use FaultClass::{Crash, InvalidOutput};
-        let (trigger, pass) = (Trigger::in_signature(signature)?, signature.place()?);
+        use FaultClass::{Crash, InvalidOutput, Rejection};
+        let trigger = Trigger::in_signature(signature)?;
         let is_same = |it: &&Form| {
-            matches!(
-                [it.class, signature.class()],
-                [Some(Crash), Some(Crash | InvalidOutput)] | [Some(InvalidOutput), Some(Crash)]
-            ) && it.signature.place() == Some(pass)
-                && (it.trigger.as_ref()).is_some_and(|it| it.needs_the_same_form(&trigger))
+            let is_one_pass =
+                signature.place().is_some() && it.signature.place() == signature.place();
+            let may_be_one = match [it.class, signature.class()] {
+                [Some(Crash), Some(Crash | InvalidOutput)] | [Some(InvalidOutput), Some(Crash)] => {
+                    is_one_pass
+                }
+                [Some(Rejection), Some(Rejection)] => may_share_place(&it.signature, signature),
+                _ => false,
+            };
+            may_be_one && (it.trigger.as_ref()).is_some_and(|it| it.needs_the_same_form(&trigger))
         };
         self.0.iter().find(is_same).map(|it| &it.name)
     }

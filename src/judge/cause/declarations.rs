@@ -228,3 +228,12 @@ pub fn pack(slack: Slack) -> Vec<Change> {
         .map(|it| it.into_iter().fold(Change::default(), set))
         .collect()
 }
+
+pub fn drop_names(draft: &mut Draft) -> Vec<Change> {
+    let globals = draft.scene.parent.globals();
+    let names = globals.filter(|it| matches!(it.1.opcode, Op::Name | Op::MemberName));
+    let change = names
+        .map(|it| Change::setting(it.0, []))
+        .reduce(Change::and);
+    Vec::from_iter(change)
+}

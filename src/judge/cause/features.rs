@@ -29,6 +29,7 @@ pub const NULL_PART: &str = "null within a constant";
 pub const FAR_HANDLE: &str = "pointer or image from another block";
 pub const SCALAR_GEOMETRY: &str = "geometry of scalars";
 pub const VECTOR_LOGIC: &str = "logic on vectors";
+pub const SIDELINED_SUBGROUP: &str = "subgroup result on one side of a choice";
 pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
@@ -43,6 +44,8 @@ pub const FEATURES: &[Feature] = features! {
     Strong NULL_PART => declarations::spell_null_parts,
     Strong "sparse lookup" => images::look_up_densely,
     Strong VECTOR_LOGIC => freedoms::select_vector_logic,
+    Strong SIDELINED_SUBGROUP => freedoms::store_sidelined_subgroup_results,
+    Strong "debug name" => declarations::drop_names,
     Strong "blocks out of order" => flow::order_blocks,
     Strong "unreachable block" => flow::drop_unreached,
     Strong "case shares the default" => |it| flow::drop_cases(it, |it| it.goes_to_default),
@@ -80,6 +83,7 @@ pub const FEATURES: &[Feature] = features! {
     Fair "return within a switch" => |it| flow::straighten(it, |it| it.returns() && it.is_in_switch()),
     Fair "phi that feeds a phi" => flow::store_chained_phis,
     Fair "test on a back edge" => flow::store_back_edge_tests,
+    Weak "whole array set to a constant" => memory::veil_constant_arrays,
     Weak "store after a store" => |it| memory::repeated(it, Op::Store, |_| true),
     Weak "load after a store" => |it| memory::repeated(it, Op::Load, |_| true),
     Weak "continue within a selection" => |it| flow::straighten(it, |it| it.continues()),

@@ -1,5 +1,7 @@
 //! What SPIR-V allows and shading languages do not, whichever instruction it shows in.
 
+use std::collections::BTreeSet;
+
 use super::draft::{Change, Draft};
 use super::equivalents::{as_operation, without};
 use super::operation::Operation::Glsl;
@@ -112,6 +114,40 @@ pub fn repeat_handles(draft: &mut Draft) -> Vec<Change> {
                 let change = Change::default().insert(at, draft.take());
                 changes.push(change.pass(at, position, near));
             }
+        }
+    }
+    changes
+}
+
+/// Passes through a variable each result of a subgroup that feeds what `?:`, `&&` or `||` would only
+/// evaluate in some invocations.
+pub fn store_sidelined_subgroup_results(draft: &mut Draft) -> Vec<Change> {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let (mut sidelined, mut changes) = (BTreeSet::new(), Vec::new());
+    for (at, line) in Vec::from_iter(parent.code()).into_iter().rev() {
+        let is_sidelined = line.result.is_some_and(|it| sidelined.contains(&it));
+        let is_choice = matches!(line.opcode, Op::Select | Op::LogicalAnd | Op::LogicalOr);
+        let is_computed = line.opcode.is(op::COMPUTES) || line.opcode == Op::ExtInst;
+        if is_choice || is_sidelined && is_computed {
+            let operands = scene.arguments(line).into_iter().map(|it| it.1);
+            sidelined.extend(operands.skip(usize::from(!is_sidelined)));
+        } else if is_sidelined
+            && scene
+                .operation(line)
+                .to_string()
+                .starts_with("GroupNonUniform")
+        {
+            let (ty, result) = (
+                line.result_type.unwrap_or_default(),
+                draft.define(line.clone()),
+            );
+            let variable = draft.variable(StorageClass::Private, ty);
+            let store = Instruction::new(Op::Store).ids([variable, result]);
+            let load = Instruction::value(Op::Load, ty, line.result.unwrap_or_default());
+            changes.push(Change::setting(
+                at,
+                [draft.take(), vec![store, load.id(variable)]].concat(),
+            ));
         }
     }
     changes

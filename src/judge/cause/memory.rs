@@ -97,3 +97,18 @@ pub fn store_initializers(draft: &mut Draft) -> Vec<Change> {
     };
     parent.lines().filter_map(store).collect()
 }
+
+/// A compiler may take such a variable for a table that never changes.
+pub fn veil_constant_arrays(draft: &mut Draft) -> Vec<Change> {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let is_table = |value| {
+        let ty = parent.type_of(value).map(|it| parent.opcode_of(it));
+        scene.is_constant(value) && ty == Some(Op::TypeArray)
+    };
+    let stores = parent
+        .code()
+        .filter(|it| it.1.opcode == Op::Store && is_table(it.1.id_at(1)));
+    stores
+        .filter_map(|it| draft.veil_operand(it.0, 1))
+        .collect()
+}

@@ -183,14 +183,20 @@ fn choose(
     };
     let mixed = needed.iter().find(|it| it.is_mixed_signedness()).cloned();
     let strong = Vec::from_iter(first(Evidence::Strong).into_iter().chain(mixed));
-    let is_any_fold = strong.iter().any(Mark::is_form_of_constant);
-    let patterned = survey.patterned_root().filter(|_| !is_any_fold);
+    let is_any_pattern = strong.iter().any(Mark::spans_instructions);
+    let patterned = survey.patterned_root().filter(|_| !is_any_pattern);
     if patterned.is_some() || !strong.is_empty() {
         return (patterned, strong);
     }
     let (cured, suspects) = survey.lone_roots(test);
     let mut doubtful = doubtful.iter().filter(|it| it.evidence() == Evidence::Fair);
-    let fair = first(Evidence::Fair).or_else(|| doubtful.next().cloned());
+    let fair = match (first(Evidence::Fair), doubtful.next().cloned()) {
+        // A commoner turn of flow may only be what kept the rarer from being rewritten.
+        (Some(Mark::Feature(needed)), Some(Mark::Feature(left))) => {
+            Some(Mark::Feature(needed.min(left)))
+        }
+        (needed, left) => needed.or(left),
+    };
     if let (None, Some(fair)) = (cured, fair) {
         return (None, vec![fair]);
     }

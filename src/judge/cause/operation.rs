@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use crate::ir::spirv::GlslStd450Op;
 use crate::ir::{Op, Opcode, op};
+use crate::judge::reduce::unprojected;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Operation {
@@ -68,11 +69,15 @@ impl Operation {
         Self::named(if *signed == name { unsigned } else { signed })
     }
 
-    /// Of two that compute the same and hand it over in different ways, always the same one.
+    /// Of several forms of one computation, always the same one.
     pub fn plain_spelling(self) -> Self {
         match self {
             Self::Glsl(GlslStd450Op::FrexpStruct) => Self::Glsl(GlslStd450Op::Frexp),
             Self::Glsl(GlslStd450Op::ModfStruct) => Self::Glsl(GlslStd450Op::Modf),
+            // A reduction leaves a projection only if that is what matters.
+            Self::Core(opcode) if unprojected(opcode).is_some() => {
+                Self::Core(Op::ImageSampleProjImplicitLod)
+            }
             _ => self,
         }
     }

@@ -138,7 +138,7 @@ impl Application {
         !self.is_nested() && self.operations.iter().all(is_bound)
     }
 
-    /// Whether two differ only in how their operation hands its results over.
+    /// Whether two are different forms of one computation.
     pub fn is_respelled_as(&self, other: &Self) -> bool {
         let plain = |it: &Self| Vec::from_iter(it.operations.iter().map(|it| it.plain_spelling()));
         self.operations != other.operations && plain(self) == plain(other)

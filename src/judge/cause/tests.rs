@@ -439,6 +439,7 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
 #[test]
 fn the_victims_of_one_bad_pass_and_two_spellings_of_one_function_are_one_cause() {
     let known = "crash: SIGSEGV in Fold\nalso crash in unroll: IAdd(Phi, constant), phi of one edge\n\
+        rejection: no body\nalso rejection: debug name\n\
         wrong result: Frexp\nwrong result: decoration Sample\n\
         wrong result: UMax(_, constant), mixed signedness";
     let causes = Causes::new(&Known::from_text(known));
@@ -456,6 +457,10 @@ fn the_victims_of_one_bad_pass_and_two_spellings_of_one_function_are_one_cause()
     assert!(!is_known(&["wrong result in unroll: phi of one edge"]));
     assert!(is_known(&["wrong result: FrexpStruct"]));
     assert!(!is_known(&["wrong result: ModfStruct"]));
+    assert!(is_known(&[
+        "rejection: two bodies",
+        "rejection: debug name"
+    ]));
     assert!(is_known(&["wrong result: decoration Centroid"]));
     assert!(is_known(&[
         "wrong result: SClamp(_, _, constant), mixed signedness"
@@ -467,6 +472,9 @@ fn the_victims_of_one_bad_pass_and_two_spellings_of_one_function_are_one_cause()
 fn a_form_that_spans_instructions_can_be_taken_out_of_synthesised_shaders() {
     let names = [
         "sparse lookup",
+        "subgroup result on one side of a choice",
+        "debug name",
+        "whole array set to a constant",
         "null within a constant",
         "logic on vectors",
         "pointer or image from another block",

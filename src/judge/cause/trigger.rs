@@ -125,8 +125,10 @@ impl Trigger {
         let patterns = match (&self.lead, &other.lead) {
             (Mark::Expression(first), Mark::Expression(second)) => {
                 let are_misfits = self.has_any_message() && other.has_any_message();
-                first.is_akin(second) && (first.is_nested() || is_one_pass || are_misfits)
-                    || first.is_bound() && second.is_bound() && self.is_mixed() && other.is_mixed()
+                let are_mixed = self.is_mixed() && other.is_mixed();
+                first.is_akin(second)
+                    && (first.is_nested() || is_one_pass || are_misfits || are_mixed)
+                    || are_mixed && first.is_bound() && second.is_bound()
             }
             _ => false,
         };

@@ -33,5 +33,6 @@ pub(super) use edit::{Edit, apply};
 pub use listing::instruction_count;
 pub(super) use listing::{Listing, decoration_of};
 pub(super) use parent::Parent;
+pub(super) use passes::unprojected;
 pub use search::{Answer, Meaning, Reducer, Test};
 pub use sets::sets_for;

@@ -44,7 +44,9 @@ pub fn drop_operands(parent: &Parent, _: &mut Additions) -> Vec<Edit> {
             short
                 .operands
                 .drain(start.min(line.operands.len())..end.min(line.operands.len()));
-            edits.push(Edit::setting(at, short));
+            // The validator does not miss the level of an explicit lookup.
+            let is_level = bit & (ImageOperands::LOD | ImageOperands::GRAD).bits() != 0;
+            edits.extend((!is_level).then(|| Edit::setting(at, short)));
             start = end;
         }
     }

@@ -24,7 +24,7 @@ impl Finding {
             let record = &mut finding.record;
             record.avoided = Vec::from_iter(detour.triggers.iter().map(Trigger::to_string));
             (finding.variant, finding.reduced) = (remainder.module.clone(), None);
-            record.reduced_fault = None;
+            (record.reduced_fault, record.is_irreducible) = (None, false);
         }
         finding.record.fault = remainder.fault.clone();
         (finding, detour)
@@ -104,11 +104,9 @@ fn reduce_and_name(
     })?;
     let by_message = policy.signature_by_message(&reduced.fault);
     let (signature, aliases) = naming.signatures(&reduced.fault, by_message, finding.place());
+    let culprit = naming.culprit.filter(|_| finding.is_reduced());
     let record = &mut finding.record;
     (record.signature, record.aliases) = (signature, aliases);
-    record.culprit = naming
-        .culprit
-        .filter(|_| finding.reduced.is_some())
-        .map(u32::from);
+    record.culprit = culprit.map(u32::from);
     Ok(naming.trigger)
 }

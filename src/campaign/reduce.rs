@@ -331,6 +331,7 @@ pub fn reduce_saving(
 }
 
 fn enter(finding: &mut Finding, reduced: &Reduced) {
+    finding.record.is_irreducible = reduced.is_minimal && reduced.module == finding.variant;
     if reduced.module != finding.variant {
         let is_wrong = reduced.fault.class == FaultClass::WrongResult;
         finding.record.reduced_fault = is_wrong.then(|| reduced.fault.clone());

@@ -94,7 +94,7 @@ impl Listed {
             seen: 1,
             steps: finding.case.sequence.len() as u64,
             instructions: instruction_count(module) as u64,
-            is_reduced: finding.reduced.is_some(),
+            is_reduced: finding.is_reduced(),
             is_flaky: record.repeatability == Repeatability::Flaky,
             is_known: false,
             is_fixed: false,

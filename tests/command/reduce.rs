@@ -352,10 +352,15 @@ fn a_kept_finding_holds_only_its_reduced_module_and_still_fails() {
             .prints(0, kept);
         let read = |folder_name: &str, file| folder.read(&format!("{folder_name}/{file}"));
         assert_eq!(read(kept, "original.spv"), read(name, "reduced.spv"));
+        assert!(
+            !folder
+                .text(&format!("{kept}/report.md"))
+                .contains("not been reduced")
+        );
         assert_eq!(read(kept, "signature.txt"), read(name, "signature.txt"));
     }
     folder.run("recheck kept").prints(1, "2 still failing");
     let mended = folder.run(&format!("keep {name} -o kept/gone -- true"));
-    mended.prints(2, "does not fail as it did");
+    mended.ends(2, "does not fail as it did");
     assert!(!folder.path("kept/gone").exists());
 }

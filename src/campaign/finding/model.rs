@@ -55,6 +55,7 @@ impl Finding {
                 tools: Self::tools(versions, &fault),
                 fault,
                 reduced_fault: None,
+                is_irreducible: false,
                 culprit: None,
                 pass: None,
                 trail: Default::default(),
@@ -98,6 +99,10 @@ impl Finding {
     /// The line by which it is grouped and listed.
     pub fn signature(&self) -> &Signature {
         &self.record.signature
+    }
+
+    pub(crate) fn is_reduced(&self) -> bool {
+        self.reduced.is_some() || self.record.is_irreducible
     }
 
     /// Of its smallest module, in words.

@@ -40,6 +40,9 @@ pub struct Record {
     /// The wrong result of the reduced module, which has its own inputs and values.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reduced_fault: Option<Fault>,
+    /// Whether a reduction ran to its end, and left the variant as it was.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_irreducible: bool,
     /// The result id, in the reduced module, of the one instruction that the cause is named after.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub culprit: Option<u32>,

@@ -274,7 +274,7 @@ impl<'a> Ledger<'a> {
     ) -> Result<(PathBuf, bool), Error> {
         let own = std::mem::replace(&mut finding.record.signature, signature.clone());
         let is_renamed = own != signature;
-        if is_renamed && finding.reduced.is_some() {
+        if is_renamed && finding.is_reduced() {
             finding.record.aliases.insert(0, own);
         }
         finding.record.aliases.retain(|it| *it != signature);

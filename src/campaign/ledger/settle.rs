@@ -71,9 +71,7 @@ impl Ledger<'_> {
             self.state().counts.get(name).copied().unwrap_or(0),
         );
         match shelves.findings.get(name).map(|it| &it.finding) {
-            Some(kept) if !self.is_known(name) => {
-                kept.reduced.is_none() && seen < TRIES_PER_SIGNATURE
-            }
+            Some(kept) if !self.is_known(name) => !kept.is_reduced() && seen < TRIES_PER_SIGNATURE,
             _ => self.campaign.reduces && !has_trigger && seen + 1 == WORTH_AVOIDING,
         }
     }

@@ -37,7 +37,8 @@ impl Finding {
     /// The report below its title.
     pub(in crate::campaign) fn account(&self) -> Vec<Part> {
         let (evidence, (name, words)) = (&Evidence::of_smallest(self), self.smallest());
-        let assembly = (name == REDUCED).then(|| Assembly::of(words)).flatten();
+        let is_reduced = name == REDUCED || self.record.is_irreducible;
+        let assembly = is_reduced.then(|| Assembly::of(words)).flatten();
         let run = evidence.run.as_ref().filter(|_| evidence.module == words);
         let right = assembly
             .as_ref()

@@ -11,9 +11,11 @@ pub fn flaws(module: &Indexed) -> usize {
     clashes(module)
         + unfrozen_parts(module)
         + unmarked_aliases(module)
+        + unbound_resources(module)
         + unfed_inputs(module)
         + empty_handles(module)
         + indices_out_of_range(module)
+        + misplaced_pointer_arithmetic(module)
 }
 
 /// Counts the pointers, images and samplers that stand for nothing.
@@ -27,29 +29,73 @@ fn empty_handles(module: &Indexed) -> usize {
     types.filter(is_handle).count()
 }
 
+fn is_chain(line: &Instruction) -> bool {
+    matches!(line.opcode, Op::AccessChain | Op::InBoundsAccessChain)
+}
+
+/// The type that each index of an access chain selects from, and the index if it is a constant.
+fn selections<'a>(
+    module: &'a Indexed,
+    chain: &'a Instruction,
+) -> impl Iterator<Item = (&'a Instruction, Option<u64>)> {
+    let mut ty = module.pointee(chain.id_at(0));
+    chain.id_operands().skip(1).map_while(move |(_, index)| {
+        let whole = module.definition(ty?)?;
+        let index = module.literal(index).map(|it| it.bits);
+        let member = index.filter(|_| whole.opcode == Op::TypeStruct);
+        ty = Some(whole.id_at(member.unwrap_or(0) as usize));
+        Some((whole, index))
+    })
+}
+
 /// Counts the access chains in which a constant selects an element that is not there.
 fn indices_out_of_range(module: &Indexed) -> usize {
-    let is_beyond = |chain: &Instruction| {
-        let mut ty = module.pointee(chain.id_at(0));
-        chain.id_operands().skip(1).any(|(_, index)| {
-            let Some(whole) = ty.and_then(|it| module.definition(it)) else {
-                return false;
-            };
-            let index = module.literal(index).map(|it| it.bits);
-            let member = index.filter(|_| whole.opcode == Op::TypeStruct);
-            ty = Some(whole.id_at(member.unwrap_or(0) as usize));
-            let length = match whole.opcode {
-                Op::TypeArray => module.literal(whole.id_at(1)).map(|it| it.bits),
-                Op::TypeVector | Op::TypeMatrix => Some(whole.word_at(1).into()),
-                _ => None,
-            };
-            index.zip(length).is_some_and(|it| it.0 >= it.1)
-        })
+    let is_beyond = |(whole, index): (&Instruction, Option<u64>)| {
+        let length = match whole.opcode {
+            Op::TypeArray => module.literal(whole.id_at(1)).map(|it| it.bits),
+            Op::TypeVector | Op::TypeMatrix => Some(whole.word_at(1).into()),
+            _ => None,
+        };
+        index.zip(length).is_some_and(|it| it.0 >= it.1)
     };
-    let is_chain =
-        |it: &&Instruction| matches!(it.opcode, Op::AccessChain | Op::InBoundsAccessChain);
-    let chains = module.lines().map(|it| it.1).filter(is_chain);
-    chains.filter(|it| is_beyond(it)).count()
+    let chains = module.lines().map(|it| it.1).filter(|it| is_chain(it));
+    (chains.filter(|it| selections(module, it).any(is_beyond))).count()
+}
+
+/// Counts the instructions that step or measure along an array from a pointer that is in none, and
+/// each `OpPtrDiff` before SPIR-V 1.4.
+fn misplaced_pointer_arithmetic(module: &Indexed) -> usize {
+    let is_array = |it: &Instruction| matches!(it.opcode, Op::TypeArray | Op::TypeRuntimeArray);
+    let is_in_no_array = |pointer: Id| match module.definition(pointer) {
+        Some(it) if is_chain(it) => selections(module, it)
+            .last()
+            .is_some_and(|it| !is_array(it.0)),
+        it => it.is_some_and(|it| it.opcode == Op::Variable),
+    };
+    let is_misplaced = |line: &&Instruction| match line.opcode {
+        Op::PtrAccessChain => is_in_no_array(line.id_at(0)),
+        Op::PtrDiff => {
+            !module.listing.is_at_least(4) || line.id_operands().any(|it| is_in_no_array(it.1))
+        }
+        _ => false,
+    };
+    module.lines().map(|it| it.1).filter(is_misplaced).count()
+}
+
+/// Counts the sets and bindings that resources lack. Vulkan asks for them even of an unused one.
+fn unbound_resources(module: &Indexed) -> usize {
+    use StorageClass::{StorageBuffer, Uniform, UniformConstant};
+    let variables = module.globals().filter(|it| it.1.opcode == Op::Variable);
+    let is_resource = |&id: &Id| {
+        matches!(
+            module.storage_class(id),
+            Some(Uniform | StorageBuffer | UniformConstant)
+        )
+    };
+    let resources = variables.filter_map(|it| it.1.result).filter(is_resource);
+    let slots =
+        resources.flat_map(|id| [DescriptorSet, Binding].map(|it| module.decoration(id, it)));
+    slots.filter(Option::is_none).count()
 }
 
 /// Counts the inputs of a compute shader that are no built-in, which nothing can give a value.
@@ -167,12 +213,27 @@ mod tests {
     }
 
     #[test]
+    fn an_unused_resource_keeps_its_set_and_binding() {
+        let flaws_of = |decorations: &str| {
+            flaws_in(&format!(
+                "OpCapability Shader OpMemoryModel Logical GLSL450 {decorations}
+                %sampler = OpTypeSampler %to_sampler = OpTypePointer UniformConstant %sampler
+                %unused = OpVariable %to_sampler UniformConstant"
+            ))
+        };
+        let set = "OpDecorate %unused DescriptorSet 0";
+        assert_eq!(flaws_of(&format!("{set} OpDecorate %unused Binding 0")), 0);
+        assert_eq!([flaws_of(set), flaws_of("")], [1, 2]);
+    }
+
+    #[test]
     fn a_pointer_must_lead_somewhere() {
         let flaws_of = |body: &str| {
             flaws_in(&format!(
                 "OpCapability Shader OpMemoryModel Logical GLSL450
                 %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 0
-                %one = OpConstant %int 1 %two = OpConstant %int 2 %pair = OpTypeArray %int %two
+                %zero = OpConstant %int 0 %one = OpConstant %int 1 %two = OpConstant %int 2
+                %pair = OpTypeArray %int %two
                 %both = OpTypeStruct %int %pair %to_both = OpTypePointer Private %both
                 %to_int = OpTypePointer Private %int %all = OpVariable %to_both Private
                 %main = OpFunction %void None %fn %entry = OpLabel {body} OpReturn OpFunctionEnd"
@@ -181,6 +242,15 @@ mod tests {
         assert_eq!(flaws_of("%p = OpAccessChain %to_int %all %one %one"), 0);
         assert_eq!(flaws_of("%p = OpAccessChain %to_int %all %one %two"), 1);
         assert_eq!(flaws_of("%p = OpUndef %to_int %x = OpUndef %int"), 1);
+        let after = |indices: &str, arithmetic: &str| {
+            flaws_of(&format!(
+                "%p = OpAccessChain %to_int %all {indices} %q = {arithmetic}"
+            ))
+        };
+        assert_eq!(after("%one %zero", "OpPtrAccessChain %to_int %p %one"), 0);
+        assert_eq!(after("%zero", "OpPtrAccessChain %to_int %p %one"), 1);
+        // The module is of SPIR-V 1.0.
+        assert_eq!(after("%one %zero", "OpPtrDiff %int %p %p"), 1);
     }
 
     #[test]

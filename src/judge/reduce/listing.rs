@@ -200,10 +200,10 @@ impl Listing {
         self.header[BOUND] = ids.fold(self.bound(), |bound, id| bound.max(id.0 + 1));
     }
 
-    /// Whether its ids leave no gaps, and so whether the failure is known to survive renumbering.
+    /// Whether its ids count up from 1, and so whether the failure is known to survive renumbering.
     pub fn is_compact(&self) -> bool {
-        let results = self.lines.iter().filter(|it| it.result.is_some());
-        results.count() + 1 == self.bound() as usize
+        let results = self.lines.iter().filter_map(|it| it.result);
+        results.eq((1..self.bound()).map(Id))
     }
 
     /// Numbers the results in order, unless an opaque instruction hides some.

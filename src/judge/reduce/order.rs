@@ -11,7 +11,7 @@ const GENERATOR: usize = 2;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
     AsGiven,
-    /// The ids leave no gaps.
+    /// The ids count up from 1.
     Compact,
     /// Besides, each declaration stands where its first use puts it.
     Canonical,
@@ -107,5 +107,22 @@ fn sort_preamble(lines: &mut [Instruction]) {
             }),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::module::validate::assemble;
+
+    #[test]
+    fn ids_without_gaps_are_not_yet_in_order() {
+        // The assembler numbers each id where it is first named.
+        let text = r#"OpCapability Shader OpMemoryModel Logical GLSL450
+            OpEntryPoint Vertex %main "main" %void = OpTypeVoid %fn = OpTypeFunction %void
+            %main = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd"#;
+        let listing = Listing::read(&assemble(text, (1, 0)).unwrap()).unwrap();
+        assert!(Order::of(&listing) == Order::AsGiven);
+        assert!(Order::of(&Order::Compact.impose(listing)) >= Order::Compact);
     }
 }

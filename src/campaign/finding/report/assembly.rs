@@ -176,9 +176,10 @@ impl Assembly {
         Some(&line.text)
     }
 
-    /// Whether its ids leave no gaps. A reducer closes them, unless the failure goes with that.
+    /// Whether its ids count up from 1. A reducer sees to that, unless the failure goes with it.
     pub fn is_compact(&self) -> bool {
-        self.names.len() + 1 == self.module.bound() as usize
+        let results = self.lines.iter().filter_map(Line::result);
+        results.eq((1..self.module.bound()).map(Id))
     }
 
     /// What spirv-as takes.

@@ -82,7 +82,7 @@ fn from_smallest(
         case,
         module,
         is_whole: true,
-        artifact: &[],
+        artifact: &found.artifact,
         sets,
     };
     let Response::Failed(fault) = subject.try_for(specimen, Some(wanted))? else {

@@ -129,7 +129,12 @@ impl Consumer for FuzzTarget {
             Sets::Drawn(first) => trials.first_seed = first,
             Sets::Stored(sets) => trials.stored = sets.first().map(|it| it.0.clone()),
         }
-        let told = self.run(trial.specimen.artifact, Some(&case), trial.conditions)?;
+        // A target passes over an input that is too short for what it reads before its variant.
+        let artifact = match trial.specimen.artifact {
+            [] => &[0; 256],
+            artifact => artifact,
+        };
+        let told = self.run(artifact, Some(&case), trial.conditions)?;
         told.fault.map_or(Ok(()), Err)?;
         match told.case {
             Some(_) => {

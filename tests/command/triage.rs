@@ -66,6 +66,17 @@ fn artifacts_become_one_shrunk_finding_and_are_counted_once() {
 }
 
 #[test]
+fn a_target_that_reads_bytes_of_its_own_always_gets_some() {
+    let folder = folder_with_target(r#"test -s "$2""#);
+    folder.run("triage --target target artifacts/a --out out");
+    let name = &folder.findings("out")[0];
+    folder.succeeds(&format!("keep {name} -o kept/crash"));
+    assert_eq!(folder.text("kept/crash/artifact"), "a");
+    fs::remove_file(folder.path("kept/crash/artifact")).unwrap();
+    folder.run("recheck kept").prints(1, "1 still failing");
+}
+
+#[test]
 fn what_the_target_goes_on_past_is_known_to_its_triage() {
     let folder = folder_with_target("true");
     folder.write("known.txt", "crash: src/lib.rs:3\ncrash: elsewhere.rs:1\n");

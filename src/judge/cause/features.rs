@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use super::{declarations, equivalents, flow, freedoms, images, memory, signs};
+use super::{declarations, equivalents, flow, freedoms, images, memory, rounds, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 use crate::judge::reduce::padding;
 
@@ -81,8 +81,9 @@ pub const FEATURES: &[Feature] = features! {
     Fair "cases share a block" => |it| flow::drop_cases(it, |it| it.is_repeat),
     Fair "return within a loop" => |it| flow::straighten(it, |it| it.returns() && it.is_in_loop()),
     Fair "return within a switch" => |it| flow::straighten(it, |it| it.returns() && it.is_in_switch()),
-    Fair "phi that feeds a phi" => flow::store_chained_phis,
-    Fair "test on a back edge" => flow::store_back_edge_tests,
+    Fair "phi that feeds a phi" => rounds::store_chained_phis,
+    Fair "test on a back edge" => rounds::store_back_edge_tests,
+    Fair "value used after its loop" => rounds::store_escaping_values,
     Weak "whole array set to a constant" => memory::veil_constant_arrays,
     Weak "store after a store" => |it| memory::repeated(it, Op::Store, |_| true),
     Weak "load after a store" => |it| memory::repeated(it, Op::Load, |_| true),

@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use crate::ir::{Block, Id, Instruction, Op, StorageClass};
+use crate::ir::{Block, Id, Instruction, Op};
 
 /// One way out of a block.
 pub struct Edge<'a> {
@@ -271,58 +271,4 @@ pub fn veil_choices(draft: &mut Draft, opcode: Op) -> Vec<Change> {
     let choices = scene.parent.code().filter(|it| it.1.opcode == opcode);
     let known = choices.filter(|it| scene.may_be_constant(it.1.id_at(0)));
     known.filter_map(|it| draft.veil_operand(it.0, 0)).collect()
-}
-
-/// Passes the condition of each back edge that has one through a variable.
-pub fn store_back_edge_tests(draft: &mut Draft) -> Vec<Change> {
-    let (scene, module) = (draft.scene, &draft.scene.module);
-    let mut store = |at: usize, label: Id| {
-        let (end, from) = (scene.parent.line(at), module.block_labelled(label)?);
-        let is_back = |to| module.is_loop_header(to) && module.dominates(to, from);
-        let (test, is_conditional) = (end.id_at(0), end.opcode == Op::BranchConditional);
-        let is_computed = !scene.is_constant(test) && scene.parent.opcode_of(test) != Op::Load;
-        if !is_conditional || !is_computed || !module.successors(from).any(is_back) {
-            return None;
-        }
-        let (place, (store, stored)) = (draft.place_for(at, 0)?, through_variable(draft, test)?);
-        let code = [vec![store], draft.take()].concat();
-        Some(Change::default().insert(place, code).pass(at, 0, stored))
-    };
-    let blocks = scene.parent.blocks.iter();
-    blocks
-        .filter_map(|it| store(it.terminator, it.label))
-        .collect()
-}
-
-/// Passes each phi that another phi of its block takes through a variable.
-pub fn store_chained_phis(draft: &mut Draft) -> Vec<Change> {
-    let parent = &draft.scene.parent;
-    let label_at = |at| parent.block_at(at).map(|it| it.label);
-    let mut store = |at: usize, position: usize, value: Id| {
-        let source = parent.position(value).filter(|&it| it != at)?;
-        if parent.opcode_of(value) != Op::Phi || label_at(source) != label_at(at) {
-            return None;
-        }
-        let (place, (store, stored)) = (
-            draft.place_for(at, position)?,
-            through_variable(draft, value)?,
-        );
-        let change = Change::default().insert(parent.behind(source) + 1, vec![store]);
-        Some(
-            change
-                .insert(place, draft.take())
-                .pass(at, position, stored),
-        )
-    };
-    let phis = parent.code().filter(|it| it.1.opcode == Op::Phi);
-    let edges = phis.flat_map(|(at, phi)| phi.id_operands().map(move |it| (at, it)));
-    edges.filter_map(|(at, it)| store(at, it.0, it.1)).collect()
-}
-
-/// A store of a value to a new variable, and what the load that is written gives.
-fn through_variable(draft: &mut Draft, value: Id) -> Option<(Instruction, Id)> {
-    let ty = draft.scene.parent.type_of(value)?;
-    let variable = draft.variable(StorageClass::Private, ty);
-    let store = Instruction::new(Op::Store).ids([variable, value]);
-    Some((store, draft.op(Op::Load, ty, &[variable])))
 }

@@ -25,6 +25,7 @@ mod memory;
 mod misfit;
 mod name;
 mod operation;
+mod rounds;
 mod scene;
 mod signs;
 mod term;

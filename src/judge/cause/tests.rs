@@ -254,7 +254,11 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         %end = OpLabel OpStore %p %next OpStore %q %last",
     );
     let oracle = Oracle::new(&Shader::from_words(&module).unwrap());
-    for name in ["test on a back edge", "phi that feeds a phi"] {
+    for name in [
+        "test on a back edge",
+        "phi that feeds a phi",
+        "value used after its loop",
+    ] {
         let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
         let detour = Detour::round([trigger.clone()]);
         let stored = detour

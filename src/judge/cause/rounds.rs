@@ -1,0 +1,78 @@
+//! Values that outlive a round of a loop, which a compiler may read after it has overwritten them.
+
+use super::draft::{Change, Draft};
+use crate::ir::{Id, Instruction, Op, StorageClass};
+
+/// Passes the condition of each back edge that has one through a variable.
+pub fn store_back_edge_tests(draft: &mut Draft) -> Vec<Change> {
+    let (scene, module) = (draft.scene, &draft.scene.module);
+    let mut store = |at: usize, label: Id| {
+        let (end, from) = (scene.parent.line(at), module.block_labelled(label)?);
+        let is_back = |to| module.is_loop_header(to) && module.dominates(to, from);
+        let (test, is_conditional) = (end.id_at(0), end.opcode == Op::BranchConditional);
+        let is_computed = !scene.is_constant(test) && scene.parent.opcode_of(test) != Op::Load;
+        if !is_conditional || !is_computed || !module.successors(from).any(is_back) {
+            return None;
+        }
+        let (place, (store, stored)) = (draft.place_for(at, 0)?, through_variable(draft, test)?);
+        let code = [vec![store], draft.take()].concat();
+        Some(Change::default().insert(place, code).pass(at, 0, stored))
+    };
+    let blocks = scene.parent.blocks.iter();
+    blocks
+        .filter_map(|it| store(it.terminator, it.label))
+        .collect()
+}
+
+/// Passes each phi that another phi of its block takes through a variable.
+pub fn store_chained_phis(draft: &mut Draft) -> Vec<Change> {
+    let parent = &draft.scene.parent;
+    let label_at = |at| parent.block_at(at).map(|it| it.label);
+    store_operands(draft, |source, at, _| {
+        let is_phi = |at| parent.line(at).opcode == Op::Phi;
+        source != at && is_phi(source) && is_phi(at) && label_at(source) == label_at(at)
+    })
+}
+
+/// Passes each value that is made in a loop and used after it through a variable.
+pub fn store_escaping_values(draft: &mut Draft) -> Vec<Change> {
+    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let loops_around = |at: usize| {
+        let block = (parent.block_at(at)).and_then(|it| module.block_labelled(it.label));
+        let blocks = std::iter::successors(block, |&it| module.nesting(it).innermost_loop);
+        blocks.filter(|&it| module.is_loop_header(it))
+    };
+    store_operands(draft, |source, _, place| {
+        let own = loops_around(source).next();
+        own.is_some_and(|own| loops_around(place).all(|it| it != own))
+    })
+}
+
+/// `is_due` gets the positions of a value's definition, of its user, and of where that reads it.
+fn store_operands(draft: &mut Draft, is_due: impl Fn(usize, usize, usize) -> bool) -> Vec<Change> {
+    use Op::{TypeArray, TypeMatrix, TypeStruct};
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let mut store = |at: usize, position: usize, value: Id| {
+        let (source, ty) = (parent.position(value)?, parent.type_of(value)?);
+        let place = draft.place_for(at, position)?;
+        let is_data = scene.numeric(ty).is_some()
+            || matches!(parent.opcode_of(ty), TypeArray | TypeMatrix | TypeStruct);
+        if !is_data || !is_due(source, at, place) {
+            return None;
+        }
+        let (store, stored) = through_variable(draft, value)?;
+        let change = Change::default().insert(parent.behind(source) + 1, vec![store]);
+        let change = change.insert(place, draft.take());
+        Some(change.pass(at, position, stored))
+    };
+    let uses = (parent.code()).flat_map(|(at, line)| line.id_operands().map(move |it| (at, it)));
+    uses.filter_map(|(at, it)| store(at, it.0, it.1)).collect()
+}
+
+/// A store of a value to a new variable, and what the load that is written gives.
+fn through_variable(draft: &mut Draft, value: Id) -> Option<(Instruction, Id)> {
+    let ty = draft.scene.parent.type_of(value)?;
+    let variable = draft.variable(StorageClass::Private, ty);
+    let store = Instruction::new(Op::Store).ids([variable, value]);
+    Some((store, draft.op(Op::Load, ty, &[variable])))
+}

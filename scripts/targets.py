@@ -87,6 +87,21 @@ def build(targets: Sequence[str], folder: Path, options: Sequence[str], **variab
     return folder / host() / "release"
 
 
+def build_guided(targets: Sequence[str], asan: bool = False) -> Path:
+    """Builds for fuzzing, with edge counters in spirv_opt's C++ if clang++ is there to add them."""
+    # Each has a folder of its own, as other flags would rebuild everything.
+    folder, variables = build_folder(), {}
+    if "spirv_opt" in targets and shutil.which("clang++"):
+        folder /= "cxx-coverage"
+        variables["CXX"] = str(ROOT / "scripts" / "coverage-cxx")
+    elif "spirv_opt" in targets:
+        print("Without clang++ nothing guides spirv_opt, and it tries plans at random.", flush=True)
+    if asan:
+        folder /= "asan"
+        variables["RUSTUP_TOOLCHAIN"] = os.environ.get("RUSTUP_TOOLCHAIN", "nightly")
+    return build(targets, folder, ["--sanitizer", "address" if asan else "none"], **variables)
+
+
 def spirv_morph() -> str:
     """The command: the one that SPIRV_MORPH_COMMAND names, or else this tree's."""
     if given := os.environ.get("SPIRV_MORPH_COMMAND"):

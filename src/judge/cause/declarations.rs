@@ -46,7 +46,8 @@ pub fn drop_mode(draft: &mut Draft, wanted: ExecutionMode) -> Vec<Change> {
     modes.map(|it| Change::setting(it.0, [])).collect()
 }
 
-/// Writes out each null scalar that a composite constant holds, or will once an insert is folded.
+/// Writes out each null scalar that a composite constant holds, or will once an insert or a
+/// shuffle is folded.
 pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
     let (scene, parent) = (draft.scene, &draft.scene.parent);
     let composites = parent.globals().map(|it| it.1);
@@ -65,24 +66,48 @@ pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
         Some(Change::setting(parent.position(part)?, [zero]))
     };
     let mut changes = Vec::from_iter(parts.into_iter().filter_map(spell));
-    let mut spell_whole = |at: usize, insert: &Instruction| {
-        let (whole, ty) = (insert.id_at(1), insert.result_type?);
-        let lanes = scene
-            .numeric(ty)
-            .filter(|_| parent.opcode_of(whole) == Op::ConstantNull)?
-            .lanes;
-        let zero = draft.null(parent.definition(ty)?.id_at(0));
-        let zeros = Instruction::value(Op::ConstantComposite, ty, Id::NONE);
-        let zeros = draft
-            .additions
-            .shared(zeros.ids(vec![zero; lanes as usize]));
-        Some(Change::default().pass(at, 1, zeros))
-    };
-    let inserts = parent
-        .code()
-        .filter(|it| it.1.opcode == Op::CompositeInsert);
-    changes.extend(inserts.filter_map(|(at, line)| spell_whole(at, line)));
+    for (at, line) in parent.code() {
+        let wholes = match line.opcode {
+            Op::CompositeInsert => 1..2,
+            Op::VectorShuffle => 0..2,
+            _ => continue,
+        };
+        let nulls = wholes.filter(|&it| parent.opcode_of(line.id_at(it)) == Op::ConstantNull);
+        changes.extend(nulls.filter_map(|position| {
+            let zeros = zeros(draft, parent.type_of(line.id_at(position))?, MOST_ZEROS)?;
+            Some(Change::default().pass(at, position, zeros))
+        }));
+    }
     changes
+}
+
+const MOST_ZEROS: u64 = 1024;
+
+/// A constant with every zero written out. None if that may take more than `most`.
+fn zeros(draft: &mut Draft, ty: Id, most: u64) -> Option<Id> {
+    let parent = &draft.scene.parent;
+    let line = parent.definition(ty)?;
+    let count = match line.opcode {
+        Op::TypeVector | Op::TypeMatrix => line.word_at(1).into(),
+        Op::TypeArray if parent.opcode_of(line.id_at(1)) == Op::Constant => {
+            parent.literal(line.id_at(1))?.bits
+        }
+        Op::TypeStruct => line.operands.len() as u64,
+        Op::TypeArray => return None,
+        _ => return draft.additions.zero(ty),
+    };
+    let each = most.checked_div(count).filter(|&it| it > 0)?;
+    let member = |index| {
+        if line.opcode == Op::TypeStruct {
+            index
+        } else {
+            0
+        }
+    };
+    let parts = (0..count as usize).map(|it| zeros(draft, line.id_at(member(it)), each));
+    let parts = parts.collect::<Option<Vec<_>>>()?;
+    let composite = Instruction::value(Op::ConstantComposite, ty, Id::NONE);
+    Some(draft.additions.shared(composite.ids(parts)))
 }
 
 fn target_of(scene: &Scene, built_in: BuiltIn) -> Option<Id> {

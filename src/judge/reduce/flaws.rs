@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::indexed::Indexed;
-use crate::ir::Decoration::{Aliased, Binding, BuiltIn, DescriptorSet, SpecId};
+use crate::ir::Decoration::{Aliased, ArrayStride, Binding, BuiltIn, DescriptorSet, SpecId};
 use crate::ir::{ExecutionModel, Id, Instruction, Op, StorageClass};
 
 pub fn flaws(module: &Indexed) -> usize {
@@ -62,14 +62,17 @@ fn indices_out_of_range(module: &Indexed) -> usize {
     (chains.filter(|it| selections(module, it).any(is_beyond))).count()
 }
 
-/// Counts the instructions that step or measure along an array from a pointer that is in none, and
-/// each `OpPtrDiff` before SPIR-V 1.4.
+/// Counts the instructions that step or measure along an array from a pointer that is in none, or
+/// in one of another stride, and each `OpPtrDiff` before SPIR-V 1.4.
 fn misplaced_pointer_arithmetic(module: &Indexed) -> usize {
-    let is_array = |it: &Instruction| matches!(it.opcode, Op::TypeArray | Op::TypeRuntimeArray);
+    let stride = |ty: Option<Id>| module.decoration(ty?, ArrayStride);
     let is_in_no_array = |pointer: Id| match module.definition(pointer) {
-        Some(it) if is_chain(it) => selections(module, it)
-            .last()
-            .is_some_and(|it| !is_array(it.0)),
+        Some(chain) if is_chain(chain) => {
+            selections(module, chain).last().is_some_and(|(whole, _)| {
+                !matches!(whole.opcode, Op::TypeArray | Op::TypeRuntimeArray)
+                    || stride(whole.result) != stride(chain.result_type)
+            })
+        }
         it => it.is_some_and(|it| it.opcode == Op::Variable),
     };
     let is_misplaced = |line: &&Instruction| match line.opcode {
@@ -230,10 +233,10 @@ mod tests {
     fn a_pointer_must_lead_somewhere() {
         let flaws_of = |body: &str| {
             flaws_in(&format!(
-                "OpCapability Shader OpMemoryModel Logical GLSL450
+                "OpCapability Shader OpMemoryModel Logical GLSL450 OpDecorate %far ArrayStride 8
                 %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 0
                 %zero = OpConstant %int 0 %one = OpConstant %int 1 %two = OpConstant %int 2
-                %pair = OpTypeArray %int %two
+                %pair = OpTypeArray %int %two %far = OpTypePointer Private %int
                 %both = OpTypeStruct %int %pair %to_both = OpTypePointer Private %both
                 %to_int = OpTypePointer Private %int %all = OpVariable %to_both Private
                 %main = OpFunction %void None %fn %entry = OpLabel {body} OpReturn OpFunctionEnd"
@@ -249,6 +252,8 @@ mod tests {
         };
         assert_eq!(after("%one %zero", "OpPtrAccessChain %to_int %p %one"), 0);
         assert_eq!(after("%zero", "OpPtrAccessChain %to_int %p %one"), 1);
+        let strided = "%p = OpAccessChain %far %all %one %zero %q = OpPtrAccessChain %far %p %one";
+        assert_eq!(flaws_of(strided), 1);
         // The module is of SPIR-V 1.0.
         assert_eq!(after("%one %zero", "OpPtrDiff %int %p %p"), 1);
     }

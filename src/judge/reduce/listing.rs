@@ -196,23 +196,41 @@ impl Listing {
     }
 
     pub fn raise_bound(&mut self) {
-        let ids = self.lines.iter().filter_map(|it| it.result);
-        self.header[BOUND] = ids.fold(self.bound(), |bound, id| bound.max(id.0 + 1));
+        self.header[BOUND] = self
+            .results()
+            .fold(self.bound(), |bound, id| bound.max(id.0 + 1));
     }
 
     /// Whether its ids count up from 1, and so whether the failure is known to survive renumbering.
     pub fn is_compact(&self) -> bool {
-        let results = self.lines.iter().filter_map(|it| it.result);
-        results.eq((1..self.bound()).map(Id))
+        self.results().eq((1..self.bound()).map(Id))
     }
 
     /// Numbers the results in order, unless an opaque instruction hides some.
     pub fn renumber(&mut self) {
+        self.number_in_turn(self.results().collect());
+    }
+
+    /// As [`Self::renumber`], but of two ids the lower stays so.
+    pub fn close_gaps(&mut self) {
+        let mut results = Vec::from_iter(self.results());
+        results.sort_unstable();
+        self.number_in_turn(results);
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.results().count() + 1 != self.bound() as usize
+    }
+
+    fn results(&self) -> impl Iterator<Item = Id> {
+        self.lines.iter().filter_map(|it| it.result)
+    }
+
+    fn number_in_turn(&mut self, results: Vec<Id>) {
         if self.lines.iter().any(is_opaque) {
             return;
         }
-        let results = self.lines.iter().filter_map(|it| it.result);
-        let numbers = FxHashMap::from_iter(results.zip((1..).map(Id)));
+        let numbers = FxHashMap::from_iter(results.into_iter().zip((1..).map(Id)));
         let number = |id| numbers.get(&id).copied().unwrap_or(Id::NONE);
         for line in &mut self.lines {
             (line.result, line.result_type) =

@@ -11,7 +11,9 @@ const GENERATOR: usize = 2;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Order {
     AsGiven,
-    /// The ids count up from 1.
+    /// The ids leave no gaps.
+    Gapless,
+    /// They count up from 1.
     Compact,
     /// Besides, each declaration stands where its first use puts it.
     Canonical,
@@ -20,7 +22,8 @@ pub enum Order {
 impl Order {
     pub fn of(listing: &Listing) -> Self {
         match listing.is_compact() {
-            false => Self::AsGiven,
+            false if listing.has_gaps() => Self::AsGiven,
+            false => Self::Gapless,
             true if Self::Canonical.impose(listing.clone()) == *listing => Self::Canonical,
             true => Self::Compact,
         }
@@ -34,8 +37,10 @@ impl Order {
             let used = Vec::from_iter(code.iter().flat_map(ids_in));
             sort_globals(&mut listing, &used);
         }
-        if self >= Self::Compact {
-            listing.renumber();
+        match self {
+            Self::AsGiven => {}
+            Self::Gapless => listing.close_gaps(),
+            Self::Compact | Self::Canonical => listing.renumber(),
         }
         if is_canonical {
             sort_preamble(&mut listing.lines);
@@ -122,7 +127,11 @@ mod tests {
             OpEntryPoint Vertex %main "main" %void = OpTypeVoid %fn = OpTypeFunction %void
             %main = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd"#;
         let listing = Listing::read(&assemble(text, (1, 0)).unwrap()).unwrap();
-        assert!(Order::of(&listing) == Order::AsGiven);
+        assert!(Order::of(&listing) == Order::Gapless);
+        let mut spread = listing.clone();
+        spread.header[3] += 5;
+        assert!(Order::of(&spread) == Order::AsGiven);
+        assert!(Order::Gapless.impose(spread) == listing);
         assert!(Order::of(&Order::Compact.impose(listing)) >= Order::Compact);
     }
 }

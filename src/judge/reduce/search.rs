@@ -250,7 +250,7 @@ impl Search<'_> {
     }
 
     fn put_in_order(&mut self, best: &mut Best) -> ControlFlow<Halt> {
-        for order in [Order::Canonical, Order::Compact] {
+        for order in [Order::Canonical, Order::Compact, Order::Gapless] {
             let words = order.impose(best.parent.listing.clone()).to_words();
             if order > best.order
                 && words != best.words

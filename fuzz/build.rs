@@ -1,6 +1,5 @@
 //! Embeds what a fuzz binary cannot look up away from the checkout: the signatures of the kept
-//! findings and of others that have been seen, and the compilers' versions. It also has the linker
-//! drop the tracing of comparisons.
+//! findings, and the compilers' versions. It also has the linker drop the tracing of comparisons.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
@@ -8,11 +7,19 @@ use std::{env, fs, io};
 fn main() -> io::Result<()> {
     let out = PathBuf::from(env::var_os("OUT_DIR").ok_or(io::ErrorKind::NotFound)?);
     println!("cargo::rerun-if-changed=findings");
-    for consumer in ["naga", "spirt", "spirv-cross", "spirv-opt"] {
-        let findings = Path::new("findings").join(consumer);
-        let others = fs::read_to_string(findings.with_extension("known"))?;
-        let signatures = signatures(&findings)? + &others;
-        fs::write(out.join(consumer).with_extension("known"), signatures)?;
+    // The translators' GLSL is judged through glslang.
+    let consumers: [&[&str]; 4] = [
+        &["naga", "glslang"],
+        &["spirt"],
+        &["spirv-cross", "glslang"],
+        &["spirv-opt"],
+    ];
+    for names in consumers {
+        let own = names
+            .iter()
+            .map(|it| signatures(&Path::new("findings").join(it)));
+        let all = own.collect::<io::Result<String>>()?;
+        fs::write(out.join(names[0]).with_extension("known"), all)?;
     }
     println!("cargo::rerun-if-changed=../Cargo.lock");
     let lock = fs::read_to_string("../Cargo.lock")?;
@@ -53,8 +60,7 @@ fn ignore_comparisons() {
 
 fn signatures(findings: &Path) -> io::Result<String> {
     let mut signatures = Vec::new();
-    let folders = findings.is_dir().then(|| findings.read_dir()).transpose()?;
-    for finding in folders.into_iter().flatten() {
+    for finding in findings.read_dir()? {
         let file = finding?.path().join("signature.txt");
         if file.is_file() {
             signatures.push(fs::read_to_string(file)?);

@@ -1,8 +1,10 @@
 //! The ways through naga, each of which is one use of its command.
 
+use std::sync::LazyLock;
+
 use naga::ShaderStage;
-use spirv_morph::harness::catch;
-use spirv_morph::{Fault, FaultClass, Shader};
+use spirv_morph::harness::{catch, unseen};
+use spirv_morph::{Fault, FaultClass, Profile, Shader};
 
 use super::translate::{GLSL_VERSION, METAL_VERSION, Parsed, Refusal, SHADER_MODEL};
 use crate::judge::judge;
@@ -13,6 +15,12 @@ pub const TOOL: &str = concat!("naga ", env!("NAGA_VERSION"));
 /// The first version with subgroups. Later ones have a rule on layout that naga breaks for every
 /// local array, which would hide whatever else is wrong with its output.
 const USUAL_VERSION: (u8, u8) = (1, 3);
+
+/// WGSL cannot say these, so the recipe `naga-wgsl` leaves them out too.
+static WGSL: LazyLock<Profile> = LazyLock::new(|| {
+    let text = "features.except = ['component_decorations', 'padded_layouts']";
+    Profile::from_toml(text).expect("the route is tested")
+});
 
 /// Where a module goes once naga has read it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -110,7 +118,7 @@ impl Route {
                 let output = line.run("spv-out", || parsed.to_spirv(version))?;
                 line.judge("spv-out", original, &output)
             }
-            Self::Wgsl => through_wgsl(&parsed, original, version),
+            Self::Wgsl => through_wgsl(&parsed, original, words, version),
             Self::Msl => {
                 let version = format!("{}.{}", METAL_VERSION.0, METAL_VERSION.1);
                 let line = only(&["--metal-version", &version], "{out.metal}");
@@ -140,7 +148,16 @@ fn only(flags: &[&str], output: &str) -> CommandLine {
     line
 }
 
-fn through_wgsl(parsed: &Parsed, original: &Shader, version: (u8, u8)) -> Result<(), Fault> {
+fn through_wgsl(
+    parsed: &Parsed,
+    original: &Shader,
+    words: &[u32],
+    version: (u8, u8),
+) -> Result<(), Fault> {
+    let is_sayable = |words| Shader::from_words(words).is_ok_and(|it| WGSL.admits(&it).is_ok());
+    if !unseen(|| is_sayable(words)) {
+        return Ok(());
+    }
     let mut line = only(&[], "{out.wgsl}");
     let text = line.run("wgsl-out", || parsed.to_wgsl())?;
     line.spirv_command(version);

@@ -1,4 +1,4 @@
 #!/bin/sh
 set -e
 here=$(cd "$(dirname "$0")" && pwd)
-amber "$here"'/test.amber'
+spirv-morph run "$here"/variant.spv --inputs "$here"/inputs.txt '--device=llvmpipe'

@@ -1,5 +1,5 @@
 #!/bin/sh
 set -e
 here=$(cd "$(dirname "$0")" && pwd)
-naga --keep-coordinate-space "$here"'/variant.spv' "$here"'/out.spv'
-spirv-val --target-env vulkan1.1spv1.4 "$here"'/out.spv'
+naga --keep-coordinate-space --spirv-version 1.3 "$here"/variant.spv "$here"/out.spv
+spirv-val --target-env vulkan1.1 "$here"/out.spv

@@ -1,5 +1,5 @@
 #!/bin/sh
 set -e
 here=$(cd "$(dirname "$0")" && pwd)
-spirv-opt -O "$here"'/variant.spv' -o "$here"'/out.spv'
-spirv-val --target-env vulkan1.1 "$here"'/out.spv'
+spirv-opt '--target-env=vulkan1.1' -O "$here"/variant.spv -o "$here"/out.spv
+spirv-val --target-env vulkan1.1 "$here"/out.spv

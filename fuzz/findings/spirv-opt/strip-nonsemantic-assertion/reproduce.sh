@@ -1,4 +1,4 @@
 #!/bin/sh
 set -e
 here=$(cd "$(dirname "$0")" && pwd)
-spirv-opt --target-env=vulkan1.1 --strip-nonsemantic "$here"'/variant.spv' -o "$here"'/out.spv'
+spirv-opt '--target-env=vulkan1.1' --strip-nonsemantic "$here"/variant.spv -o "$here"/out.spv

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -e
+here=$(cd "$(dirname "$0")" && pwd)
+spirt_round_trip "$here"/variant.spv "$here"/out.spv

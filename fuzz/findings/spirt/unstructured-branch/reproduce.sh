@@ -1,0 +1,5 @@
+#!/bin/sh
+set -e
+here=$(cd "$(dirname "$0")" && pwd)
+spirt_round_trip "$here"/variant.spv "$here"/out.spv
+spirv-val --target-env vulkan1.1 "$here"/out.spv

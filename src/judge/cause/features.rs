@@ -84,6 +84,7 @@ pub const FEATURES: &[Feature] = features! {
     Fair "phi that feeds a phi" => rounds::store_chained_phis,
     Fair "test on a back edge" => rounds::store_back_edge_tests,
     Fair "value used after its loop" => rounds::store_escaping_values,
+    Fair "load used in a later loop" => rounds::store_entering_loads,
     Weak "whole array set to a constant" => memory::veil_constant_arrays,
     Weak "store after a store" => |it| memory::repeated(it, Op::Store, |_| true),
     Weak "load after a store" => |it| memory::repeated(it, Op::Load, |_| true),

@@ -1,6 +1,7 @@
-//! Values that outlive a round of a loop, which a compiler may read after it has overwritten them.
+//! Values that outlive a round of a loop, which a compiler may read after they are overwritten.
 
 use super::draft::{Change, Draft};
+use super::scene::Scene;
 use crate::ir::{Id, Instruction, Op, StorageClass};
 
 /// Passes the condition of each back edge that has one through a variable.
@@ -36,16 +37,30 @@ pub fn store_chained_phis(draft: &mut Draft) -> Vec<Change> {
 
 /// Passes each value that is made in a loop and used after it through a variable.
 pub fn store_escaping_values(draft: &mut Draft) -> Vec<Change> {
-    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let scene = draft.scene;
+    store_operands(draft, |source, _, place| {
+        is_parted_by_a_loop(scene, source, place)
+    })
+}
+
+/// Passes each value that is loaded before a loop and used within it through a variable.
+pub fn store_entering_loads(draft: &mut Draft) -> Vec<Change> {
+    let scene = draft.scene;
+    store_operands(draft, |source, _, place| {
+        scene.parent.line(source).opcode == Op::Load && is_parted_by_a_loop(scene, place, source)
+    })
+}
+
+/// Whether the innermost loop around the first line does not hold the second.
+fn is_parted_by_a_loop(scene: &Scene, inner: usize, outer: usize) -> bool {
+    let module = &scene.module;
     let loops_around = |at: usize| {
-        let block = (parent.block_at(at)).and_then(|it| module.block_labelled(it.label));
+        let block = (scene.parent.block_at(at)).and_then(|it| module.block_labelled(it.label));
         let blocks = std::iter::successors(block, |&it| module.nesting(it).innermost_loop);
         blocks.filter(|&it| module.is_loop_header(it))
     };
-    store_operands(draft, |source, _, place| {
-        let own = loops_around(source).next();
-        own.is_some_and(|own| loops_around(place).all(|it| it != own))
-    })
+    let own = loops_around(inner).next();
+    own.is_some_and(|own| loops_around(outer).all(|it| it != own))
 }
 
 /// `is_due` gets the positions of a value's definition, of its user, and of where that reads it.

@@ -247,9 +247,9 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
 #[test]
 fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
     let module = shader(
-        "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %loop
-        %last = OpPhi %int %zero %entry %i %loop
-        %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five
+        "%early = OpLoad %int %q OpBranch %loop %loop = OpLabel
+        %i = OpPhi %int %zero %entry %next %loop %last = OpPhi %int %zero %entry %i %loop
+        %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five OpStore %q %early
         OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
         %end = OpLabel OpStore %p %next OpStore %q %last",
     );
@@ -258,6 +258,7 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         "test on a back edge",
         "phi that feeds a phi",
         "value used after its loop",
+        "load used in a later loop",
     ] {
         let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
         let detour = Detour::round([trigger.clone()]);

@@ -30,6 +30,7 @@ pub const FAR_HANDLE: &str = "pointer or image from another block";
 pub const SCALAR_GEOMETRY: &str = "geometry of scalars";
 pub const VECTOR_LOGIC: &str = "logic on vectors";
 pub const SIDELINED_SUBGROUP: &str = "subgroup result on one side of a choice";
+pub const SPLIT_CONTINUE: &str = "continue block in two";
 pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
@@ -51,6 +52,7 @@ pub const FEATURES: &[Feature] = features! {
     Strong "case shares the default" => |it| flow::drop_cases(it, |it| it.goes_to_default),
     Strong "branch with equal targets" => flow::join_equal_targets,
     Strong "phi of one edge" => flow::copy_lone_phis,
+    Strong SPLIT_CONTINUE => flow::join_continue_blocks,
     Strong "loop hint" => |it| flow::clear_hints(it, Op::LoopMerge),
     Strong "selection hint" => |it| flow::clear_hints(it, Op::SelectionMerge),
     Strong "function hint" => |it| flow::clear_hints(it, Op::Function),

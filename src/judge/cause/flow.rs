@@ -272,3 +272,36 @@ pub fn veil_choices(draft: &mut Draft, opcode: Op) -> Vec<Change> {
     let known = choices.filter(|it| scene.may_be_constant(it.1.id_at(0)));
     known.filter_map(|it| draft.veil_operand(it.0, 0)).collect()
 }
+
+/// Makes one block of each continue target and the blocks that it runs straight on into.
+pub fn join_continue_blocks(draft: &mut Draft) -> Vec<Change> {
+    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let next = |&at: &usize| {
+        let (block, end) = (
+            &parent.blocks[at],
+            parent.line(parent.blocks[at].terminator),
+        );
+        let next = parent.blocks.get(at + 1)?;
+        let joined = module.block_labelled(next.label)?;
+        let is_straight = end.opcode == Op::Branch && end.id_at(0) == next.label;
+        let is_plain = module.predecessors(joined).len() == 1
+            && !module.is_merge_or_continue(joined)
+            && !module.is_loop_header(joined)
+            && parent.line(next.lines.start + 1).opcode != Op::Phi;
+        (is_straight && block.merge.is_none() && is_plain).then_some(at + 1)
+    };
+    let join = |first: usize| {
+        let label = parent.blocks[first].label;
+        let is_due = module.is_continue_target(module.block_labelled(label)?);
+        let chain = std::iter::successors(is_due.then_some(first), next);
+        let last = chain.last().filter(|&it| it > first)?;
+        let seams = parent.blocks[first..=last].windows(2);
+        let seams = seams.flat_map(|it| [it[0].terminator, it[1].lines.start]);
+        let change = seams.fold(Change::default(), |change, at| change.set(at, []));
+        let phis = parent.code().filter(|it| it.1.opcode == Op::Phi);
+        let edges = phis.flat_map(|(at, phi)| phi.id_operands().map(move |it| (at, it)));
+        let edges = edges.filter(|(_, it)| it.1 == parent.blocks[last].label);
+        Some(edges.fold(change, |change, (at, it)| change.pass(at, it.0, label)))
+    };
+    (0..parent.blocks.len()).filter_map(join).collect()
+}

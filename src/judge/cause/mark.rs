@@ -5,7 +5,7 @@ use std::fmt;
 use super::draft::{Change, Draft};
 use super::features::{
     Evidence, FAR_HANDLE, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SCALAR_GEOMETRY,
-    SETTINGS, SIDELINED_SUBGROUP, VECTOR_LOGIC,
+    SETTINGS, SIDELINED_SUBGROUP, SPLIT_CONTINUE, VECTOR_LOGIC,
 };
 use super::scene::Scene;
 use super::term::Application;
@@ -137,7 +137,9 @@ impl Mark {
 
     /// Whether a compiler that minds it does so whichever instructions it shows in.
     pub fn spans_instructions(&self) -> bool {
-        self.is_feature(NULL_PART) || self.is_feature(SIDELINED_SUBGROUP)
+        [NULL_PART, SIDELINED_SUBGROUP, SPLIT_CONTINUE]
+            .into_iter()
+            .any(|it| self.is_feature(it))
     }
 
     pub fn is_in(&self, scene: &Scene) -> bool {

@@ -481,6 +481,7 @@ fn a_form_that_spans_instructions_can_be_taken_out_of_synthesised_shaders() {
         "debug name",
         "whole array set to a constant",
         "null within a constant",
+        "continue block in two",
         "logic on vectors",
         "pointer or image from another block",
         "array layer",

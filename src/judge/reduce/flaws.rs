@@ -12,7 +12,7 @@ pub fn flaws(module: &Indexed) -> usize {
         + unfrozen_parts(module)
         + unmarked_aliases(module)
         + unbound_resources(module)
-        + unfed_inputs(module)
+        + loose_ports(module)
         + empty_handles(module)
         + indices_out_of_range(module)
         + misplaced_pointer_arithmetic(module)
@@ -101,16 +101,16 @@ fn unbound_resources(module: &Indexed) -> usize {
     slots.filter(Option::is_none).count()
 }
 
-/// Counts the inputs of a compute shader that are no built-in, which nothing can give a value.
-fn unfed_inputs(module: &Indexed) -> usize {
+/// Counts the outputs of a compute shader, and its inputs that are no built-in.
+fn loose_ports(module: &Indexed) -> usize {
     let variables = module.globals().filter(|it| it.1.opcode == Op::Variable);
-    let is_unfed = |&id: &Id| {
-        module.storage_class(id) == Some(StorageClass::Input)
-            && module.decoration(id, BuiltIn).is_none()
+    let is_loose = |&id: &Id| match module.storage_class(id) {
+        Some(StorageClass::Input) => module.decoration(id, BuiltIn).is_none(),
+        class => class == Some(StorageClass::Output),
     };
     match module.model() {
         Some(ExecutionModel::GLCompute) => {
-            (variables.filter_map(|it| it.1.result).filter(is_unfed)).count()
+            (variables.filter_map(|it| it.1.result).filter(is_loose)).count()
         }
         _ => 0,
     }
@@ -195,16 +195,17 @@ mod tests {
     }
 
     #[test]
-    fn an_input_of_a_compute_shader_must_be_a_built_in() {
-        let flaws_of = |decorations: &str| {
+    fn a_compute_shader_has_no_port_but_its_built_ins() {
+        let flaws_with = |decorations: &str, globals: &str| {
             flaws_in(&format!(
                 r#"OpCapability Shader OpMemoryModel Logical GLSL450
                 OpEntryPoint GLCompute %main "main" %index {decorations}
                 %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 0
-                %to_int = OpTypePointer Input %int %index = OpVariable %to_int Input
+                %to_int = OpTypePointer Input %int %index = OpVariable %to_int Input {globals}
                 %main = OpFunction %void None %fn %entry = OpLabel OpReturn OpFunctionEnd"#
             ))
         };
+        let flaws_of = |decorations: &str| flaws_with(decorations, "");
         let group = "%group = OpDecorationGroup OpGroupDecorate %group %index";
         let built_in = "BuiltIn LocalInvocationIndex";
         assert_eq!(flaws_of(&format!("OpDecorate %index {built_in}")), 0);
@@ -213,6 +214,8 @@ mod tests {
             0
         );
         assert_eq!([flaws_of(""), flaws_of(group)], [1, 1]);
+        let output = "%to_out = OpTypePointer Output %int %out = OpVariable %to_out Output";
+        assert_eq!(flaws_with("", output), 2);
     }
 
     #[test]

@@ -51,7 +51,11 @@ pub fn check(Input { passes, variant }: &Input) {
     if is_set("SPIRV_MORPH_EXPORT") && !is_set("SPIRV_MORPH_IMPORT") {
         flags = narrow(original, variant.words(), flags);
     }
-    let flags = harness::settings(flags);
+    let mut flags = harness::settings(flags);
+    // A finding that a command left has no settings, and would pass for want of passes.
+    if flags.is_empty() {
+        flags.push("-O".to_owned());
+    }
     measure::count_variant();
     measure::check(variant, |words| optimise(original, words, &flags));
 }

@@ -75,11 +75,28 @@ impl<'a> ClosureBench<'a> {
         let by_message = self.signature_by_message(&fault);
         Some(name(&module, &fault, self).signatures(&fault, by_message, None))
     }
+
+    /// Looks for a wrong result alone, and interprets each output once.
+    fn run_against_itself(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
+        let Some(shader) = self.shader_of(module) else {
+            return Outcome::Unknown;
+        };
+        let fault = Oracle::with_inputs(&shader, sets).standing_in(|| (self.run)(module));
+        let is_the_oracle_s =
+            |it: &Fault| it.class == FaultClass::WrongResult && !it.output.is_empty();
+        fault
+            .filter(is_the_oracle_s)
+            .map_or(Outcome::Passes, Outcome::Fails)
+    }
 }
 
 impl Test for Reduction<'_, '_> {
     fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer {
-        match self.bench.run(module, sets) {
+        let outcome = match self.fault.class {
+            FaultClass::WrongResult => self.bench.run_against_itself(module, sets),
+            _ => self.bench.run(module, sets),
+        };
+        match outcome {
             Outcome::Fails(fault)
                 if fault.resembles(&self.fault) && self.fault.symptom.may_become(fault.symptom) =>
             {

@@ -23,8 +23,8 @@ const MAX_SHRINK_TESTS: usize = 2000;
 /// runs on the variant with the known causes' triggers rewritten, and what is still wrong there is
 /// new. With the `validator` feature, it then runs on smaller modules, which name the cause.
 ///
-/// Those modules need not mean what the original does. If an [`Oracle`](crate::Oracle) of the
-/// original objects to their output, that is judged again, against the module that it came from.
+/// Those modules need not mean what the original does. An [`Oracle`](crate::Oracle) then holds each
+/// output to the module that it came from.
 pub fn check(variant: &Variant, mut consumer: impl FnMut(&[u32]) -> Result<(), Fault>) {
     let setup = Setup::global();
     if let Some(new) = setup.new_fault(variant, &mut consumer) {

@@ -9,6 +9,7 @@ use super::setup::{CORPUS, EXPORT, IMPORT, KNOWN, ORIGINALS, PROFILE};
 use super::*;
 use crate::engine::generate::Plan;
 use crate::engine::{Corpus, Generator, Profile, Replayer};
+use crate::ir::Op;
 use crate::judge::{Case, Fault, FaultClass, Known, Oracle};
 use crate::module::{Kind, Sequence, Shader, Variant};
 
@@ -276,6 +277,22 @@ fn a_wrong_result_of_an_own_check_is_shrunk_to_learn_whether_it_is_known() {
     assert_eq!(signature("").unwrap(), "wrong result: set_function_control");
     assert_eq!(signature("wrong result: load").unwrap(), shrunk);
     assert_eq!(signature(shrunk), None);
+}
+
+#[test]
+fn a_wrong_result_is_reduced_and_named_though_a_sound_route_comes_first() {
+    let corpus = Corpus::built_in();
+    let original = corpus.iter().find(|it| it.0 == "collatz").unwrap().1;
+    let variant = Generator::new().steps(0).generate(original, 1);
+    let [product, sum] = [Op::IMul, Op::IAdd].map(|it| 5 << 16 | it as u32);
+    let mut consumer = |words: &[u32]| {
+        let oracle = Oracle::new(original);
+        oracle.compare(words)?;
+        let wrong = words.iter().map(|&it| if it == product { sum } else { it });
+        oracle.compare(&Vec::from_iter(wrong))
+    };
+    let new = Setup::global().new_fault(&variant, &mut consumer).unwrap();
+    assert_eq!(new.signature.to_string(), "wrong result: IMul -> IAdd");
 }
 
 #[test]

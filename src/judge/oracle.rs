@@ -1,7 +1,8 @@
 //! Judging the module that a consumer wrote.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
+use super::Symptom;
 use super::exchange::Basis;
 use super::fault::{Fault, FaultClass};
 use super::inputs::Inputs;
@@ -12,6 +13,7 @@ use crate::system::edges::{Unseen, unseen};
 
 thread_local! {
     static WAS_CONCLUSIVE: Cell<Option<Basis>> = const { Cell::new(None) };
+    static STAND_IN: RefCell<Option<Oracle>> = const { RefCell::new(None) };
 }
 
 /// Whether [`Oracle::compare`] last found its output the same on this thread, and did not just
@@ -175,7 +177,18 @@ impl Oracle {
     /// As [`Self::compare`], but says whether an output that passes is the same, or why that
     /// cannot be told. A difference is the error.
     pub fn verdict(&self, output: &[u32]) -> Result<Verdict, Fault> {
-        unseen(|| self.verdict_on_each_set(output))
+        unseen(|| {
+            STAND_IN.with_borrow(|it| it.as_ref().unwrap_or(self).verdict_on_each_set(output))
+        })
+    }
+
+    /// Gives every verdict that `work` asks for on this thread. A consumer's closure knows only the
+    /// original, and a reduced module means something else. `work` must not unwind.
+    pub(crate) fn standing_in<T>(self, work: impl FnOnce() -> T) -> T {
+        let before = STAND_IN.replace(Some(self));
+        let result = work();
+        STAND_IN.set(before);
+        result
     }
 
     fn verdict_on_each_set(&self, output: &[u32]) -> Result<Verdict, Fault> {
@@ -190,7 +203,11 @@ impl Oracle {
                 let mut fault = Fault::new(FaultClass::WrongResult, message);
                 (fault.seed, fault.inputs) = (*seed, Some(run.inputs_with(&shader)));
                 fault.symptom = reason.symptom;
-                fault.actual = Some(run.repeat(&shader).to_string());
+                fault.actual = Some(match reason.symptom {
+                    // It would use up all its fuel again, and show no value.
+                    Symptom::Endless => format!("{reason}\n"),
+                    _ => run.repeat(&shader).to_string(),
+                });
                 fault.output = output.to_vec();
                 return Err(fault);
             }

@@ -3,7 +3,7 @@
 use crate::engine::profile::Bounds;
 use crate::judge::cause::{Bench, Outcome, Remainder, name};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
-use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom, Verdict};
+use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom};
 use crate::module::{Facts, Shader, Validator};
 
 /// Keeps a reduction within a fuzzer's time limit.
@@ -75,28 +75,11 @@ impl<'a> ClosureBench<'a> {
         let by_message = self.signature_by_message(&fault);
         Some(name(&module, &fault, self).signatures(&fault, by_message, None))
     }
-
-    /// Looks for a wrong result alone, and interprets each output once.
-    fn run_against_itself(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
-        let Some(shader) = self.shader_of(module) else {
-            return Outcome::Unknown;
-        };
-        let fault = Oracle::with_inputs(&shader, sets).standing_in(|| (self.run)(module));
-        let is_the_oracle_s =
-            |it: &Fault| it.class == FaultClass::WrongResult && !it.output.is_empty();
-        fault
-            .filter(is_the_oracle_s)
-            .map_or(Outcome::Passes, Outcome::Fails)
-    }
 }
 
 impl Test for Reduction<'_, '_> {
     fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer {
-        let outcome = match self.fault.class {
-            FaultClass::WrongResult => self.bench.run_against_itself(module, sets),
-            _ => self.bench.run(module, sets),
-        };
-        match outcome {
+        match self.bench.run(module, sets) {
             Outcome::Fails(fault)
                 if fault.resembles(&self.fault) && self.fault.symptom.may_become(fault.symptom) =>
             {
@@ -124,27 +107,25 @@ impl Bench for ClosureBench<'_> {
     }
 
     fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
-        let Some(mut fault) = (self.run)(module) else {
-            return Outcome::Passes;
-        };
-        if fault.class == FaultClass::WrongResult {
-            // The closure has held the output to the meaning of the original.
-            let Some(shader) = self.shader_of(module).filter(|_| !fault.output.is_empty()) else {
-                return Outcome::Unknown;
-            };
-            let again = match Oracle::with_inputs(&shader, sets).verdict(&fault.output) {
-                Ok(Verdict::Same) => return Outcome::Passes,
-                Ok(_) => return Outcome::Unjudged,
-                Err(again) => again,
-            };
-            (fault.message, fault.actual) = (again.message.clone(), again.actual.clone());
-            (fault.seed, fault.inputs) = (None, again.inputs.clone());
-            fault.symptom = again.symptom;
-        } else if self.validator.is_none() || self.policy.is_unsupported(&fault) {
-            // Without a validator, the rewritten module may be what is at fault.
+        let Some(shader) = self.shader_of(module) else {
             return Outcome::Unknown;
+        };
+        let oracle = Oracle::with_inputs(&shader, sets);
+        let fault = match oracle.standing_in(|| (self.run)(module)) {
+            (None, true) => return Outcome::Unjudged,
+            (None, false) => return Outcome::Passes,
+            (Some(fault), _) => fault,
+        };
+        let is_in_doubt = match fault.class {
+            // A check of the closure's own knows only the original.
+            FaultClass::WrongResult => fault.output.is_empty(),
+            // Without a validator, the rewritten module may be what is at fault.
+            _ => self.validator.is_none() || self.policy.is_unsupported(&fault),
+        };
+        match is_in_doubt {
+            true => Outcome::Unknown,
+            false => Outcome::Fails(fault),
         }
-        Outcome::Fails(fault)
     }
 
     fn signature_by_message(&self, fault: &Fault) -> Option<Signature> {

@@ -13,7 +13,8 @@ use crate::system::edges::{Unseen, unseen};
 
 thread_local! {
     static WAS_CONCLUSIVE: Cell<Option<Basis>> = const { Cell::new(None) };
-    static STAND_IN: RefCell<Option<Oracle>> = const { RefCell::new(None) };
+    /// With whether any of its verdicts was inconclusive.
+    static STAND_IN: RefCell<Option<(Oracle, bool)>> = const { RefCell::new(None) };
 }
 
 /// Whether [`Oracle::compare`] last found its output the same on this thread, and did not just
@@ -177,18 +178,23 @@ impl Oracle {
     /// As [`Self::compare`], but says whether an output that passes is the same, or why that
     /// cannot be told. A difference is the error.
     pub fn verdict(&self, output: &[u32]) -> Result<Verdict, Fault> {
-        unseen(|| {
-            STAND_IN.with_borrow(|it| it.as_ref().unwrap_or(self).verdict_on_each_set(output))
+        STAND_IN.with_borrow_mut(|stand_in| {
+            let oracle = stand_in.as_ref().map_or(self, |it| &it.0);
+            let verdict = unseen(|| oracle.verdict_on_each_set(output));
+            if let (Some(stand_in), Ok(Verdict::Inconclusive(_))) = (stand_in, &verdict) {
+                stand_in.1 = true;
+            }
+            verdict
         })
     }
 
-    /// Gives every verdict that `work` asks for on this thread. A consumer's closure knows only the
-    /// original, and a reduced module means something else. `work` must not unwind.
-    pub(crate) fn standing_in<T>(self, work: impl FnOnce() -> T) -> T {
-        let before = STAND_IN.replace(Some(self));
+    /// Gives every verdict that `work` asks for on this thread, and tells whether one was
+    /// inconclusive. A consumer's closure knows only the original, and a rewritten module may mean
+    /// something else. `work` must not unwind.
+    pub(crate) fn standing_in<T>(self, work: impl FnOnce() -> T) -> (T, bool) {
+        let before = STAND_IN.replace(Some((self, false)));
         let result = work();
-        STAND_IN.set(before);
-        result
+        (result, STAND_IN.replace(before).is_some_and(|it| it.1))
     }
 
     fn verdict_on_each_set(&self, output: &[u32]) -> Result<Verdict, Fault> {

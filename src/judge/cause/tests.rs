@@ -248,9 +248,10 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
 fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
     let module = shader(
         "%early = OpLoad %int %q OpBranch %loop %loop = OpLabel
-        %i = OpPhi %int %zero %entry %next %loop %last = OpPhi %int %zero %entry %i %loop
+        %i = OpPhi %int %zero %entry %next %back %last = OpPhi %int %zero %entry %i %back
         %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five OpStore %q %early
-        OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
+        OpLoopMerge %end %on None OpBranch %on %on = OpLabel OpBranch %back %back = OpLabel
+        OpBranchConditional %again %loop %end
         %end = OpLabel OpStore %p %next OpStore %q %last",
     );
     let oracle = Oracle::new(&Shader::from_words(&module).unwrap());
@@ -259,6 +260,7 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         "phi that feeds a phi",
         "value used after its loop",
         "load used in a later loop",
+        "continue block in two",
     ] {
         let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
         let detour = Detour::round([trigger.clone()]);
@@ -481,7 +483,6 @@ fn a_form_that_spans_instructions_can_be_taken_out_of_synthesised_shaders() {
         "debug name",
         "whole array set to a constant",
         "null within a constant",
-        "continue block in two",
         "logic on vectors",
         "pointer or image from another block",
         "array layer",

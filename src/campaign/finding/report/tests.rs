@@ -4,15 +4,15 @@ use crate::judge::Fault;
 use crate::module::Shader;
 use crate::module::validate::assemble;
 
-/// A shader that writes `stored`, after `code`.
+/// A shader that writes `stored`, after `code`. Its ids are in order, as a reducer leaves them.
 fn module(code: &str, stored: &str) -> Vec<u32> {
     let text = format!(
         r#"OpCapability Shader %glsl = OpExtInstImport "GLSL.std.450" OpMemoryModel Logical GLSL450
-        OpEntryPoint Fragment %main "main" %out OpExecutionMode %main OriginUpperLeft
-        OpDecorate %out Location 0 %void = OpTypeVoid %fn = OpTypeFunction %void
-        %int = OpTypeInt 32 1 %to_int = OpTypePointer Output %int %out = OpVariable %to_int Output
-        %low = OpConstant %int -1 %one = OpConstant %int 1 %main = OpFunction %void None %fn
-        %entry = OpLabel {code} OpStore %out {stored} OpReturn OpFunctionEnd"#
+        OpEntryPoint Fragment %9 "main" %6 OpExecutionMode %9 OriginUpperLeft
+        OpDecorate %6 Location 0 %void = OpTypeVoid %fn = OpTypeFunction %void
+        %int = OpTypeInt 32 1 %to_int = OpTypePointer Output %int %6 = OpVariable %to_int Output
+        %low = OpConstant %int -1 %one = OpConstant %int 1 %9 = OpFunction %void None %fn
+        %entry = OpLabel {code} OpStore %6 {stored} OpReturn OpFunctionEnd"#
     );
     assemble(&text, (1, 0)).unwrap()
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spirv_morph::campaign::Finding;
-use spirv_morph::{Agreement, Oracle, Run, Shader};
+use spirv_morph::{Agreement, FaultClass, Oracle, Run, Shader};
 
 use crate::Folder;
 use crate::compare::printed;
@@ -117,7 +117,8 @@ fn each_kept_wrong_result_is_still_wrong_on_its_inputs() {
         let finding = Finding::read(path).unwrap();
         let fault = finding.fault();
         assert!(fault.seed.is_none() || fault.inputs.is_some());
-        let Some(inputs) = &fault.inputs else {
+        // A driver's crash has inputs too.
+        let (Some(inputs), FaultClass::WrongResult) = (&fault.inputs, fault.class) else {
             continue;
         };
         let variant = Shader::from_words(finding.variant()).unwrap();

@@ -277,7 +277,7 @@ fn reductions_are_valid(functions: usize, longest: usize) {
         steps.into_iter().for_each(|step| run(step, &mut before));
         let (id, is_livesafe) = (Id(message.instruction[0].result_id), message.is_livesafe);
         for round in seed as usize.. {
-            let mut smaller = message.reductions(&before);
+            let mut smaller = message.reductions(&before, usize::MAX);
             for candidate in &smaller {
                 let mut cx = before.clone();
                 run(candidate.clone().into(), &mut cx);
@@ -317,9 +317,11 @@ fn reductions_of_many_functions_stay_valid() {
 #[test]
 fn the_boldest_reduction_is_a_bare_return() {
     let mut fixture = recipient().build();
-    let boldest = livesafe(LOOP).reductions(&fixture.cx).remove(0);
+    let mut all = livesafe(LOOP).reductions(&fixture.cx, usize::MAX);
+    assert_eq!(livesafe(LOOP).reductions(&fixture.cx, 2), all[..2]);
+    let boldest = all.remove(0);
     assert!(boldest.is_livesafe && boldest.loop_limiter_info.is_empty());
-    assert_eq!(boldest.reductions(&fixture.cx), []);
+    assert_eq!(boldest.reductions(&fixture.cx, usize::MAX), []);
     fixture
         .applies(boldest)
         .holds("%42 = OpLabel OpReturnValue %10 OpFunctionEnd");

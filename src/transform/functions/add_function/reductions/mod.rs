@@ -14,9 +14,9 @@ use super::body::{Body, values_in};
 use crate::transform::prelude::*;
 
 impl wire::AddFunction {
-    /// Strictly smaller messages with the same signature, boldest first. `cx` is the state just
-    /// before the step. There are none if the step does not apply there.
-    pub(crate) fn reductions(&self, cx: &Context) -> Vec<wire::AddFunction> {
+    /// Up to `most` strictly smaller messages with the same signature, boldest first. `cx` is the
+    /// state just before the step. There are none if the step does not apply there.
+    pub(crate) fn reductions(&self, cx: &Context, most: usize) -> Vec<wire::AddFunction> {
         let Ok(body) = Body::decode(&self.instruction, cx) else {
             return Vec::new();
         };
@@ -26,6 +26,9 @@ impl wire::AddFunction {
         let (limit, substitutes) = (size(&body), Substitutes::new(&body, cx));
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut offer = |mut smaller: Body| {
+            if found.len() >= most {
+                return true;
+            }
             let is_whole = repair::repair(&mut smaller, &body, &substitutes).is_some()
                 && (!cx.is_shader() || repair::is_structured(&smaller));
             if !is_whole || size(&smaller) >= limit {

@@ -8,6 +8,7 @@ use super::mentions::{Mention, Mentions};
 use super::trail::{Entry, Trail};
 use crate::engine::replay::Playback;
 use crate::ir::Id;
+use crate::module::Kind;
 use crate::transform::RiskPolicy;
 
 const MOST_ATTEMPTS: usize = 48;
@@ -42,8 +43,11 @@ impl<'t> Retargeting<'t> {
     /// Applies the trail's step at `index` in some new form, which is never risky.
     pub fn play(&mut self, index: usize, new: &mut Playback) -> Option<Entry> {
         let entry = &self.entries[index];
-        // No precondition could judge all that a change does to carried instructions.
-        if entry.step.kind().carries_instructions() {
+        // No precondition could judge all that a change does to carried instructions, be it a
+        // change to them or to a type that they name.
+        let carries = |it: &Entry| it.step.kind().carries_instructions();
+        let declares = entry.step.kind().family() == Kind::AddTypeStruct.family();
+        if carries(entry) || declares && self.entries[index..].iter().any(carries) {
             return None;
         }
         for earlier in &self.entries[self.taken..index] {

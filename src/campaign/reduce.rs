@@ -9,7 +9,7 @@ use crate::consumer::subject::{Response, Subject};
 use crate::consumer::trial::{Sets, Specimen, stand_in};
 use crate::consumer::{Conditions, Consumer, Error};
 use crate::interpret::ROUND;
-use crate::judge::cause::{Scene, Trigger};
+use crate::judge::cause::Trigger;
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test, instruction_count, sets_for};
 use crate::judge::{Case, Fault, FaultClass, Inputs, Symptom};
 use crate::module::{Sequence, Shader};
@@ -148,8 +148,7 @@ impl Search<'_> {
     }
 
     fn try_on(&mut self, module: &[u32], sets: &[Inputs]) -> Result<Answer, Error> {
-        let scene = self.shunned.first().and_then(|_| Scene::new(module));
-        if scene.is_some_and(|scene| self.shunned.iter().any(|it| it.is_in(&scene))) {
+        if Trigger::is_any_in(self.shunned, module) {
             return Ok(Answer::Passes);
         }
         let specimen = candidate(self.like, module, sets);
@@ -332,13 +331,20 @@ pub fn reduce_saving(
 
 fn enter(finding: &mut Finding, reduced: &Reduced) {
     finding.record.is_irreducible = reduced.is_minimal && reduced.module == finding.variant;
-    if reduced.module != finding.variant {
-        let is_wrong = reduced.fault.class == FaultClass::WrongResult;
-        finding.record.reduced_fault = is_wrong.then(|| reduced.fault.clone());
-        if finding.reduced.as_ref() != Some(&reduced.module) {
-            // It is an id of the earlier module.
-            finding.record.culprit = None;
+    finding.enter_reduced(&reduced.module, &reduced.fault);
+}
+
+impl Finding {
+    /// Takes a module that fails as its variant does for the smallest so far.
+    pub(super) fn enter_reduced(&mut self, module: &[u32], fault: &Fault) {
+        if module != self.variant {
+            let is_wrong = fault.class == FaultClass::WrongResult;
+            self.record.reduced_fault = is_wrong.then(|| fault.clone());
+            if self.reduced.as_deref() != Some(module) {
+                // It is an id of the earlier module.
+                self.record.culprit = None;
+            }
+            self.reduced = Some(module.to_vec());
         }
-        finding.reduced = Some(reduced.module.clone());
     }
 }

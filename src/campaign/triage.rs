@@ -19,7 +19,7 @@ use crate::system::wording::{counted, one_line};
 const TRIES: usize = 3;
 
 enum Decoded {
-    Fails(Box<Finding>),
+    Fails(Box<Dossier>),
     /// With a warning.
     Ends(Entry, String),
 }
@@ -68,15 +68,13 @@ fn decode_all(
     let decoded = jobs::map(files, campaign.jobs, &campaign.conditions.cancel, |it| {
         decode(ledger, target, &it.0)
     })?;
-    for ((bytes, path), decoded) in files.iter().zip(decoded) {
+    for ((_, path), decoded) in files.iter().zip(decoded) {
         match decoded {
             Decoded::Ends(entry, warning) => {
                 campaign.warn(format_args!("{}: {warning}", path.display()));
                 ledger.state().enter(&entry);
             }
-            Decoded::Fails(finding) => {
-                failures.push(Dossier::new(*finding, Source::Artifact(stable_hash(bytes))));
-            }
+            Decoded::Fails(dossier) => failures.push(*dossier),
         }
     }
     Ok(failures)
@@ -114,7 +112,9 @@ fn decode(ledger: &Ledger, target: &FuzzTarget, artifact: &[u8]) -> Result<Decod
                 artifact,
                 sets: Sets::Drawn(case.original.trials.first_seed),
             };
-            return Ok(Decoded::Fails(Box::new(ledger.finding(specimen, fault))));
+            let source = Source::Artifact(stable_hash(artifact));
+            let dossier = Dossier::new(ledger.finding(specimen, fault), source);
+            return Ok(Decoded::Fails(dossier.after(told.handover).into()));
         }
         (None, Some(fault)) => {
             let said = one_line(fault.without_warnings());

@@ -4,12 +4,17 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde::de::DeserializeOwned;
+
 use super::contract::Consumer;
 use super::description::{Description, Identity, StoredConsumer};
 use super::error::{Error, InFile};
 use super::execution::{execute, scratch_folder};
 use super::trial::{Conditions, Sets, Stop, Trial};
-use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT, KNOWN_FILE};
+use crate::judge::exchange::{
+    Basis, COMPARED_FILE, EXPORT, FAULT_FILE, HANDOVER_FILE, Handover, IMPORT, KNOWN_FILE,
+    UNSUPPORTED_FILE,
+};
 use crate::judge::{Case, Fault, FaultClass, Inputs, Known, Reason};
 use crate::module::Sequence;
 use crate::system::os_text::StoredPath;
@@ -38,6 +43,9 @@ pub(crate) struct Telling {
     /// None if it made no variant.
     pub case: Option<Case>,
     pub fault: Option<Fault>,
+    pub handover: Option<Handover>,
+    /// Why a case that it was given is beyond its consumer's limits, if it is and failed.
+    pub unsupported: Option<String>,
     /// On what it found the meaning of an output the same, if it did.
     pub compared: Option<Basis>,
     /// What it goes on past, unless it was given a case.
@@ -58,6 +66,11 @@ impl FuzzTarget {
 
     pub(crate) fn stored(binary: PathBuf, directory: Option<PathBuf>) -> Self {
         Self { binary, directory }
+    }
+
+    fn name(&self) -> String {
+        let name = self.binary.file_name().unwrap_or_default();
+        name.display().to_string()
     }
 
     /// Runs an artifact, or with `import`, that case in its place.
@@ -93,20 +106,27 @@ impl FuzzTarget {
         let lines = execution.err.lines().filter(|line| !is_chatter(line));
         execution.err = Vec::from_iter(lines).join("\n");
         let fault = execution.fault(conditions).map(|mut fault| {
-            let told = fs::read(scratch.join(FAULT_FILE)).ok();
-            if let Some(told) = told.and_then(|it| serde_json::from_slice::<Fault>(&it).ok()) {
+            if let Some(told) = read_json(&scratch.join(FAULT_FILE)) {
                 fault = told;
             } else if fault.class == FaultClass::Rejection {
                 // libFuzzer turns every signal into an exit status.
                 fault.class = FaultClass::Crash;
             }
-            let name = self.binary.file_name().unwrap_or_default();
-            fault.stage.get_or_insert(name.display().to_string());
+            fault.stage.get_or_insert_with(|| self.name());
             fault
         });
+        let mut handover = read_json::<Handover>(&scratch.join(HANDOVER_FILE));
+        for it in handover
+            .iter_mut()
+            .flat_map(|it| [&mut it.left, &mut it.reduced])
+        {
+            it.fault.stage.get_or_insert_with(|| self.name());
+        }
         Ok(Telling {
             case: Case::read(scratch).ok(),
             fault,
+            handover,
+            unsupported: fs::read_to_string(scratch.join(UNSUPPORTED_FILE)).ok(),
             known: Known::load(&scratch.join(KNOWN_FILE)).unwrap_or_default(),
             compared: fs::read(scratch.join(COMPARED_FILE)).ok().map(|word| {
                 match word == Basis::Stored.word().as_bytes() {
@@ -116,6 +136,10 @@ impl FuzzTarget {
             }),
         })
     }
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&fs::read(path).ok()?).ok()
 }
 
 impl Consumer for FuzzTarget {
@@ -135,6 +159,14 @@ impl Consumer for FuzzTarget {
             artifact => artifact,
         };
         let told = self.run(artifact, Some(&case), trial.conditions)?;
+        // A finding may be beyond the profile, but nothing that is made of one may newly be.
+        let is_excused = match told.fault {
+            Some(_) => !trial.specimen.is_whole,
+            None => told.compared.is_none(),
+        };
+        if let Some(why) = told.unsupported.filter(|_| is_excused) {
+            return Err(Stop::Unsupported(why));
+        }
         told.fault.map_or(Ok(()), Err)?;
         match told.case {
             Some(_) => {

@@ -1,6 +1,7 @@
 //! Ending a run at a fault.
 
 use super::setup::Setup;
+use crate::judge::exchange::Handover;
 use crate::judge::panics::take_backtrace;
 use crate::judge::{Fault, FaultClass, Signature};
 use crate::module::Sequence;
@@ -26,6 +27,9 @@ impl Setup {
         eprintln!("spirv-morph: signature{when}: {}", new.signature);
         eprintln!("{}", line_for_clusterfuzz(&new.signature));
         self.exchange.export_fault(&new.first);
+        if let Some(handover) = &new.handover {
+            self.exchange.export_handover(handover);
+        }
         std::process::abort()
     }
 }
@@ -38,6 +42,7 @@ pub(super) struct NewFault {
     pub signature: Signature,
     /// False if triage will give it another signature.
     pub is_named: bool,
+    pub handover: Option<Handover>,
 }
 
 impl NewFault {
@@ -46,6 +51,7 @@ impl NewFault {
             signature: fault.signature(sequence),
             is_named: fault.class != FaultClass::WrongResult,
             first: fault.clone(),
+            handover: None,
             fault,
         }
     }

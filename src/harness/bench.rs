@@ -1,7 +1,7 @@
 //! A fuzz target's closure, as causes are explained and named with it.
 
 use crate::engine::profile::Bounds;
-use crate::judge::cause::{Bench, Outcome, Remainder, name};
+use crate::judge::cause::{Bench, Outcome, Remainder, Scene, Trigger, name};
 use crate::judge::reduce::{Answer, Meaning, Reducer, Test};
 use crate::judge::{Fault, FaultClass, Inputs, Oracle, Policy, Signature, Symptom};
 use crate::module::{Facts, Shader, Validator};
@@ -18,11 +18,13 @@ pub struct ClosureBench<'a> {
     bounds: Bounds<'a>,
 }
 
-/// The smallest module so far that fails as the first did.
 struct Reduction<'a, 'b> {
     bench: &'a mut ClosureBench<'b>,
-    module: Vec<u32>,
-    fault: Fault,
+    /// The smallest module so far that fails as the first did.
+    best: Remainder,
+    /// A candidate that has one of these might fail by a known cause.
+    shunned: Vec<Trigger>,
+    runs: usize,
 }
 
 impl<'a> ClosureBench<'a> {
@@ -44,54 +46,69 @@ impl<'a> ClosureBench<'a> {
         }
     }
 
-    /// The signatures of a failure's cause, if its own signature will not do and it can be reduced.
-    pub fn name(&mut self, failure: &Remainder) -> Option<(Signature, Vec<Signature>)> {
+    /// The smallest module that shows a failure, if that says more than its own signature does.
+    pub fn reduce(&mut self, failure: &Remainder) -> Option<Remainder> {
+        use FaultClass::{InvalidOutput, Rejection};
         let fault = &failure.fault;
-        let is_due = fault.is_nameless()
-            || matches!(
-                fault.class,
-                FaultClass::InvalidOutput | FaultClass::Rejection
-            );
-        let validator = &self
-            .validator
-            .clone()
-            .filter(|_| is_due && fault.is_reducible())?;
-        let reducer = Reducer {
-            validator,
-            environment: self.original.environment(),
-            profile: &self.policy.profile,
-            meaning: Meaning::of(fault),
-            max_tests: MOST_REDUCTION_RUNS,
-            cancel: &Default::default(),
-        };
+        let is_due = fault.is_nameless() || matches!(fault.class, InvalidOutput | Rejection);
+        let validator = &(self.validator.clone()).filter(|_| is_due && fault.is_reducible())?;
         self.original = self.original.clone().with_facts(Facts::default());
+        let (environment, profile) = (self.original.environment(), &self.policy.profile);
+        let scene = Scene::new(&failure.module)?;
+        let mut avoided = failure.detour.triggers.clone();
+        avoided.retain(|it| !it.is_in(&scene));
         let mut reduction = Reduction {
             bench: self,
-            module: failure.module.clone(),
-            fault: fault.clone(),
+            best: Remainder::whole(&failure.module, fault),
+            shunned: avoided,
+            runs: 0,
         };
-        (reducer.reduce(&failure.module, fault.inputs.as_ref(), &mut reduction)).ok()?;
-        let Reduction { module, fault, .. } = reduction;
-        let by_message = self.signature_by_message(&fault);
-        Some(name(&module, &fault, self).signatures(&fault, by_message, None))
+        // As in a campaign, the rewrites may only be undone at the end.
+        loop {
+            let reducer = Reducer {
+                validator,
+                environment,
+                profile,
+                meaning: Meaning::of(fault),
+                max_tests: MOST_REDUCTION_RUNS - reduction.runs,
+                cancel: &Default::default(),
+            };
+            let Remainder { module, fault, .. } = reduction.best.clone();
+            (reducer.reduce(&module, fault.inputs.as_ref(), &mut reduction)).ok()?;
+            if std::mem::take(&mut reduction.shunned).is_empty() {
+                return Some(reduction.best);
+            }
+        }
+    }
+
+    /// The signatures of the cause that a reduced module shows.
+    pub fn name(&mut self, reduced: &Remainder) -> (Signature, Vec<Signature>) {
+        let Remainder { module, fault, .. } = reduced;
+        let by_message = self.signature_by_message(fault);
+        name(module, fault, self).signatures(fault, by_message, None)
     }
 }
 
 impl Test for Reduction<'_, '_> {
     fn judge(&mut self, module: &[u32], sets: &[Inputs]) -> Answer {
+        if Trigger::is_any_in(&self.shunned, module) {
+            return Answer::Passes;
+        }
+        self.runs += 1;
+        let wanted = &self.best.fault;
         match self.bench.run(module, sets) {
             Outcome::Fails(fault)
-                if fault.resembles(&self.fault) && self.fault.symptom.may_become(fault.symptom) =>
+                if fault.resembles(wanted) && wanted.symptom.may_become(fault.symptom) =>
             {
-                (self.module, self.fault) = (module.to_vec(), fault);
-                Answer::Fails(self.fault.inputs.clone())
+                self.best = Remainder::whole(module, &fault);
+                Answer::Fails(fault.inputs.clone())
             }
             _ => Answer::Passes,
         }
     }
 
     fn is_endless(&self) -> bool {
-        self.fault.symptom == Symptom::Endless
+        self.best.fault.symptom == Symptom::Endless
     }
 }
 

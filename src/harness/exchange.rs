@@ -10,7 +10,10 @@ use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::give_up::give_up;
-use crate::judge::exchange::{Basis, COMPARED_FILE, EXPORT, FAULT_FILE, IMPORT, KNOWN_FILE};
+use crate::judge::exchange::{
+    Basis, COMPARED_FILE, EXPORT, FAULT_FILE, HANDOVER_FILE, Handover, IMPORT, KNOWN_FILE,
+    UNSUPPORTED_FILE,
+};
 use crate::judge::{Case, Fault, Known};
 use crate::module::wire::Step;
 use crate::module::{Sequence, Shader};
@@ -45,7 +48,8 @@ impl Exchange {
     /// Starts on the next input.
     pub(super) fn begin(&self, name: &str, original: &Shader) {
         let Some(folder) = &self.folder else { return };
-        for path in [FAULT_FILE, COMPARED_FILE].map(|it| folder.join(it)) {
+        let told = [FAULT_FILE, HANDOVER_FILE, COMPARED_FILE, UNSUPPORTED_FILE];
+        for path in told.map(|it| folder.join(it)) {
             if let Err(error) = fs::remove_file(&path)
                 && error.kind() != io::ErrorKind::NotFound
             {
@@ -108,6 +112,10 @@ impl Exchange {
         self.export_text(COMPARED_FILE, basis.word());
     }
 
+    pub(super) fn export_unsupported(&self, why: &str) {
+        self.export_text(UNSUPPORTED_FILE, why);
+    }
+
     pub(super) fn export_known(&self, known: &Known) {
         self.export_text(KNOWN_FILE, &known.to_text());
     }
@@ -120,11 +128,19 @@ impl Exchange {
         }
     }
 
-    /// A failure to write it is only reported, as it must not hide the fault.
     pub(super) fn export_fault(&self, fault: &Fault) {
+        self.export_json(FAULT_FILE, fault);
+    }
+
+    pub(super) fn export_handover(&self, handover: &Handover) {
+        self.export_json(HANDOVER_FILE, handover);
+    }
+
+    /// A failure to write it is only reported, as it must not hide the fault.
+    fn export_json(&self, file: &str, value: &impl Serialize) {
         let Some(folder) = &self.folder else { return };
-        let path = folder.join(FAULT_FILE);
-        let json = serde_json::to_vec_pretty(fault).map_err(io::Error::from);
+        let path = folder.join(file);
+        let json = serde_json::to_vec_pretty(value).map_err(io::Error::from);
         if let Err(error) = json.and_then(|json| fs::write(&path, json)) {
             eprintln!("spirv-morph: error: {EXPORT}: {}: {error}", path.display());
         }

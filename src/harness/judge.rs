@@ -7,6 +7,7 @@ use super::bench::ClosureBench;
 use super::setup::Setup;
 use crate::engine::Shrinker;
 use crate::judge::cause::{Explanation, explain};
+use crate::judge::exchange::Handover;
 use crate::judge::oracle::take_was_conclusive;
 use crate::judge::panics::catch;
 use crate::judge::{Fault, FaultClass, Ruling, Signature};
@@ -53,6 +54,9 @@ impl Setup {
     }
 
     fn sort_out(&self, variant: &Variant, fault: Fault, run: Run) -> Option<NewFault> {
+        if self.exchange.imported().is_some() {
+            self.tell_of_limits(variant, &fault);
+        }
         // Triage does all else itself.
         if self.policy.is_unsupported(&fault) || self.exchange.imported().is_some() {
             let new = NewFault::plain(fault, variant.sequence());
@@ -64,33 +68,46 @@ impl Setup {
         }
     }
 
+    /// Triage knows nothing of the profile, and would take what is passed over for a cure.
+    fn tell_of_limits(&self, variant: &Variant, fault: &Fault) {
+        if self.policy.is_unsupported(fault) {
+            self.exchange.export_unsupported(&fault.without_warnings());
+        } else if let Err(why) = self.profile.admits(variant.original()) {
+            self.exchange.export_unsupported(&why.to_string());
+        }
+    }
+
     fn new_cause(&self, variant: &Variant, first: Fault, run: Run) -> Option<NewFault> {
         let mut bench = ClosureBench::new(variant.original(), &self.policy, run);
-        let known = match explain(variant.words(), &first, &self.causes, &mut bench) {
-            Explanation::Known(name) | Explanation::Alike(name, ..) => name,
-            Explanation::New(left) => {
-                // Triage has the fault even if naming it outlasts the time limit.
-                self.exchange.export_fault(&first);
-                let named = bench.name(&left);
-                let plain = NewFault::plain(left.fault, variant.sequence());
-                let (signature, aliases) = named
-                    .clone()
-                    .unwrap_or((plain.signature.clone(), Vec::new()));
-                match self.causes.identify(&signature, &aliases) {
-                    Some(name) => name.clone(),
-                    None => {
-                        let is_named = plain.is_named || named.is_some();
-                        return Some(NewFault {
-                            first,
-                            signature,
-                            is_named,
-                            ..plain
-                        });
-                    }
-                }
-            }
+        let left = match explain(variant.words(), &first, &self.causes, &mut bench) {
+            Explanation::Known(name) | Explanation::Alike(name, ..) => return self.known(name),
+            Explanation::New(left) => left,
         };
-        self.count(Ruling::Known, known);
+        // Triage has the fault even if naming it outlasts the time limit.
+        self.exchange.export_fault(&first);
+        let mut new = NewFault {
+            first,
+            ..NewFault::plain(left.fault.clone(), variant.sequence())
+        };
+        let mut aliases = Vec::new();
+        if let Some(reduced) = bench.reduce(&left) {
+            // In a large module, a rewrite may be invalid, or leave nothing that can be judged.
+            if let Explanation::Known(name) =
+                explain(&reduced.module, &reduced.fault, &self.causes, &mut bench)
+            {
+                return self.known(name);
+            }
+            (new.signature, aliases) = bench.name(&reduced);
+            (new.is_named, new.handover) = (true, Some(Handover { left, reduced }));
+        }
+        match self.causes.identify(&new.signature, &aliases) {
+            Some(name) => self.known(name.clone()),
+            None => Some(new),
+        }
+    }
+
+    fn known(&self, name: Signature) -> Option<NewFault> {
+        self.count(Ruling::Known, name);
         None
     }
 

@@ -233,6 +233,16 @@ pub fn narrows_pointer(opcode: Op) -> bool {
     opcode.is(CHAIN) || opcode == Op::CopyObject
 }
 
+/// Whether the invocations of a subgroup or a quad work it out together.
+pub fn is_subgroup_operation(opcode: Op) -> bool {
+    use Op::*;
+    (GroupNonUniformElect..=GroupNonUniformQuadSwap).contains(&opcode)
+        || matches!(
+            opcode,
+            GroupNonUniformRotateKHR | GroupNonUniformQuadAllKHR | GroupNonUniformQuadAnyKHR
+        )
+}
+
 /// Whether the id at that position is a block's label.
 #[inline]
 pub fn names_label(opcode: Op, position: usize) -> bool {

@@ -13,8 +13,10 @@ use crate::campaign::finding::record::Setup;
 use crate::campaign::investigate::find_cause;
 use crate::campaign::refine::refine;
 use crate::consumer::subject::{Response, Subject};
+use crate::consumer::trial::Specimen;
 use crate::consumer::{Conditions, Error};
 use crate::judge::cause::{Causes, Explanation, Remainder, explain};
+use crate::judge::exchange::Handover;
 use crate::judge::{Fault, FaultClass, Signature};
 
 pub enum Source {
@@ -40,6 +42,8 @@ pub struct Dossier {
     /// None for one from disk that has yet to be run again.
     pub(super) fails_now: Option<bool>,
     memo: Memo,
+    /// Until the fault that a fuzz binary stopped on has been settled.
+    pub(super) handover: Option<Handover>,
     pub(super) explained: Option<(Arc<Causes>, Explanation)>,
     /// With the module that it started from.
     investigated: Option<(Vec<u32>, Inquest)>,
@@ -69,9 +73,14 @@ impl Dossier {
             source,
             fails_now: Some(true),
             memo: Memo::default(),
+            handover: None,
             explained: None,
             investigated: None,
         }
+    }
+
+    pub fn after(self, handover: Option<Handover>) -> Self {
+        Self { handover, ..self }
     }
 
     pub(super) fn is_explained_by(&self, causes: &Arc<Causes>) -> bool {
@@ -134,8 +143,28 @@ impl Ledger<'_> {
             dossier.fails_now = Some(self.run_again(dossier)?);
         }
         let finding = &dossier.finding;
-        let explanation = match dossier.fails_now {
-            Some(true) => on_bench(
+        let explanation = match (dossier.fails_now, &dossier.handover) {
+            (_, Some(Handover { left, reduced })) => {
+                let like = Specimen {
+                    case: &finding.case.without_facts(),
+                    ..finding.specimen()
+                };
+                let by_trigger = on_bench(self.subject, like, &mut dossier.memo, |bench| {
+                    explain(&reduced.module, &reduced.fault, &causes, bench)
+                })?;
+                match by_trigger {
+                    Explanation::Known(_) => by_trigger,
+                    _ => {
+                        let message = self
+                            .subject
+                            .conditions
+                            .policy
+                            .signature_by_message(&left.fault);
+                        Explanation::by_message(left.clone(), message, &causes)
+                    }
+                }
+            }
+            (Some(true), None) => on_bench(
                 self.subject,
                 finding.specimen(),
                 &mut dossier.memo,
@@ -179,10 +208,8 @@ impl Ledger<'_> {
         (finding.reduced, finding.record.pass) = (None, None);
         blame(&mut finding, self.subject)?;
         let signature = (self.subject.conditions.policy).signature_in(&left.fault, &finding.case);
-        Ok(match causes.find(&signature.placed(finding.place())) {
-            Some((name, form)) => Explanation::Alike(name.clone(), form.clone(), left),
-            None => Explanation::New(left),
-        })
+        let message = Some(signature.placed(finding.place()));
+        Ok(Explanation::by_message(left, message, causes))
     }
 
     /// None if the time for it has run out.
@@ -205,6 +232,9 @@ impl Ledger<'_> {
             ..self.subject
         };
         let (mut finding, detour) = dossier.finding.behind(left);
+        if let Some(handover) = dossier.handover.as_ref().filter(|_| self.campaign.reduces) {
+            finding.enter_reduced(&handover.reduced.module, &handover.reduced.fault);
+        }
         self.budget.spend(|| {
             let has_recurred = match refine(&mut finding, &detour, subject, self.versions()) {
                 Err(Error::Cancelled) => return Ok(None),

@@ -138,6 +138,7 @@ impl Ledger<'_> {
                 names.push(name);
             }
             heir.get_or_insert(path);
+            dossier.handover = None;
             match self.explain(dossier)? {
                 Explanation::New(next) if next.module != left.module && self.campaign.reduces => {
                     left = next

@@ -10,7 +10,7 @@ use super::literal::Literal;
 use crate::interpret::interface::Slot;
 use crate::interpret::place::{DESCRIPTOR_STRIDE, Space};
 use crate::interpret::value::Scalar;
-use crate::ir::{Decoration, Id, Inst, Module, Op, StorageClass, Type};
+use crate::ir::{Decoration, Id, Inst, Module, Op, Opcode, StorageClass, Type, op};
 
 /// Of one walk. What lies further back has little bearing.
 const MOST_VISITS: usize = 2000;
@@ -125,10 +125,6 @@ pub fn sources(
     walk.found
 }
 
-fn is_chain(opcode: Op) -> bool {
-    matches!(opcode, Op::AccessChain | Op::InBoundsAccessChain)
-}
-
 /// Whether its first operand is a pointer that it accesses.
 pub fn is_access(opcode: Op) -> bool {
     matches!(opcode, Op::Load | Op::Store | Op::AtomicFAddEXT)
@@ -172,7 +168,7 @@ impl Walk<'_> {
                 for (position, operand) in module.id_operands(inst) {
                     let want = want.and_then(|it| undone(module, inst, position, it));
                     // What picks among values is not one of them.
-                    let picks = is_chain(opcode) || opcode == Op::Select && position == 0;
+                    let picks = opcode.is(op::CHAIN) || opcode == Op::Select && position == 0;
                     self.pending
                         .push(Task::Value(operand, want.filter(|_| !picks)));
                 }
@@ -207,7 +203,7 @@ impl Walk<'_> {
         };
         let decoration = |it| module.decoration_value(pointer, it);
         let space = match (module.opcode(inst), storage) {
-            (opcode, _) if is_chain(opcode) => {
+            (opcode, _) if opcode.is(op::CHAIN) => {
                 let indices = module.id_operands(inst).skip(1);
                 let indices = indices.map(|(_, it)| constant(module, it).map(|it| it.bits as u32));
                 let path = indices.chain(path).collect();

@@ -1,5 +1,7 @@
 //! Rewriting a module so that it has none of some triggers.
 
+use serde::{Deserialize, Serialize};
+
 use super::draft::{Change, Draft};
 use super::mark::Force;
 use super::scene::Scene;
@@ -11,7 +13,7 @@ const ROUNDS: usize = 3;
 const MOST_VALIDATIONS: usize = 24;
 
 /// A way round some known faults.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Detour {
     pub triggers: Vec<Trigger>,
     pub force: Force,

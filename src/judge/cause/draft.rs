@@ -132,6 +132,13 @@ impl<'a> Draft<'a> {
         self.additions.distinct(line.literal(class as u32))
     }
 
+    /// A store of a value to a new variable, and what the load that is written gives.
+    pub fn through_variable(&mut self, value: Id, ty: Id) -> (Instruction, Id) {
+        let variable = self.variable(StorageClass::Private, ty);
+        let store = Instruction::new(Op::Store).ids([variable, value]);
+        (store, self.op(Op::Load, ty, &[variable]))
+    }
+
     pub fn decorate(&mut self, id: Id, decoration: Decoration, value: Option<u32>) {
         let line = Instruction::new(Op::Decorate).id(id);
         (self.additions.annotations).push(line.literal(decoration as u32).literals(value));

@@ -1,5 +1,7 @@
 //! Asks whether known causes explain a failure, by compiling the module without their triggers.
 
+use serde::{Deserialize, Serialize};
+
 use super::avoid::Detour;
 use super::bench::{Bench, Outcome, try_rewritten};
 use super::catalogue::{Causes, Form};
@@ -8,7 +10,7 @@ use super::scene::Scene;
 use crate::judge::{Fault, FaultClass, Signature};
 
 /// A failing module from which all has been taken that is known to matter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Remainder {
     pub module: Vec<u32>,
     pub fault: Fault,
@@ -33,6 +35,16 @@ pub enum Explanation {
     /// What is left fails with the message of this cause, which has it in the second form.
     Alike(Signature, Signature, Remainder),
     New(Remainder),
+}
+
+impl Explanation {
+    /// Of what no trigger explains. `message` is the signature of its fault, if that has one.
+    pub fn by_message(left: Remainder, message: Option<Signature>, causes: &Causes) -> Self {
+        match message.and_then(|it| causes.find(&it)) {
+            Some((name, form)) => Self::Alike(name.clone(), form.clone(), left),
+            None => Self::New(left),
+        }
+    }
 }
 
 struct Inquiry<'a> {
@@ -181,8 +193,6 @@ pub fn explain(
     if progress(&left.fault) < progress(fault) && find(&left.fault).is_some() {
         left = Remainder::whole(module, fault);
     }
-    match find(&left.fault) {
-        Some((name, form)) => Explanation::Alike(name.clone(), form.clone(), left),
-        None => Explanation::New(left),
-    }
+    let message = bench.signature_by_message(&left.fault);
+    Explanation::by_message(left, message, causes)
 }

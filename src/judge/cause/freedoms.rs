@@ -85,8 +85,7 @@ fn gives_handle(draft: &Draft, line: &Instruction) -> bool {
         ty,
         Some(Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage)
     );
-    matches!(line.opcode, Op::AccessChain | Op::InBoundsAccessChain)
-        || line.opcode == Op::Load && is_opaque
+    line.opcode.is(op::CHAIN) || line.opcode == Op::Load && is_opaque
 }
 
 /// Writes a handle again, with those that it is made of.
@@ -132,22 +131,13 @@ pub fn store_sidelined_subgroup_results(draft: &mut Draft) -> Vec<Change> {
             let operands = scene.arguments(line).into_iter().map(|it| it.1);
             sidelined.extend(operands.skip(usize::from(!is_sidelined)));
         } else if is_sidelined
-            && scene
-                .operation(line)
-                .to_string()
-                .starts_with("GroupNonUniform")
+            && op::is_subgroup_operation(line.opcode)
+            && let Some(ty) = line.result_type
         {
-            let (ty, result) = (
-                line.result_type.unwrap_or_default(),
-                draft.define(line.clone()),
-            );
-            let variable = draft.variable(StorageClass::Private, ty);
-            let store = Instruction::new(Op::Store).ids([variable, result]);
-            let load = Instruction::value(Op::Load, ty, line.result.unwrap_or_default());
-            changes.push(Change::setting(
-                at,
-                [draft.take(), vec![store, load.id(variable)]].concat(),
-            ));
+            let (result, code) = (draft.define(line.clone()), draft.take());
+            let (store, stored) = draft.through_variable(result, ty);
+            let change = draft.in_place_of(at, stored);
+            changes.push(change.insert(at, [code, vec![store]].concat()));
         }
     }
     changes

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::draft::{Change, Draft};
 use super::features::{
     Evidence, FAR_HANDLE, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SCALAR_GEOMETRY,
@@ -16,7 +18,7 @@ use crate::judge::FaultClass;
 use crate::judge::reduce::decoration_of;
 
 /// How far a rewrite goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Force {
     /// An instruction that has an equivalent becomes that.
     Gentle,

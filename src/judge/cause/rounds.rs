@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use crate::ir::{Id, Instruction, Op, StorageClass};
+use crate::ir::{Id, Op};
 
 /// Passes the condition of each back edge that has one through a variable.
 pub fn store_back_edge_tests(draft: &mut Draft) -> Vec<Change> {
@@ -15,7 +15,8 @@ pub fn store_back_edge_tests(draft: &mut Draft) -> Vec<Change> {
         if !is_conditional || !is_computed || !module.successors(from).any(is_back) {
             return None;
         }
-        let (place, (store, stored)) = (draft.place_for(at, 0)?, through_variable(draft, test)?);
+        let place = draft.place_for(at, 0)?;
+        let (store, stored) = draft.through_variable(test, scene.parent.type_of(test)?);
         let code = [vec![store], draft.take()].concat();
         Some(Change::default().insert(place, code).pass(at, 0, stored))
     };
@@ -75,19 +76,11 @@ fn store_operands(draft: &mut Draft, is_due: impl Fn(usize, usize, usize) -> boo
         if !is_data || !is_due(source, at, place) {
             return None;
         }
-        let (store, stored) = through_variable(draft, value)?;
+        let (store, stored) = draft.through_variable(value, ty);
         let change = Change::default().insert(parent.behind(source) + 1, vec![store]);
         let change = change.insert(place, draft.take());
         Some(change.pass(at, position, stored))
     };
     let uses = (parent.code()).flat_map(|(at, line)| line.id_operands().map(move |it| (at, it)));
     uses.filter_map(|(at, it)| store(at, it.0, it.1)).collect()
-}
-
-/// A store of a value to a new variable, and what the load that is written gives.
-fn through_variable(draft: &mut Draft, value: Id) -> Option<(Instruction, Id)> {
-    let ty = draft.scene.parent.type_of(value)?;
-    let variable = draft.variable(StorageClass::Private, ty);
-    let store = Instruction::new(Op::Store).ids([variable, value]);
-    Some((store, draft.op(Op::Load, ty, &[variable])))
 }

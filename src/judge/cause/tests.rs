@@ -233,15 +233,7 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
         %case = OpLabel OpBranch %end %never = OpLabel OpUnreachable
         %next = OpLabel OpBranch %loop %end = OpLabel OpStore %p %b",
     );
-    let trigger = Trigger::read("break from a loop within a switch").unwrap();
-    let mut compiler = Compiler::with(&[]);
-    let detour = Detour::round([trigger.clone()]);
-    let straight = detour
-        .apply(&module, &mut |it| compiler.is_valid(it))
-        .unwrap();
-    assert!(!trigger.is_in(&Scene::new(&straight).unwrap()));
-    let verdict = Oracle::new(&Shader::from_words(&module).unwrap()).verdict(&straight);
-    assert!(matches!(verdict, Ok(Verdict::Same)), "{verdict:?}");
+    assert_rewritten_away("break from a loop within a switch", &module);
 }
 
 #[test]
@@ -254,7 +246,6 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         OpBranchConditional %again %loop %end
         %end = OpLabel OpStore %p %next OpStore %q %last",
     );
-    let oracle = Oracle::new(&Shader::from_words(&module).unwrap());
     for name in [
         "test on a back edge",
         "phi that feeds a phi",
@@ -262,15 +253,31 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         "load used in a later loop",
         "continue block in two",
     ] {
-        let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
-        let detour = Detour::round([trigger.clone()]);
-        let stored = detour
-            .apply(&module, &mut |it| compiler.is_valid(it))
-            .unwrap();
-        assert!(!trigger.is_in(&Scene::new(&stored).unwrap()), "{name}");
-        let verdict = oracle.verdict(&stored);
-        assert!(matches!(verdict, Ok(Verdict::Same)), "{name}: {verdict:?}");
+        assert_rewritten_away(name, &module);
     }
+}
+
+#[test]
+fn the_test_of_a_loop_of_one_block_is_stored_too() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %loop
+        %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five
+        OpLoopMerge %end %loop None OpBranchConditional %again %loop %end
+        %end = OpLabel OpStore %p %next",
+    );
+    assert_rewritten_away("test on a back edge", &module);
+}
+
+/// The meaning must stay.
+fn assert_rewritten_away(name: &str, module: &[u32]) {
+    let (trigger, mut compiler) = (Trigger::read(name).unwrap(), Compiler::with(&[]));
+    let detour = Detour::round([trigger.clone()]);
+    let rewritten = detour
+        .apply(module, &mut |it| compiler.is_valid(it))
+        .unwrap();
+    assert!(!trigger.is_in(&Scene::new(&rewritten).unwrap()), "{name}");
+    let verdict = Oracle::new(&Shader::from_words(module).unwrap()).verdict(&rewritten);
+    assert!(matches!(verdict, Ok(Verdict::Same)), "{name}: {verdict:?}");
 }
 
 #[test]

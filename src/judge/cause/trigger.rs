@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::features::Evidence;
 use super::mark::Mark;
 use super::operation::Operation;
@@ -12,7 +14,8 @@ use crate::judge::{FaultClass, Signature};
 const ARROW: &str = " -> ";
 
 /// Such as `SDiv(_, constant) -> ShiftRightArithmetic`, or `default falls through`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Trigger {
     /// What is rewritten to avoid the fault.
     pub(super) lead: Mark,
@@ -62,6 +65,11 @@ impl Trigger {
 
     pub fn is_in(&self, scene: &Scene) -> bool {
         self.marks().all(|it| it.is_in(scene))
+    }
+
+    pub fn is_any_in(triggers: &[Self], module: &[u32]) -> bool {
+        let scene = triggers.first().and_then(|_| Scene::new(module));
+        scene.is_some_and(|scene| triggers.iter().any(|it| it.is_in(&scene)))
     }
 
     pub fn is_avoidable(&self) -> bool {
@@ -139,6 +147,20 @@ impl Trigger {
             || self.lead.is_twin_of(&other.lead)
             || patterns
             || may_share && self.marks().any(is_shared)
+    }
+}
+
+impl TryFrom<String> for Trigger {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::read(&text).ok_or_else(|| format!("`{text}` is no trigger"))
+    }
+}
+
+impl From<Trigger> for String {
+    fn from(trigger: Trigger) -> Self {
+        trigger.to_string()
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::indexed::Indexed;
 use crate::ir::Decoration::{Aliased, ArrayStride, Binding, BuiltIn, DescriptorSet, SpecId};
-use crate::ir::{ExecutionModel, Id, Instruction, Op, StorageClass};
+use crate::ir::{ExecutionModel, Id, Instruction, Op, Opcode, StorageClass, op};
 
 pub fn flaws(module: &Indexed) -> usize {
     clashes(module)
@@ -27,10 +27,6 @@ fn empty_handles(module: &Indexed) -> usize {
     let is_handle =
         |it: &Op| matches!(it, TypePointer | TypeImage | TypeSampler | TypeSampledImage);
     types.filter(is_handle).count()
-}
-
-fn is_chain(line: &Instruction) -> bool {
-    matches!(line.opcode, Op::AccessChain | Op::InBoundsAccessChain)
 }
 
 /// The type that each index of an access chain selects from, and the index if it is a constant.
@@ -58,7 +54,10 @@ fn indices_out_of_range(module: &Indexed) -> usize {
         };
         index.zip(length).is_some_and(|it| it.0 >= it.1)
     };
-    let chains = module.lines().map(|it| it.1).filter(|it| is_chain(it));
+    let chains = module
+        .lines()
+        .map(|it| it.1)
+        .filter(|it| it.opcode.is(op::CHAIN));
     (chains.filter(|it| selections(module, it).any(is_beyond))).count()
 }
 
@@ -67,7 +66,7 @@ fn indices_out_of_range(module: &Indexed) -> usize {
 fn misplaced_pointer_arithmetic(module: &Indexed) -> usize {
     let stride = |ty: Option<Id>| module.decoration(ty?, ArrayStride);
     let is_in_no_array = |pointer: Id| match module.definition(pointer) {
-        Some(chain) if is_chain(chain) => {
+        Some(chain) if chain.opcode.is(op::CHAIN) => {
             selections(module, chain).last().is_some_and(|(whole, _)| {
                 !matches!(whole.opcode, Op::TypeArray | Op::TypeRuntimeArray)
                     || stride(whole.result) != stride(chain.result_type)

@@ -128,6 +128,11 @@ pub fn instruction_count(words: &[u32]) -> usize {
     encoded(words).count()
 }
 
+/// A reducer sees to that, unless the failure goes with it.
+pub fn has_compact_ids(words: &[u32]) -> bool {
+    Listing::read(words).is_some_and(|it| it.is_compact())
+}
+
 fn encoded(words: &[u32]) -> impl Iterator<Item = &[u32]> {
     let mut rest = words.get(5..).unwrap_or_default();
     std::iter::from_fn(move || rest.split_off(..(*rest.first()? as usize >> 16).max(1)))

@@ -30,8 +30,8 @@ mod unfolded;
 
 pub(super) use additions::Additions;
 pub(super) use edit::{Edit, apply};
-pub use listing::instruction_count;
 pub(super) use listing::{Listing, decoration_of};
+pub use listing::{has_compact_ids, instruction_count};
 pub(super) use parent::Parent;
 pub(super) use passes::unprojected;
 pub use search::{Answer, Meaning, Reducer, Test};

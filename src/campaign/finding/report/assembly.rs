@@ -176,12 +176,6 @@ impl Assembly {
         Some(&line.text)
     }
 
-    /// Whether its ids count up from 1. A reducer sees to that, unless the failure goes with it.
-    pub fn is_compact(&self) -> bool {
-        let results = self.lines.iter().filter_map(Line::result);
-        results.eq((1..self.module.bound()).map(Id))
-    }
-
     /// What spirv-as takes.
     pub fn whole(&self) -> String {
         Vec::from_iter(self.lines.iter().map(Line::indented)).join("\n")

@@ -23,7 +23,7 @@ use super::record::Repeatability;
 use crate::campaign::document::{Language, POINTER, Part, Text, markdown};
 use crate::ir::Id;
 use crate::judge::FaultClass;
-use crate::judge::reduce::instruction_count;
+use crate::judge::reduce::{has_compact_ids, instruction_count};
 use crate::module::validate::version_of;
 use crate::system::wording::counted;
 
@@ -164,7 +164,7 @@ impl Finding {
             None => parts.push(about.words(" It has not been reduced.").into()),
         }
         // Names give the ids other numbers, and a failure may hang on those.
-        let (text, flag) = match assembly.filter(|it| it.is_compact()) {
+        let (text, flag) = match assembly.filter(|_| has_compact_ids(words)) {
             Some(assembly) => (assembly.whole(), ""),
             None => (disassembly(words), " --preserve-numeric-ids"),
         };

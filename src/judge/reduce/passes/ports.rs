@@ -7,7 +7,9 @@ use super::preamble::capability;
 use super::{Additions, Edit, Parent};
 use crate::interpret::{Literal, Scalar};
 use crate::ir::spirv::{BuiltIn, ExecutionMode};
-use crate::ir::{Capability, ExecutionModel, Id, Instruction, Op, Operand, StorageClass};
+use crate::ir::{
+    Capability, ExecutionModel, Id, Instruction, Op, Opcode, Operand, StorageClass, op,
+};
 use crate::judge::reduce::ports::{
     accessed_type, can_hold, computes_with_index, is_input, is_own_index, is_port,
 };
@@ -86,7 +88,7 @@ pub fn constants_to_inputs(parent: &Parent, additions: &mut Additions) -> Vec<Ed
 /// The variable, and the indices as far as they are in one chain.
 pub fn place(parent: &Parent, pointer: Id) -> Vec<u32> {
     match parent.definition(pointer) {
-        Some(chain) if matches!(chain.opcode, Op::AccessChain | Op::InBoundsAccessChain) => {
+        Some(chain) if chain.opcode.is(op::CHAIN) => {
             chain.operands.iter().map(|it| it.word()).collect()
         }
         _ => vec![pointer.0],

@@ -81,6 +81,32 @@ impl<'a> ClosureBench<'a> {
         }
     }
 
+    /// The oracle is made only if the consumer gets as far as asking it.
+    fn run_with(
+        &mut self,
+        module: &[u32],
+        oracle: impl FnOnce(&Shader) -> Oracle + 'static,
+    ) -> Outcome {
+        let Some(shader) = self.shader_of(module) else {
+            return Outcome::Unknown;
+        };
+        let fault = match Oracle::standing_in(move || oracle(&shader), || (self.run)(module)) {
+            (None, true) => return Outcome::Unjudged,
+            (None, false) => return Outcome::Passes,
+            (Some(fault), _) => fault,
+        };
+        let is_in_doubt = match fault.class {
+            // A check of the closure's own knows only the original.
+            FaultClass::WrongResult => fault.output.is_empty(),
+            // Without a validator, the rewritten module may be what is at fault.
+            _ => self.validator.is_none() || self.policy.is_unsupported(&fault),
+        };
+        match is_in_doubt {
+            true => Outcome::Unknown,
+            false => Outcome::Fails(fault),
+        }
+    }
+
     /// The signatures of the cause that a reduced module shows.
     pub fn name(&mut self, reduced: &Remainder) -> (Signature, Vec<Signature>) {
         let Remainder { module, fault, .. } = reduced;
@@ -95,8 +121,13 @@ impl Test for Reduction<'_, '_> {
             return Answer::Passes;
         }
         self.runs += 1;
-        let wanted = &self.best.fault;
-        match self.bench.run(module, sets) {
+        let (wanted, sets) = (&self.best.fault, sets.to_vec());
+        let is_endless = self.is_endless();
+        let oracle = move |shader: &Shader| match Oracle::with_inputs(shader, &sets) {
+            oracle if is_endless => oracle.hasty(),
+            oracle => oracle,
+        };
+        match self.bench.run_with(module, oracle) {
             Outcome::Fails(fault)
                 if fault.resembles(wanted) && wanted.symptom.may_become(fault.symptom) =>
             {
@@ -124,25 +155,16 @@ impl Bench for ClosureBench<'_> {
     }
 
     fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
-        let Some(shader) = self.shader_of(module) else {
-            return Outcome::Unknown;
-        };
-        let oracle = Oracle::with_inputs(&shader, sets);
-        let fault = match oracle.standing_in(|| (self.run)(module)) {
-            (None, true) => return Outcome::Unjudged,
-            (None, false) => return Outcome::Passes,
-            (Some(fault), _) => fault,
-        };
-        let is_in_doubt = match fault.class {
-            // A check of the closure's own knows only the original.
-            FaultClass::WrongResult => fault.output.is_empty(),
-            // Without a validator, the rewritten module may be what is at fault.
-            _ => self.validator.is_none() || self.policy.is_unsupported(&fault),
-        };
-        match is_in_doubt {
-            true => Outcome::Unknown,
-            false => Outcome::Fails(fault),
-        }
+        let sets = sets.to_vec();
+        self.run_with(module, move |shader| Oracle::with_inputs(shader, &sets))
+    }
+
+    /// In one process, no set need be written down to be used.
+    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome {
+        let first = fault.inputs.clone();
+        self.run_with(module, move |it| {
+            Oracle::with_round_after(it, first.as_ref())
+        })
     }
 
     fn signature_by_message(&self, fault: &Fault) -> Option<Signature> {

@@ -3,7 +3,7 @@
 //! The export is kept current ahead of all that might crash or hang.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::{fs, io};
 
 use serde::de::{DeserializeOwned, Error};
@@ -17,6 +17,7 @@ use crate::judge::exchange::{
 use crate::judge::{Case, Fault, Known};
 use crate::module::wire::Step;
 use crate::module::{Sequence, Shader};
+use crate::system::jobs::locked;
 
 /// Starts the settings that are this crate's, and not the target's: `spirv-morph:NAME=JSON`.
 const OWN: &str = "spirv-morph:";
@@ -61,7 +62,7 @@ impl Exchange {
     }
 
     fn export(&self, change: impl FnOnce(&mut Option<Case>)) {
-        let mut case = self.exported.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut case = locked(&self.exported);
         change(&mut case);
         if let (Some(case), Some(folder)) = (&*case, &self.folder)
             && let Err(error) = case.write(folder)

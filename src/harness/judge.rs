@@ -1,7 +1,5 @@
 //! Which faults end a run, and which it goes on past.
 
-use std::sync::PoisonError;
-
 use super::abort::NewFault;
 use super::bench::ClosureBench;
 use super::setup::Setup;
@@ -12,7 +10,8 @@ use crate::judge::oracle::take_was_conclusive;
 use crate::judge::panics::catch;
 use crate::judge::{Fault, FaultClass, Ruling, Signature};
 use crate::module::{Sequence, Variant};
-use crate::system::edges::unseen;
+use crate::system::edges::{set_unwanted, unseen};
+use crate::system::jobs::locked;
 
 /// Keeps shrinking within a fuzzer's time limit.
 const MAX_SHRINK_TESTS: usize = 2000;
@@ -83,6 +82,17 @@ impl Setup {
             Explanation::Known(name) | Explanation::Alike(name, ..) => return self.known(name),
             Explanation::New(left) => left,
         };
+        // The wrong result of one route mostly shows on the next, and a reduction would end there.
+        let is_wrong = left.fault.class == FaultClass::WrongResult;
+        if let Some(name) = locked(&self.reduced_to).clone().filter(|_| is_wrong) {
+            return self.known(name);
+        }
+        let known = |name: Signature| {
+            if is_wrong {
+                *locked(&self.reduced_to) = Some(name.clone());
+            }
+            self.known(name)
+        };
         // Triage has the fault even if naming it outlasts the time limit.
         self.exchange.export_fault(&first);
         let mut new = NewFault {
@@ -91,17 +101,19 @@ impl Setup {
         };
         let mut aliases = Vec::new();
         if let Some(reduced) = bench.reduce(&left) {
+            // Its mutants would mostly need a reduction too, and soon take all the time.
+            set_unwanted(true);
             // In a large module, a rewrite may be invalid, or leave nothing that can be judged.
             if let Explanation::Known(name) =
                 explain(&reduced.module, &reduced.fault, &self.causes, &mut bench)
             {
-                return self.known(name);
+                return known(name);
             }
             (new.signature, aliases) = bench.name(&reduced);
             (new.is_named, new.handover) = (true, Some(Handover { left, reduced }));
         }
         match self.causes.identify(&new.signature, &aliases) {
-            Some(name) => self.known(name.clone()),
+            Some(name) => known(name.clone()),
             None => Some(new),
         }
     }
@@ -140,10 +152,7 @@ impl Setup {
 
     /// Tells of it the first time, and each time that the count has doubled.
     fn count(&self, why: Ruling, signature: Signature) {
-        let mut counts = self
-            .passed_over
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut counts = locked(&self.passed_over);
         let count = counts.entry(signature.clone()).or_default();
         *count += 1;
         if count.is_power_of_two() {

@@ -14,7 +14,8 @@ use crate::interpret::key;
 use crate::judge::Oracle;
 use crate::judge::panics::catch;
 use crate::module::{Kind, Sequence, Shader, Variant};
-use crate::system::edges::{start_hiding, unseen};
+use crate::system::edges::{set_unwanted, start_hiding, unseen};
+use crate::system::jobs::locked;
 use crate::transform::Proposer;
 
 /// Keeps one execution well within a fuzzer's time limit, whatever the input's length.
@@ -70,6 +71,8 @@ impl Setup {
             })
             .unwrap_or_else(|| give_up("the corpus is empty"));
         self.exchange.begin(name, shader);
+        *locked(&self.reduced_to) = None;
+        set_unwanted(false);
         Origin {
             setup: self,
             name,

@@ -41,6 +41,8 @@ pub struct Setup {
     pub(super) policy: Policy,
     pub(super) causes: Causes,
     pub(super) passed_over: Mutex<BTreeMap<Signature, u64>>,
+    /// The known cause that a wrong result of the present input has been reduced to.
+    pub(super) reduced_to: Mutex<Option<Signature>>,
     pub exchange: Exchange,
 }
 
@@ -138,6 +140,7 @@ impl Harness {
             policy: policy.with_profile(&profile),
             profile,
             passed_over: Mutex::default(),
+            reduced_to: Mutex::default(),
             exchange,
         })
     }

@@ -10,6 +10,7 @@ use super::*;
 use crate::engine::generate::Plan;
 use crate::engine::{Corpus, Generator, Profile, Replayer};
 use crate::ir::Op;
+use crate::judge::exchange::Handover;
 use crate::judge::{Case, Fault, FaultClass, Known, Oracle};
 use crate::module::{Kind, Sequence, Shader, Variant};
 
@@ -191,6 +192,31 @@ fn an_exported_case_takes_the_place_of_any_input() {
 }
 
 #[test]
+fn an_imported_case_that_fails_beyond_the_profile_is_told_to_be_there() {
+    let (case, told) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+    let corpus = Corpus::built_in();
+    let original = corpus.iter().find(|it| it.0 == "collatz").unwrap().1;
+    let unchanged = Case::new("mine", original.clone(), Sequence::default());
+    unchanged.write(case.path()).unwrap();
+    let told_with = |profile| {
+        let harness = Harness::new().profile(Profile::from_toml(profile).unwrap());
+        let setup = setup(harness, &[(IMPORT, case.path()), (EXPORT, told.path())]).unwrap();
+        let mut reject = |_: &[u32]| Err(Fault::new(FaultClass::Rejection, "not yet"));
+        setup.new_fault(&variant(&setup, &[]), &mut reject);
+        fs::read_to_string(told.path().join("unsupported.txt")).ok()
+    };
+    assert_eq!(
+        told_with("unsupported_messages = ['yet']").unwrap(),
+        "not yet"
+    );
+    assert_eq!(
+        told_with("opcodes.except = ['IMul']").unwrap(),
+        "the profile excludes OpIMul"
+    );
+    assert_eq!(told_with(""), None);
+}
+
+#[test]
 fn the_known_causes_are_exported_with_all_their_signatures() {
     let (folder, known) = (
         tempfile::tempdir().unwrap(),
@@ -293,6 +319,10 @@ fn a_wrong_result_is_reduced_and_named_though_a_sound_route_comes_first() {
     };
     let new = Setup::global().new_fault(&variant, &mut consumer).unwrap();
     assert_eq!(new.signature.to_string(), "wrong result: IMul -> IAdd");
+    let json = serde_json::to_string(&new.handover).unwrap();
+    let Handover { left, reduced } = serde_json::from_str(&json).unwrap();
+    assert_eq!(left.module, variant.words());
+    assert!(reduced.module.len() < left.module.len() / 2 && reduced.module.contains(&product));
 }
 
 #[test]

@@ -15,6 +15,8 @@ use super::supply::{InputSet, Runner};
 use super::verdict::{Difference, Inconclusive, Mode, Verdict};
 use crate::ir::{EntryPoint, Module};
 
+const HASTY_FUEL: u64 = 50_000;
+
 /// A run of each entry point of a module, to compare others with. Cloning one is cheap.
 #[derive(Clone, Debug)]
 pub struct Baseline {
@@ -42,6 +44,12 @@ impl Baseline {
             }
         }
         fitted
+    }
+
+    /// Gives a second module little more fuel than a multiple of what these runs used.
+    pub fn hasten(&mut self) {
+        let runs = Arc::make_mut(&mut self.entry_runs).iter_mut();
+        runs.for_each(|it| it.spare_fuel = HASTY_FUEL);
     }
 
     /// On like inputs, which a device with subgroups of this size can be given. Unless it

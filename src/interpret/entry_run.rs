@@ -135,6 +135,8 @@ pub struct EntryRun {
     pub(super) specialisation: Specialisation,
     pub(super) declared: Arc<Declared>,
     pub(super) observed: Observed,
+    /// What a module that repeats this run may burn, besides a multiple of what this did.
+    pub(super) spare_fuel: u64,
 }
 
 impl EntryRun {

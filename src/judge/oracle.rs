@@ -1,6 +1,6 @@
 //! Judging the module that a consumer wrote.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 
 use super::Symptom;
 use super::exchange::Basis;
@@ -11,10 +11,12 @@ use crate::interpret::ROUND;
 use crate::module::{Environment, Shader, ValidationError, Validator};
 use crate::system::edges::{Unseen, unseen};
 
+type LazyOracle = LazyCell<Oracle, Box<dyn FnOnce() -> Oracle>>;
+
 thread_local! {
     static WAS_CONCLUSIVE: Cell<Option<Basis>> = const { Cell::new(None) };
     /// With whether any of its verdicts was inconclusive.
-    static STAND_IN: RefCell<Option<(Oracle, bool)>> = const { RefCell::new(None) };
+    static STAND_IN: RefCell<Option<(LazyOracle, bool)>> = const { RefCell::new(None) };
 }
 
 /// Whether [`Oracle::compare`] last found its output the same on this thread, and did not just
@@ -105,6 +107,27 @@ impl Oracle {
         Self::with_seeds(original, (0..ROUND).map(|it| first.wrapping_add(it)))
     }
 
+    /// Runs the original on `first`, and then on a round of seeds. A rewrite may have left a loop
+    /// without an end, so it gives up at the first run that has none.
+    pub(crate) fn with_round_after(original: &Shader, first: Option<&Inputs>) -> Self {
+        let mut oracle = Self::with_inputs(original, first);
+        unseen(|| {
+            let mut draw = Run::drawing(original, Agreement::Refinement);
+            for seed in 0..ROUND {
+                if oracle.runs.last().is_none_or(|it| !it.1.is_slow()) {
+                    oracle.runs.push((Some(seed), draw(seed)));
+                }
+            }
+        });
+        oracle
+    }
+
+    /// Takes an output for endless far sooner. That does to guide a reduction, but proves nothing.
+    pub(crate) fn hasty(mut self) -> Self {
+        (self.runs.iter_mut()).for_each(|it| it.1.baseline.hasten());
+        self
+    }
+
     /// The start of a round of seeds, short enough to type.
     pub(crate) fn first_seed_from(random: u64) -> u64 {
         (random >> 32) / ROUND * ROUND
@@ -179,7 +202,7 @@ impl Oracle {
     /// cannot be told. A difference is the error.
     pub fn verdict(&self, output: &[u32]) -> Result<Verdict, Fault> {
         STAND_IN.with_borrow_mut(|stand_in| {
-            let oracle = stand_in.as_ref().map_or(self, |it| &it.0);
+            let oracle = stand_in.as_ref().map_or(self, |it| &*it.0);
             let verdict = unseen(|| oracle.verdict_on_each_set(output));
             if let (Some(stand_in), Ok(Verdict::Inconclusive(_))) = (stand_in, &verdict) {
                 stand_in.1 = true;
@@ -188,11 +211,14 @@ impl Oracle {
         })
     }
 
-    /// Gives every verdict that `work` asks for on this thread, and tells whether one was
-    /// inconclusive. A consumer's closure knows only the original, and a rewritten module may mean
-    /// something else. `work` must not unwind.
-    pub(crate) fn standing_in<T>(self, work: impl FnOnce() -> T) -> (T, bool) {
-        let before = STAND_IN.replace(Some((self, false)));
+    /// Has the oracle that `make` gives answer for every other that `work` asks on this thread, and
+    /// tells whether a verdict was inconclusive. A consumer's closure knows only the original, and a
+    /// rewritten module may mean something else. `work` must not unwind.
+    pub(crate) fn standing_in<T>(
+        make: impl FnOnce() -> Self + 'static,
+        work: impl FnOnce() -> T,
+    ) -> (T, bool) {
+        let before = STAND_IN.replace(Some((LazyCell::new(Box::new(make)), false)));
         let result = work();
         (result, STAND_IN.replace(before).is_some_and(|it| it.1))
     }

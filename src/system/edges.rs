@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use super::counters;
 
 static IS_HIDING: AtomicBool = AtomicBool::new(false);
+static IS_UNWANTED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// Room for the copy. None while it holds one.
@@ -23,6 +24,11 @@ pub fn start_hiding() {
 
 pub fn is_hiding() -> bool {
     IS_HIDING.load(Ordering::Relaxed)
+}
+
+/// Whether the present input is to show no edge at all, so that libFuzzer does not keep it.
+pub fn set_unwanted(is_unwanted: bool) {
+    IS_UNWANTED.store(is_unwanted, Ordering::Relaxed);
 }
 
 /// Does work whose edges should not guide the fuzzer, such as checking a compiler's output.
@@ -96,7 +102,8 @@ impl<T> Drop for Unseen<T> {
         let mut saved = Saved::take();
         self.0 = None;
         if let Some(Saved(counts)) = &mut saved {
-            counts.iter_mut().for_each(|it| *it = (*it).min(1));
+            let most = u8::from(!IS_UNWANTED.load(Ordering::Relaxed));
+            counts.iter_mut().for_each(|it| *it = (*it).min(most));
         }
     }
 }

@@ -86,6 +86,38 @@ fn what_the_target_goes_on_past_is_known_to_its_triage() {
 }
 
 #[test]
+fn triage_goes_on_from_the_fault_that_the_target_stopped_on() {
+    // The variant shows the known fault, and only a module that was made of it shows the other.
+    let folder = folder_with_target(
+        r#"test -s "$case/variant.transformations" || { echo "thread 'main' panicked at src/lib.rs:9:1:" >&2; exit 77; }"#,
+    );
+    folder.write("known.txt", "crash: src/lib.rs:3\n");
+    let module = Case::read(&folder.path("a")).unwrap().original.to_words();
+    let left = serde_json::json!({
+        "module": module,
+        "fault": {"class": "crash", "message": "thread 'main' panicked at src/lib.rs:9:1:"},
+        "detour": {"triggers": ["IMul"], "force": "Gentle"},
+    });
+    let handover = serde_json::json!({"left": left, "reduced": left});
+    folder.write("a/handover.json", handover.to_string());
+    let ran = folder.run("triage --target target artifacts/a --out out --no-reduce");
+    ran.prints(1, "crash: src/lib.rs:9\n");
+}
+
+#[test]
+fn what_a_target_passes_over_as_unsupported_is_not_fixed() {
+    let folder = folder_with_target("! cp unsupported.txt $SPIRV_MORPH_EXPORT 2>/dev/null");
+    folder.run("triage --target target artifacts/a --out out --no-reduce");
+    folder.write("unsupported.txt", "no loops yet");
+    let ran = folder.run("recheck out");
+    assert!(
+        ran.out.starts_with("now unsupported: no loops yet"),
+        "{}",
+        ran.out
+    );
+}
+
+#[test]
 fn an_artifact_that_gives_no_case_is_named() {
     let folder = folder_with_target(r#"rm "$SPIRV_MORPH_EXPORT/case.json""#);
     let ran = folder.run("triage --target target artifacts/a --out out");

@@ -44,7 +44,7 @@ use crate::ir::EntryPoint;
 
 /// About one unit a step, for all the invocations together.
 pub const FUEL: u64 = 4_000_000;
-/// A second module gets `FUEL`, and this much for each unit that the first one used.
+/// Besides the spare fuel, a second module gets this much for each unit that the first one used.
 const SECOND_FUEL_FACTOR: u64 = 100;
 
 /// Runs an entry point of a first module. Facts prevail over what is supplied.
@@ -138,7 +138,7 @@ fn run_without(
         None,
         "a run that halted has not drawn all its inputs"
     );
-    let fuel = FUEL + SECOND_FUEL_FACTOR * first.observed.fuel_used;
+    let fuel = first.spare_fuel + SECOND_FUEL_FACTOR * first.observed.fuel_used;
     run_from(
         program,
         entry,
@@ -206,6 +206,7 @@ fn run_from(
         specialisation,
         declared,
         observed,
+        spare_fuel: FUEL,
     }
 }
 

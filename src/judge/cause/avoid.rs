@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::draft::{Change, Draft};
 use super::mark::Force;
 use super::scene::Scene;
+use super::spill::with_stranded_values_stored;
 use super::trigger::Trigger;
 
 /// Two triggers may want one line, and one's equivalent may be another's trigger.
@@ -61,9 +62,13 @@ pub(super) fn valid_part(
             break;
         };
         let module = draft.module_with(taken.iter().copied().chain(run));
-        if is_valid(&module) {
+        let valid = match is_valid(&module) {
+            true => Some(module),
+            false => with_stranded_values_stored(&module).filter(|it| is_valid(it)),
+        };
+        if valid.is_some() {
             taken.extend(run);
-            best = Some(module);
+            best = valid;
         } else if run.len() > 1 {
             let (first, second) = run.split_at(run.len() / 2);
             runs.extend([second, first]);

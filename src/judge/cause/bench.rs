@@ -30,29 +30,29 @@ pub trait Bench {
     /// compared on those.
     fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome;
 
+    /// Runs a valid module that was made from one that showed `fault`, on the inputs that showed that
+    /// and on a round of its own.
+    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome {
+        let Some(shader) = self.shader_of(module) else {
+            return Outcome::Unknown;
+        };
+        let sets = sets_for(&shader, fault);
+        match sets.is_empty() && fault.class == FaultClass::WrongResult {
+            true => Outcome::Unknown,
+            false => self.run(module, &sets),
+        }
+    }
+
     /// What the fault goes by, unless only a trigger can tell it from others.
     fn signature_by_message(&self, fault: &Fault) -> Option<Signature>;
 }
 
 /// Runs a valid module that was made from one that showed `fault`. It is never `Unjudged`.
 pub(super) fn try_rewritten(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
-    match outcome_of(bench, module, fault) {
+    let recalled = bench.recall(module);
+    match recalled.unwrap_or_else(|| bench.run_after(module, fault)) {
         Outcome::Unjudged if fault.class == FaultClass::WrongResult => Outcome::Unknown,
         Outcome::Unjudged => Outcome::Passes,
         outcome => outcome,
-    }
-}
-
-fn outcome_of(bench: &mut dyn Bench, module: &[u32], fault: &Fault) -> Outcome {
-    if let Some(outcome) = bench.recall(module) {
-        return outcome;
-    }
-    let Some(shader) = bench.shader_of(module) else {
-        return Outcome::Unknown;
-    };
-    let sets = sets_for(&shader, fault);
-    match sets.is_empty() && fault.class == FaultClass::WrongResult {
-        true => Outcome::Unknown,
-        false => bench.run(module, &sets),
     }
 }

@@ -46,8 +46,8 @@ pub fn drop_mode(draft: &mut Draft, wanted: ExecutionMode) -> Vec<Change> {
     modes.map(|it| Change::setting(it.0, [])).collect()
 }
 
-/// Writes out each null scalar that a composite constant holds, or will once an insert or a
-/// shuffle is folded.
+/// Writes out each null scalar that a composite constant holds, or will once the instruction that
+/// makes a composite of a null is folded.
 pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
     let (scene, parent) = (draft.scene, &draft.scene.parent);
     let composites = parent.globals().map(|it| it.1);
@@ -67,12 +67,14 @@ pub fn spell_null_parts(draft: &mut Draft) -> Vec<Change> {
     };
     let mut changes = Vec::from_iter(parts.into_iter().filter_map(spell));
     for (at, line) in parent.code() {
-        let wholes = match line.opcode {
-            Op::CompositeInsert => 1..2,
-            Op::VectorShuffle => 0..2,
+        let is_vector = |it: &Id| scene.numeric(*it).is_some_and(|it| it.lanes > 1);
+        let sources = match line.opcode {
+            Op::CompositeInsert | Op::VectorShuffle => 0..2,
+            Op::CompositeConstruct => 0..line.operands.len(),
+            Op::SNegate | Op::FNegate if line.result_type.iter().any(is_vector) => 0..1,
             _ => continue,
         };
-        let nulls = wholes.filter(|&it| parent.opcode_of(line.id_at(it)) == Op::ConstantNull);
+        let nulls = sources.filter(|&it| parent.opcode_of(line.id_at(it)) == Op::ConstantNull);
         changes.extend(nulls.filter_map(|position| {
             let zeros = zeros(draft, parent.type_of(line.id_at(position))?, MOST_ZEROS)?;
             Some(Change::default().pass(at, position, zeros))

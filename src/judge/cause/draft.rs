@@ -54,6 +54,7 @@ pub struct Draft<'a> {
     code: Vec<Instruction>,
     /// A uniform word, of which a compiler knows nothing.
     unknown: Option<Id>,
+    zeroes_variables: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -63,7 +64,14 @@ impl<'a> Draft<'a> {
             additions: Additions::new(&scene.parent),
             code: Vec::new(),
             unknown: None,
+            zeroes_variables: false,
         }
+    }
+
+    /// For values that may be loaded before they have passed [`Self::through_variable`].
+    pub fn with_zeroed_variables(mut self) -> Self {
+        self.zeroes_variables = true;
+        self
     }
 
     pub fn ty(&mut self, ty: Numeric) -> Id {
@@ -132,9 +140,19 @@ impl<'a> Draft<'a> {
         self.additions.distinct(line.literal(class as u32))
     }
 
+    /// One that may be read before it is written.
+    pub fn zeroed_variable(&mut self, class: StorageClass, ty: Id) -> Id {
+        let line = Instruction::value(Op::Variable, self.pointer_type(class, ty), Id::NONE);
+        let line = line.literal(class as u32).id(self.null(ty));
+        self.additions.distinct(line)
+    }
+
     /// A store of a value to a new variable, and what the load that is written gives.
     pub fn through_variable(&mut self, value: Id, ty: Id) -> (Instruction, Id) {
-        let variable = self.variable(StorageClass::Private, ty);
+        let variable = match self.zeroes_variables {
+            true => self.zeroed_variable(StorageClass::Private, ty),
+            false => self.variable(StorageClass::Private, ty),
+        };
         let store = Instruction::new(Op::Store).ids([variable, value]);
         (store, self.op(Op::Load, ty, &[variable]))
     }

@@ -2,6 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
+use super::switch_exits::leave_by_flags;
 use super::{declarations, equivalents, flow, freedoms, images, memory, rounds, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 use crate::judge::reduce::padding;
@@ -75,8 +76,8 @@ pub const FEATURES: &[Feature] = features! {
     Fair "case falls into the default" => |it| flow::straighten(it, |it| it.falls_into_default()),
     Fair "case falls through" => |it| flow::straighten(it, |it| it.falls_through()),
     Fair "one branch falls into the other" => |it| flow::straighten(it, |it| it.falls_into_other_branch()),
-    Fair "break from a loop within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.breaks_from_loop()),
-    Fair "continue within a switch" => |it| flow::straighten(it, |it| it.is_in_switch() && it.continues()),
+    Fair "break from a loop within a switch" => |it| leave_by_flags(it, |it| it.is_in_switch() && it.breaks_from_loop()),
+    Fair "continue within a switch" => |it| leave_by_flags(it, |it| it.is_in_switch() && it.continues()),
     Fair "break from a switch within a selection" => |it| flow::straighten(it, |it| it.breaks_from_switch()),
     Fair "64-bit case" => |it| flow::drop_cases(it, |it| it.is_wide),
     Fair "negative case" => |it| flow::drop_cases(it, |it| it.is_negative),

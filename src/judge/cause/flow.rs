@@ -22,7 +22,12 @@ pub struct Case {
     pub is_repeat: bool,
 }
 
-impl Edge<'_> {
+impl<'a> Edge<'a> {
+    pub fn new(scene: &'a Scene, from: Block, to: Block) -> Self {
+        let to = Some(to);
+        Self { scene, from, to }
+    }
+
     fn merge_of(&self, header: Option<Block>) -> Option<Block> {
         self.scene.module.merge_block(header?)
     }
@@ -298,10 +303,26 @@ pub fn join_continue_blocks(draft: &mut Draft) -> Vec<Change> {
         let seams = parent.blocks[first..=last].windows(2);
         let seams = seams.flat_map(|it| [it[0].terminator, it[1].lines.start]);
         let change = seams.fold(Change::default(), |change, at| change.set(at, []));
-        let phis = parent.code().filter(|it| it.1.opcode == Op::Phi);
-        let edges = phis.flat_map(|(at, phi)| phi.id_operands().map(move |it| (at, it)));
-        let edges = edges.filter(|(_, it)| it.1 == parent.blocks[last].label);
-        Some(edges.fold(change, |change, (at, it)| change.pass(at, it.0, label)))
+        Some(change.and(with_parent_renamed(
+            draft,
+            parent.blocks[last].label,
+            label,
+            None,
+        )))
     };
     (0..parent.blocks.len()).filter_map(join).collect()
+}
+
+/// Has the phis of one block, or of all, name another parent.
+pub fn with_parent_renamed(draft: &Draft, old: Id, new: Id, within: Option<Id>) -> Change {
+    let parent = &draft.scene.parent;
+    let is_within = |at| within.is_none() || parent.block_at(at).map(|it| it.label) == within;
+    let phis = parent
+        .code()
+        .filter(|it| it.1.opcode == Op::Phi && is_within(it.0));
+    let operands = phis.flat_map(|(at, phi)| phi.id_operands().map(move |it| (at, it)));
+    let parents = operands.filter(|(_, it)| it.1 == old);
+    parents.fold(Change::default(), |change, (at, it)| {
+        change.pass(at, it.0, new)
+    })
 }

@@ -28,6 +28,8 @@ mod operation;
 mod rounds;
 mod scene;
 mod signs;
+mod spill;
+mod switch_exits;
 mod term;
 #[cfg(test)]
 mod tests;

@@ -69,6 +69,13 @@ impl Operation {
         Self::named(if *signed == name { unsigned } else { signed })
     }
 
+    pub fn unprojected(self) -> Self {
+        match self {
+            Self::Core(opcode) => Self::Core(unprojected(opcode).unwrap_or(opcode)),
+            Self::Glsl(_) => self,
+        }
+    }
+
     /// Of several forms of one computation, always the same one.
     pub fn plain_spelling(self) -> Self {
         match self {

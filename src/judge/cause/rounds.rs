@@ -2,6 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
+use super::spill::store_operands;
 use crate::ir::{Id, Op};
 
 /// Passes the condition of each back edge that has one through a variable.
@@ -38,9 +39,11 @@ pub fn store_chained_phis(draft: &mut Draft) -> Vec<Change> {
 
 /// Passes each value that is made in a loop and used after it through a variable.
 pub fn store_escaping_values(draft: &mut Draft) -> Vec<Change> {
-    let scene = draft.scene;
-    store_operands(draft, |source, _, place| {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    store_operands(draft, |source, at, place| {
+        // A phi reads on the way out, which may be after the next round's phis have their values.
         is_parted_by_a_loop(scene, source, place)
+            || parent.line(source).opcode == Op::Phi && is_parted_by_a_loop(scene, source, at)
     })
 }
 
@@ -62,25 +65,4 @@ fn is_parted_by_a_loop(scene: &Scene, inner: usize, outer: usize) -> bool {
     };
     let own = loops_around(inner).next();
     own.is_some_and(|own| loops_around(outer).all(|it| it != own))
-}
-
-/// `is_due` gets the positions of a value's definition, of its user, and of where that reads it.
-fn store_operands(draft: &mut Draft, is_due: impl Fn(usize, usize, usize) -> bool) -> Vec<Change> {
-    use Op::{TypeArray, TypeMatrix, TypeStruct};
-    let (scene, parent) = (draft.scene, &draft.scene.parent);
-    let mut store = |at: usize, position: usize, value: Id| {
-        let (source, ty) = (parent.position(value)?, parent.type_of(value)?);
-        let place = draft.place_for(at, position)?;
-        let is_data = scene.numeric(ty).is_some()
-            || matches!(parent.opcode_of(ty), TypeArray | TypeMatrix | TypeStruct);
-        if !is_data || !is_due(source, at, place) {
-            return None;
-        }
-        let (store, stored) = draft.through_variable(value, ty);
-        let change = Change::default().insert(parent.behind(source) + 1, vec![store]);
-        let change = change.insert(place, draft.take());
-        Some(change.pass(at, position, stored))
-    };
-    let uses = (parent.code()).flat_map(|(at, line)| line.id_operands().map(move |it| (at, it)));
-    uses.filter_map(|(at, it)| store(at, it.0, it.1)).collect()
 }

@@ -90,7 +90,9 @@ impl Application {
         letters: &mut Letters,
     ) -> Option<Vec<usize>> {
         let operation = scene.operation(line);
-        if !self.operations.contains(&operation) {
+        // A reduction takes a projection away unless it matters.
+        let forms = [operation, operation.unprojected()];
+        if !forms.iter().any(|it| self.operations.contains(it)) {
             return None;
         }
         let demands = self.arguments.iter().enumerate();

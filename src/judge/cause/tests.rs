@@ -99,11 +99,19 @@ impl Bench for Compiler {
 
 /// `body` has `%a` and `%b` from the buffer, and may store to their places, `%p` and `%q`.
 fn shader(body: &str) -> Vec<u32> {
-    let pairs = match body.contains("%pair") {
-        true => "%pair = OpTypeVector %int 2 %null = OpConstantNull %int
-            %with_null = OpConstantComposite %pair %one %null %plain = OpConstantComposite %pair %five %five",
-        false => "",
-    };
+    let pairs = [
+        (
+            "%pair",
+            "%pair = OpTypeVector %int 2 %null = OpConstantNull %int",
+        ),
+        (
+            "%with_null",
+            "%with_null = OpConstantComposite %pair %one %null",
+        ),
+        ("%plain", "%plain = OpConstantComposite %pair %five %five"),
+    ];
+    let pairs = pairs.iter().filter(|it| body.contains(it.0));
+    let pairs = Vec::from_iter(pairs.map(|it| it.1)).join(" ");
     assemble(&format!(
         r#"OpCapability Shader %glsl = OpExtInstImport "GLSL.std.450" OpMemoryModel Logical GLSL450
         OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
@@ -237,6 +245,66 @@ fn an_odd_edge_keeps_its_meaning_when_it_is_led_through_a_merge_that_was_never_r
 }
 
 #[test]
+fn a_loop_that_is_only_left_from_a_switch_still_ends_without_that() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %on
+        OpLoopMerge %end %on None OpBranch %body %body = OpLabel %next = OpIAdd %int %i %one
+        %is_less = OpSLessThan %bool %a %b OpSelectionMerge %after None
+        OpSwitch %i %after 2 %perhaps 1 %usual 3 %skip 5 %leave
+        %perhaps = OpLabel %early = OpIAdd %int %a %i OpBranchConditional %is_less %end %usual
+        %usual = OpLabel %sum = OpIAdd %int %b %i OpBranch %after
+        %skip = OpLabel OpBranch %on
+        %leave = OpLabel OpBranch %end
+        %after = OpLabel %got = OpPhi %int %a %body %sum %usual OpStore %q %got OpBranch %on
+        %on = OpLabel %seen = OpPhi %int %one %skip %got %after OpStore %p %seen OpBranch %loop
+        %end = OpLabel %last = OpPhi %int %early %perhaps %five %leave
+        %held = OpLoad %int %p %both = OpIAdd %int %held %last OpStore %p %both",
+    );
+    assert_rewritten_away("break from a loop within a switch", &module);
+    assert_rewritten_away("continue within a switch", &module);
+}
+
+#[test]
+fn a_loop_is_left_through_the_end_of_each_switch_around_the_break() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel OpLoopMerge %end %on None OpBranch %body
+        %body = OpLabel OpSelectionMerge %after None OpSwitch %a %outer 2 %after
+        %outer = OpLabel OpSelectionMerge %within None OpSwitch %b %leave 2 %within
+        %leave = OpLabel OpBranch %end
+        %within = OpLabel OpStore %p %five OpBranch %after
+        %after = OpLabel OpStore %q %one OpBranch %end
+        %on = OpLabel OpBranch %loop %end = OpLabel",
+    );
+    assert_rewritten_away("break from a loop within a switch", &module);
+}
+
+#[test]
+fn a_value_that_a_new_edge_leads_round_still_reaches_its_user() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel OpLoopMerge %end %on None OpBranch %body
+        %body = OpLabel OpSelectionMerge %after None OpSwitch %a %usual 2 %leave
+        %leave = OpLabel OpBranch %end
+        %usual = OpLabel %sum = OpIAdd %int %a %b OpBranch %after
+        %after = OpLabel OpStore %q %sum OpBranch %end
+        %on = OpLabel OpBranch %loop %end = OpLabel",
+    );
+    assert_rewritten_away("break from a loop within a switch", &module);
+}
+
+#[test]
+fn a_phi_that_leaves_its_loop_through_another_is_used_after_it() {
+    let module = shader(
+        "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %on
+        %is_equal = OpIEqual %bool %i %a OpLoopMerge %end %on None
+        OpBranchConditional %is_equal %end %on
+        %on = OpLabel %next = OpIAdd %int %i %one %again = OpSLessThan %bool %i %five
+        OpBranchConditional %again %loop %end
+        %end = OpLabel %last = OpPhi %int %b %loop %i %on OpStore %p %last",
+    );
+    assert_rewritten_away("value used after its loop", &module);
+}
+
+#[test]
 fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
     let module = shader(
         "%early = OpLoad %int %q OpBranch %loop %loop = OpLabel
@@ -326,6 +394,17 @@ fn a_form_of_constant_names_its_cause_under_any_instruction() {
         );
         let signature = Compiler::with(&[null_part_is_one]).signature_for(&body);
         assert_eq!(signature, "wrong result: null within a constant");
+    }
+}
+
+#[test]
+fn a_null_that_folding_would_put_within_a_constant_counts_as_there() {
+    for made in [
+        "OpCompositeConstruct %pair %a %null",
+        "OpCompositeInsert %pair %null %plain 1",
+    ] {
+        let body = format!("%v = {made} %r = OpCompositeExtract %int %v 1 OpStore %p %r");
+        assert_rewritten_away("null within a constant", &shader(&body));
     }
 }
 

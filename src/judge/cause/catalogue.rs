@@ -81,16 +81,11 @@ impl Causes {
             .into_iter()
             .chain(messages)
             .find_map(|it| self.find(it));
-        let by_types = || aliases.iter().find_map(|it| self.refusing_types(it));
+        let all = || [name].into_iter().chain(aliases);
         (found.map(|it| it.0))
             .or_else(|| self.akin_to(name))
-            .or_else(by_types)
-            .or_else(|| {
-                [name]
-                    .into_iter()
-                    .chain(aliases)
-                    .find_map(|it| self.spoiling_alike(it))
-            })
+            .or_else(|| all().find_map(|it| self.refusing_types(it)))
+            .or_else(|| all().find_map(|it| self.spoiling_alike(it)))
     }
 
     /// A pass that spoils a rare form crashes whichever later one trips over that, and what a

@@ -504,6 +504,7 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
     let known = "wrong result in fold: SMin(SMax(_, constant), constant)\n\
         rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)\n\
         rejection: no max\nalso rejection: mixed signedness\n\
+        rejection: no dot\nalso rejection: decoration RowMajor\n\
         invalid output: Vote requires SPIR-V version _";
     let causes = Causes::new(&Known::from_text(known));
     let is_known = |name: &str, alias: &str| {
@@ -523,6 +524,14 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
     assert!(!is_known("rejection: gone", "rejection: Not(constant)"));
     assert!(is_known("rejection: no min", "rejection: mixed signedness"));
     assert!(!is_known("crash: a.rs:1", "crash: mixed signedness"));
+    assert!(is_known(
+        "rejection: no less",
+        "rejection: decoration RowMajor"
+    ));
+    assert!(is_known(
+        "rejection: decoration RowMajor, whatever uses it",
+        ""
+    ));
     assert!(is_known(
         "invalid output: Ballot requires SPIR-V version _",
         ""

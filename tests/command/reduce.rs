@@ -70,6 +70,33 @@ fn a_wrong_result_is_reduced_to_a_valid_module_that_shows_it_and_no_further() {
     assert_eq!(once.fault.inputs, twice.fault.inputs);
 }
 
+#[test]
+fn members_go_though_the_failure_goes_with_any_gap_that_they_leave() {
+    let text = r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %block BufferBlock OpDecorate %buffer DescriptorSet 0 OpDecorate %buffer Binding 0
+        OpMemberDecorate %block 0 Offset 0 OpMemberDecorate %block 1 Offset 16
+        OpMemberDecorate %block 2 Offset 32
+        %void = OpTypeVoid %fn = OpTypeFunction %void %uint = OpTypeInt 32 0
+        %four = OpTypeVector %uint 4 %block = OpTypeStruct %four %four %uint
+        %zero = OpConstant %uint 0 %one = OpConstant %uint 1 %two = OpConstant %uint 2
+        %to_block = OpTypePointer Uniform %block %to_uint = OpTypePointer Uniform %uint
+        %buffer = OpVariable %to_block Uniform %main = OpFunction %void None %fn %entry = OpLabel
+        %last = OpAccessChain %to_uint %buffer %two %held = OpAtomicLoad %uint %last %one %zero
+        OpReturn OpFunctionEnd"#;
+    let packed = Profile::from_toml("features.except = ['padded_layouts']").unwrap();
+    let plain = Profile::from_toml("opcodes.except = ['AtomicLoad']").unwrap();
+    let scalar = Profile::from_toml("opcodes.except = ['TypeVector']").unwrap();
+    let admits =
+        |it: &Profile, words: &[u32]| it.admits(&Shader::from_words(words).unwrap()).is_ok();
+    let compile = |words: &[u32]| match admits(&packed, words) && !admits(&plain, words) {
+        true => Err(Fault::new(FaultClass::Rejection, "no atomics")),
+        false => Ok(()),
+    };
+    let reduced = reduced(&Shader::from_bytes(text.as_bytes()).unwrap(), &compile);
+    assert!(admits(&scalar, &reduced.module), "{reduced}");
+}
+
 fn reduced(shader: &Shader, consumer: &dyn Consumer) -> Reduced {
     Reduce::default().run(shader, consumer, |_| Ok(())).unwrap()
 }

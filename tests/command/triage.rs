@@ -109,12 +109,9 @@ fn what_a_target_passes_over_as_unsupported_is_not_fixed() {
     let folder = folder_with_target("! cp unsupported.txt $SPIRV_MORPH_EXPORT 2>/dev/null");
     folder.run("triage --target target artifacts/a --out out --no-reduce");
     folder.write("unsupported.txt", "no loops yet");
-    let ran = folder.run("recheck out");
-    assert!(
-        ran.out.starts_with("now unsupported: no loops yet"),
-        "{}",
-        ran.out
-    );
+    folder
+        .run("recheck out")
+        .prints(1, "now unsupported: no loops yet");
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::indexed::Indexed;
 use super::layout::Draft;
 use super::listing::Listing;
 use super::order::Order;
-use super::padding::packed;
+use super::padding::{all_slack, packed};
 use super::parent::Parent;
 use super::passes::{self, Pass, Stride};
 use super::sets::{Sets, has_guarded_output};
@@ -86,6 +86,7 @@ struct Best {
     parent: Parent,
     size: Size,
     flaws: usize,
+    has_slack: bool,
     order: Order,
 }
 
@@ -157,6 +158,7 @@ impl Reducer<'_> {
         Some(Best {
             size: Size::of(&parent, self.goal()),
             flaws: flaws(&parent),
+            has_slack: !all_slack(&parent).is_empty(),
             order: Order::of(&parent.listing),
             words,
             inputs,
@@ -321,21 +323,26 @@ impl Search<'_> {
         if self.reducer.cancel.is_cancelled() {
             return Break(None);
         }
-        let mut module = Indexed::new(draft.listing);
+        let module = Indexed::new(draft.listing);
         if Size::of(&module, self.reducer.goal()) >= best.size || flaws(&module) > best.flaws {
             return Continue(None);
         }
         let words_of = |it: &Indexed| best.order.impose(it.listing.clone()).to_words();
-        let mut words = words_of(&module);
-        if !self.bounds.hold(&words) {
-            // Whatever leaves a buffer leaves a gap, which the profile may exclude.
-            module = packed(module);
-            words = words_of(&module);
-            if !self.bounds.hold(&words) {
-                return Continue(None);
+        let words = words_of(&module);
+        // Whatever leaves a buffer leaves a gap, which the profile may exclude. So may a consumer
+        // that has no profile, and then the failure goes with the gap.
+        if self.bounds.hold(&words) {
+            let better = self.try_module((words, &module), &draft.feeds, best)?;
+            if better.is_some() || best.has_slack || all_slack(&module).is_empty() {
+                return Continue(better);
             }
         }
-        self.try_module((words, &module), &draft.feeds, best)
+        let module = packed(module);
+        let words = words_of(&module);
+        match self.bounds.hold(&words) {
+            true => self.try_module((words, &module), &draft.feeds, best),
+            false => Continue(None),
+        }
     }
 
     /// `module` has the same instructions as `words`, in any order.

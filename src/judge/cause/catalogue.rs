@@ -120,11 +120,15 @@ impl Causes {
         self.0.iter().find(is_akin).map(|it| &it.name)
     }
 
-    /// A compiler that minds some mix of types has a message for each instruction with it.
+    /// A compiler or a validator that minds some mix of types has a message for each use of it.
     fn refusing_types(&self, alias: &Signature) -> Option<&Signature> {
         let trigger = Trigger::in_signature(alias).filter(Trigger::is_about_types)?;
         let is_same = |it: &&Form| {
-            [it.class, alias.class()] == [Some(FaultClass::Rejection); 2]
+            it.class == alias.class()
+                && matches!(
+                    it.class,
+                    Some(FaultClass::Rejection | FaultClass::InvalidOutput)
+                )
                 && may_share_place(&it.signature, alias)
                 && (it.trigger.as_ref()).is_some_and(|it| it.lead == trigger.lead)
         };

@@ -264,3 +264,36 @@ pub fn drop_names(draft: &mut Draft) -> Vec<Change> {
         .reduce(Change::and);
     Vec::from_iter(change)
 }
+
+/// Names the struct of each uniform buffer that only its decoration tells from a storage buffer's.
+pub fn name_uniform_twins(draft: &mut Draft) -> Vec<Change> {
+    let parent = &draft.scene.parent;
+    let is_name = |it: &Instruction| it.opcode == Op::Name;
+    let nameless = |decoration| {
+        let structs = parent
+            .globals()
+            .map(|it| it.1)
+            .filter(|it| it.opcode == Op::TypeStruct);
+        structs.filter(move |it| {
+            it.result.is_some_and(|id| {
+                parent.decoration(id, decoration).is_some()
+                    && !parent
+                        .globals()
+                        .any(|it| is_name(it.1) && it.1.id_at(0) == id)
+            })
+        })
+    };
+    let stored = Vec::from_iter(nameless(Decoration::BufferBlock));
+    let twins = nameless(Decoration::Block)
+        .filter(|it| stored.iter().any(|other| other.operands == it.operands));
+    let follows_names =
+        |it: &Instruction| it.opcode == Op::ModuleProcessed || decoration_of(it).is_some();
+    let place = parent.globals().find(|it| follows_names(it.1));
+    let name = |twin: &Instruction| {
+        let name = Instruction::new(Op::Name)
+            .id(twin.result?)
+            .string("Uniforms");
+        Some(Change::default().insert(place?.0, vec![name]))
+    };
+    twins.filter_map(name).collect()
+}

@@ -163,8 +163,9 @@ impl<'a> Draft<'a> {
     }
 
     fn declare_unknown(&mut self) -> Id {
-        let member = Instruction::new(Op::TypeStruct).id(self.ty(Numeric::WORD));
-        let block = self.additions.distinct(member);
+        // A reduced module's own buffers hold one word, and a compiler may mix up two of one shape.
+        let members = Instruction::new(Op::TypeStruct).ids([self.ty(Numeric::WORD); 3]);
+        let block = self.additions.distinct(members);
         let variable = self.variable(StorageClass::Uniform, block);
         let lines = self.scene.parent.globals().map(|it| it.1);
         let bindings = lines
@@ -173,8 +174,11 @@ impl<'a> Draft<'a> {
         self.decorate(variable, Decoration::Binding, free.or(Some(0)));
         self.decorate(variable, Decoration::DescriptorSet, Some(0));
         self.decorate(block, Decoration::Block, None);
-        let offset = Instruction::new(Op::MemberDecorate).id(block);
-        (self.additions.annotations).push(offset.literals([0, Decoration::Offset as u32, 0]));
+        for member in 0..3 {
+            let offset = [member, Decoration::Offset as u32, 4 * member];
+            let line = Instruction::new(Op::MemberDecorate).id(block);
+            self.additions.annotations.push(line.literals(offset));
+        }
         *self.unknown.insert(variable)
     }
 

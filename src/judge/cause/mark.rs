@@ -116,8 +116,11 @@ impl Mark {
     pub fn is_about_types(&self) -> bool {
         let names = [MIXED_SIGNEDNESS, RESHAPING, SCALAR_GEOMETRY, VECTOR_LOGIC];
         // A matrix that is read the wrong way round has another shape.
-        names.iter().any(|it| self.is_feature(it))
-            || *self == Self::Decoration(Decoration::RowMajor)
+        names.iter().any(|it| self.is_feature(it)) || self.is_row_major()
+    }
+
+    pub fn is_row_major(&self) -> bool {
+        *self == Self::Decoration(Decoration::RowMajor)
     }
 
     pub fn is_far_handle(&self) -> bool {

@@ -189,7 +189,9 @@ fn choose(
         return (patterned, strong);
     }
     let (cured, suspects) = survey.lone_roots(test);
-    let mut doubtful = doubtful.iter().filter(|it| it.evidence() == Evidence::Fair);
+    // By columns, a matrix that is not square seldom fits the room that it had.
+    let is_fair = |it: &&Mark| it.evidence() == Evidence::Fair || it.is_row_major();
+    let mut doubtful = doubtful.iter().filter(is_fair);
     let fair = match (first(Evidence::Fair), doubtful.next().cloned()) {
         // A commoner turn of flow may only be what kept the rarer from being rewritten.
         (Some(Mark::Feature(needed)), Some(Mark::Feature(left))) => {

@@ -55,6 +55,25 @@ pub fn store_entering_loads(draft: &mut Draft) -> Vec<Change> {
     })
 }
 
+/// Passes each value that a loop's body makes for its continue construct through a variable.
+pub fn store_continued_values(draft: &mut Draft) -> Vec<Change> {
+    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
+    let block_at = |at| module.block_labelled(parent.block_at(at)?.label);
+    store_operands(draft, |source, _, place| {
+        let (Some(from), Some(to)) = (
+            block_at(source),
+            block_at(place).map(|it| module.nesting(it)),
+        ) else {
+            return false;
+        };
+        let is_in_body = to.innermost_loop.is_some_and(|header| {
+            let target = module.continue_target(header);
+            module.dominates(header, from) && target.is_some_and(|it| !module.dominates(it, from))
+        });
+        to.continuing && is_in_body && parent.line(source).opcode != Op::Phi
+    })
+}
+
 /// Whether the innermost loop around the first line does not hold the second.
 fn is_parted_by_a_loop(scene: &Scene, inner: usize, outer: usize) -> bool {
     let module = &scene.module;

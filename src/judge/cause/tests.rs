@@ -320,6 +320,7 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
         "value used after its loop",
         "load used in a later loop",
         "continue block in two",
+        "value from a loop's body in its continue block",
     ] {
         assert_rewritten_away(name, &module);
     }
@@ -346,6 +347,27 @@ fn assert_rewritten_away(name: &str, module: &[u32]) {
     assert!(!trigger.is_in(&Scene::new(&rewritten).unwrap()), "{name}");
     let verdict = Oracle::new(&Shader::from_words(module).unwrap()).verdict(&rewritten);
     assert!(matches!(verdict, Ok(Verdict::Same)), "{name}: {verdict:?}");
+}
+
+#[test]
+fn a_uniform_buffer_is_told_from_a_storage_buffer_of_its_shape() {
+    let module = assemble(
+        r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        OpDecorate %stored BufferBlock OpMemberDecorate %stored 0 Offset 0
+        OpDecorate %given Block OpMemberDecorate %given 0 Offset 0
+        OpDecorate %out DescriptorSet 0 OpDecorate %out Binding 0
+        OpDecorate %in DescriptorSet 0 OpDecorate %in Binding 1
+        %void = OpTypeVoid %fn = OpTypeFunction %void %int = OpTypeInt 32 1 %zero = OpConstant %int 0
+        %stored = OpTypeStruct %int %given = OpTypeStruct %int %to_int = OpTypePointer Uniform %int
+        %to_stored = OpTypePointer Uniform %stored %to_given = OpTypePointer Uniform %given
+        %out = OpVariable %to_stored Uniform %in = OpVariable %to_given Uniform
+        %main = OpFunction %void None %fn %entry = OpLabel
+        %p = OpAccessChain %to_int %in %zero %q = OpAccessChain %to_int %out %zero
+        %a = OpLoad %int %p OpStore %q %a OpReturn OpFunctionEnd"#,
+        (1, 0),
+    ).unwrap();
+    assert_rewritten_away("uniform and storage buffer of one shape", &module);
 }
 
 #[test]
@@ -504,6 +526,7 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
     let known = "wrong result in fold: SMin(SMax(_, constant), constant)\n\
         rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)\n\
         rejection: no max\nalso rejection: mixed signedness\n\
+        invalid output: overlap\nalso invalid output: decoration RowMajor\n\
         rejection: no dot\nalso rejection: decoration RowMajor\n\
         invalid output: Vote requires SPIR-V version _";
     let causes = Causes::new(&Known::from_text(known));
@@ -524,6 +547,14 @@ fn relatives_are_one_cause_unless_their_passes_differ() {
     assert!(!is_known("rejection: gone", "rejection: Not(constant)"));
     assert!(is_known("rejection: no min", "rejection: mixed signedness"));
     assert!(!is_known("crash: a.rs:1", "crash: mixed signedness"));
+    assert!(is_known(
+        "invalid output: stride",
+        "invalid output: decoration RowMajor"
+    ));
+    assert!(!is_known(
+        "invalid output: type",
+        "invalid output: mixed signedness"
+    ));
     assert!(is_known(
         "rejection: no less",
         "rejection: decoration RowMajor"

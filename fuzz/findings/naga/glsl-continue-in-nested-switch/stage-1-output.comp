@@ -10,24 +10,33 @@ layout(std430) buffer type_2_block_0Compute { type_2 _group_0_binding_0_cs; };
 
 
 void function() {
-    uint phi_16_ = 0u;
-    uint local = 0u;
-    phi_16_ = 0u;
     bool loop_init = true;
     while(true) {
         if (!loop_init) {
-            phi_16_ = 1u;
-            local = (phi_16_ + 0u);
             if (!(false)) {
                 break;
             }
         }
         loop_init = false;
-        uint _e6 = phi_16_;
+        bool should_continue = false;
+        do {
+            switch(int(0u)) {
+                case 0: {
+                    should_continue = true;
+                    break;
+                }
+                default: {
+                    break;
+                }
+            }
+            _group_0_binding_0_cs.member = 0u;
+            break;
+        } while(false);
+        if (should_continue) {
+            continue;
+        }
         continue;
     }
-    uint _e10 = local;
-    _group_0_binding_0_cs.member = _e10;
     return;
 }
 

@@ -1,0 +1,5 @@
+#!/bin/sh
+set -e
+here=$(cd "$(dirname "$0")" && pwd)
+naga --keep-coordinate-space --spirv-version 1.3 "$here"/variant.spv "$here"/out.spv
+spirv-val --target-env vulkan1.0 "$here"/out.spv

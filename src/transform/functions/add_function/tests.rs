@@ -277,8 +277,8 @@ fn reductions_are_valid(functions: usize, longest: usize) {
         steps.into_iter().for_each(|step| run(step, &mut before));
         let (id, is_livesafe) = (Id(message.instruction[0].result_id), message.is_livesafe);
         for round in seed as usize.. {
-            let mut smaller = message.reductions(&before, usize::MAX);
-            for candidate in &smaller {
+            let mut smaller = message.reductions(&before, 0, usize::MAX);
+            for (_, candidate) in &smaller {
                 let mut cx = before.clone();
                 run(candidate.clone().into(), &mut cx);
                 assert_valid(&cx, &format!("seed {seed}"));
@@ -287,8 +287,8 @@ fn reductions_are_valid(functions: usize, longest: usize) {
             // The first few are the boldest, and would end the walk at once.
             message = match smaller.len() {
                 0 => break,
-                1 => smaller.remove(0),
-                count => smaller.remove(1 + round % (count - 1).min(6)),
+                1 => smaller.remove(0).1,
+                count => smaller.remove(1 + round % (count - 1).min(6)).1,
             };
         }
         let parameters = message
@@ -317,11 +317,15 @@ fn reductions_of_many_functions_stay_valid() {
 #[test]
 fn the_boldest_reduction_is_a_bare_return() {
     let mut fixture = recipient().build();
-    let mut all = livesafe(LOOP).reductions(&fixture.cx, usize::MAX);
-    assert_eq!(livesafe(LOOP).reductions(&fixture.cx, 2), all[..2]);
-    let boldest = all.remove(0);
+    let mut all = livesafe(LOOP).reductions(&fixture.cx, 0, usize::MAX);
+    assert_eq!(livesafe(LOOP).reductions(&fixture.cx, 0, 2), all[..2]);
+    assert_eq!(
+        livesafe(LOOP).reductions(&fixture.cx, all[1].0, 1),
+        all[1..2]
+    );
+    let boldest = all.remove(0).1;
     assert!(boldest.is_livesafe && boldest.loop_limiter_info.is_empty());
-    assert_eq!(boldest.reductions(&fixture.cx, usize::MAX), []);
+    assert_eq!(boldest.reductions(&fixture.cx, 0, usize::MAX), []);
     fixture
         .applies(boldest)
         .holds("%42 = OpLabel OpReturnValue %10 OpFunctionEnd");

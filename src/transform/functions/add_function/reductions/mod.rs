@@ -6,6 +6,7 @@
 mod edits;
 mod repair;
 
+use edits::Edits;
 use prost::Message;
 use repair::Substitutes;
 use rustc_hash::FxHashSet;
@@ -14,9 +15,15 @@ use super::body::{Body, values_in};
 use crate::transform::prelude::*;
 
 impl wire::AddFunction {
-    /// Up to `most` strictly smaller messages with the same signature, boldest first. `cx` is the
+    /// Strictly smaller messages with the same signature, boldest first, each with the number of its
+    /// edit. They are all that the edits from `first` on give, until `wanted` are good. `cx` is the
     /// state just before the step. There are none if the step does not apply there.
-    pub(crate) fn reductions(&self, cx: &Context, most: usize) -> Vec<wire::AddFunction> {
+    pub(crate) fn reductions(
+        &self,
+        cx: &Context,
+        first: usize,
+        wanted: usize,
+    ) -> Vec<(usize, Self)> {
         let Ok(body) = Body::decode(&self.instruction, cx) else {
             return Vec::new();
         };
@@ -25,10 +32,7 @@ impl wire::AddFunction {
         };
         let (limit, substitutes) = (size(&body), Substitutes::new(&body, cx));
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut offer = |mut smaller: Body| {
-            if found.len() >= most {
-                return true;
-            }
+        let mut offer = |number, mut smaller: Body| {
             let is_whole = repair::repair(&mut smaller, &body, &substitutes).is_some()
                 && (!cx.is_shader() || repair::is_structured(&smaller));
             if !is_whole || size(&smaller) >= limit {
@@ -39,11 +43,15 @@ impl wire::AddFunction {
                 .resolve(smaller, cx)
                 .is_ok_and(|it| it.livesafe >= original.livesafe);
             if is_good && seen.insert(message.encode_to_vec()) {
-                found.push(message);
+                found.push((number, message));
             }
             is_good
         };
-        edits::offer_all(&body, &substitutes, &mut offer);
+        edits::offer_all(
+            &body,
+            &substitutes,
+            &mut Edits::new(first, wanted, &mut offer),
+        );
         found
     }
 

@@ -59,7 +59,7 @@ pub fn store_entering_loads(draft: &mut Draft) -> Vec<Change> {
 pub fn store_continued_values(draft: &mut Draft) -> Vec<Change> {
     let (parent, module) = (&draft.scene.parent, &draft.scene.module);
     let block_at = |at| module.block_labelled(parent.block_at(at)?.label);
-    store_operands(draft, |source, _, place| {
+    store_operands(draft, |source, at, place| {
         let (Some(from), Some(to)) = (
             block_at(source),
             block_at(place).map(|it| module.nesting(it)),
@@ -70,7 +70,10 @@ pub fn store_continued_values(draft: &mut Draft) -> Vec<Change> {
             let target = module.continue_target(header);
             module.dominates(header, from) && target.is_some_and(|it| !module.dominates(it, from))
         });
-        to.continuing && is_in_body && parent.line(source).opcode != Op::Phi
+        // Nearly every loop steps a phi there, and that is read before it is overwritten.
+        let (line, user) = (parent.line(source), parent.line(at));
+        let is_step = line.id_operands().any(|it| Some(it.1) == user.result);
+        to.continuing && is_in_body && !(line.opcode == Op::Phi && is_step)
     })
 }
 

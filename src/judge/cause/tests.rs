@@ -327,6 +327,24 @@ fn values_on_a_back_edge_are_stored_once_and_keep_their_meaning() {
 }
 
 #[test]
+fn a_phi_counts_in_a_continue_block_unless_it_is_only_stepped_there() {
+    let with = |operand| {
+        shader(&format!(
+            "OpBranch %loop %loop = OpLabel
+            %i = OpPhi %int %zero %entry %next %on %sum = OpPhi %int %a %entry %more %on
+            %again = OpSLessThan %bool %i %five OpLoopMerge %end %on None
+            OpBranchConditional %again %on %end
+            %on = OpLabel %next = OpIAdd %int %i %one %more = OpIAdd %int %sum {operand}
+            OpBranch %loop %end = OpLabel OpStore %p %sum"
+        ))
+    };
+    let name = "value from a loop's body in its continue block";
+    assert_rewritten_away(name, &with("%i"));
+    let trigger = Trigger::read(name).unwrap();
+    assert!(!trigger.is_in(&Scene::new(&with("%five")).unwrap()));
+}
+
+#[test]
 fn the_test_of_a_loop_of_one_block_is_stored_too() {
     let module = shader(
         "OpBranch %loop %loop = OpLabel %i = OpPhi %int %zero %entry %next %loop

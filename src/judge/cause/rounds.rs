@@ -57,15 +57,13 @@ pub fn store_entering_loads(draft: &mut Draft) -> Vec<Change> {
 
 /// Passes each value that a loop's body makes for its continue construct through a variable.
 pub fn store_continued_values(draft: &mut Draft) -> Vec<Change> {
-    let (parent, module) = (&draft.scene.parent, &draft.scene.module);
-    let block_at = |at| module.block_labelled(parent.block_at(at)?.label);
+    let scene = draft.scene;
+    let (parent, module) = (&scene.parent, &scene.module);
     store_operands(draft, |source, at, place| {
-        let (Some(from), Some(to)) = (
-            block_at(source),
-            block_at(place).map(|it| module.nesting(it)),
-        ) else {
+        let Some((from, to)) = scene.block_at(source).zip(scene.block_at(place)) else {
             return false;
         };
+        let to = module.nesting(to);
         let is_in_body = to.innermost_loop.is_some_and(|header| {
             let target = module.continue_target(header);
             module.dominates(header, from) && target.is_some_and(|it| !module.dominates(it, from))
@@ -81,7 +79,7 @@ pub fn store_continued_values(draft: &mut Draft) -> Vec<Change> {
 fn is_parted_by_a_loop(scene: &Scene, inner: usize, outer: usize) -> bool {
     let module = &scene.module;
     let loops_around = |at: usize| {
-        let block = (scene.parent.block_at(at)).and_then(|it| module.block_labelled(it.label));
+        let block = scene.block_at(at);
         let blocks = std::iter::successors(block, |&it| module.nesting(it).innermost_loop);
         blocks.filter(|&it| module.is_loop_header(it))
     };

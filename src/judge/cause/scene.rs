@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::operation::Operation;
 use crate::ir::analysis::AnalysedModule;
 use crate::ir::spirv::GlslStd450Op;
-use crate::ir::{ExtendedSet, Id, Instruction, Module, Op, Opcode, StorageClass, op};
+use crate::ir::{Block, ExtendedSet, Id, Instruction, Module, Op, Opcode, StorageClass, op};
 use crate::judge::reduce::{Listing, Parent};
 
 /// How many copies, variables and calls a value is followed back through.
@@ -82,6 +82,11 @@ impl Scene {
             }
         }
         flows
+    }
+
+    /// The block that holds the line at a position.
+    pub(super) fn block_at(&self, at: usize) -> Option<Block> {
+        self.module.block_labelled(self.parent.block_at(at)?.label)
     }
 
     pub(super) fn operation(&self, line: &Instruction) -> Operation {

@@ -33,9 +33,8 @@ pub fn store_operands(
 pub fn with_stranded_values_stored(words: &[u32]) -> Option<Vec<u32>> {
     let scene = &Scene::new(words)?;
     let (mut draft, module) = (Draft::new(scene).with_zeroed_variables(), &scene.module);
-    let block_at = |at| module.block_labelled(scene.parent.block_at(at)?.label);
     let changes = store_operands(&mut draft, |source, _, place| {
-        let blocks = block_at(source).zip(block_at(place));
+        let blocks = scene.block_at(source).zip(scene.block_at(place));
         blocks.is_some_and(|(from, to)| module.is_reachable(to) && !module.dominates(from, to))
     });
     (!changes.is_empty()).then(|| draft.module_with(&changes))

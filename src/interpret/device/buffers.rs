@@ -6,7 +6,7 @@ use super::physical::interpreters_address;
 use super::plan::{
     Binding, Descriptor, Dispatch, Key, MAX_BYTES, NotDispatchable, Pipeline, Resource, Results,
 };
-use super::reading::{Reading, Visit, number_at};
+use super::reading::{Reading, Site, Visit, number_at};
 use crate::interpret::bytecode::{BufferKind, BufferVariable, Declared};
 use crate::interpret::delivery::RUNTIME_DESCRIPTORS;
 use crate::interpret::entry_run::{EntryRun, describe};
@@ -183,6 +183,24 @@ pub fn read_written(run: &EntryRun, results: &Results, visit: Visit) {
     }
 }
 
+/// The scalars that the device changed, and the run did not.
+pub fn read_stray(run: &EntryRun, dispatch: &Dispatch, results: &Results, visit: Visit) {
+    let written = run.observed.memory.written();
+    for (key, variable) in storage_in_use(&run.declared) {
+        let contents = dispatch.contents.get(&key).map_or(&[][..], Vec::as_slice);
+        let after = results.contents.get(&key).map_or(&[][..], Vec::as_slice);
+        let _ = for_each_scalar(run, variable, |place| {
+            let before = read(contents, place).unwrap_or(0);
+            if read(after, place).is_some_and(|it| it != before)
+                && run.observed.memory.peek(place, before).bits == before
+                && !written.contains(&place)
+            {
+                visit_place(run, place, before, results, visit);
+            }
+        });
+    }
+}
+
 fn visit_place(run: &EntryRun, place: Place, before: u64, results: &Results, visit: Visit) {
     let memory = &run.observed.memory;
     visit(Reading {
@@ -193,7 +211,7 @@ fn visit_place(run: &EntryRun, place: Place, before: u64, results: &Results, vis
         },
         free_signs: memory.free_signs(place),
         actual: actual_at(results, place),
-        is_output: false,
+        site: Site::Memory,
     });
 }
 

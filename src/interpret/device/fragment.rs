@@ -10,7 +10,7 @@ use super::plan::NotDispatchable::{self, Uses};
 use super::plan::{
     ATTRIBUTE_BYTES, Attribute, CLEARED, CLEARED_DEPTH, Drawing, Fragment, Graphics, Results,
 };
-use super::reading::{Reading, Visit};
+use super::reading::{Reading, Site, Visit};
 use super::varyings::{Leaf, leaves, locations, resized, wide};
 use crate::interpret::bytecode::Bytecode;
 use crate::interpret::delivery::{Delivery, carried};
@@ -220,7 +220,11 @@ impl FragmentRig {
                 actual: word.map_or(Cell::UNDEFINED, |it| {
                     Cell::exact(resized(it.into(), wide(scalar), scalar))
                 }),
-                is_output: true,
+                site: if is_kept {
+                    Site::Output
+                } else {
+                    Site::DiscardedPixel
+                },
             });
         }
     }

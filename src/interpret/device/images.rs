@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::bounds::Spot;
 use super::opaque::Image;
 use super::plan::{Dispatch, Key, MAX_BYTES, NotDispatchable, Pipeline, Resource, Results};
-use super::reading::{Reading, Visit};
+use super::reading::{Reading, Site, Visit};
 use crate::interpret::delivery::carried;
 use crate::interpret::entry_run::EntryRun;
 use crate::interpret::picture::Picture;
@@ -157,7 +157,7 @@ impl<'r> Canvas<'r> {
                     },
                     free_signs: 0,
                     actual: Cell::exact(format.read(after, channel, scalar)),
-                    is_output: false,
+                    site: Site::Memory,
                 });
             }
         }

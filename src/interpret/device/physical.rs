@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_bytes::ByteBuf;
 
 use super::plan::{Dispatch, MAX_BYTES, NotDispatchable, Results};
-use super::reading::{Reading, Visit, number_at};
+use super::reading::{Reading, Site, Visit, number_at};
 use crate::interpret::bytecode::Declared;
 use crate::interpret::entry_run::{EntryRun, describe};
 use crate::interpret::place::Space;
@@ -119,7 +119,7 @@ pub fn read_written(run: &EntryRun, results: &Results, visit: Visit) {
             },
             free_signs: memory.free_signs(place),
             actual: bits.map_or(Cell::UNDEFINED, Cell::exact),
-            is_output: false,
+            site: Site::Memory,
         });
     }
 }

@@ -9,7 +9,15 @@ pub struct Reading<'a> {
     pub free_signs: u64,
     /// Undefined if the device gave none.
     pub actual: Cell,
-    pub is_output: bool,
+    pub site: Site,
+}
+
+#[derive(Clone, Copy)]
+pub enum Site {
+    Memory,
+    Output,
+    /// It must hold what it was cleared to.
+    DiscardedPixel,
 }
 
 pub type Visit<'v> = &'v mut dyn FnMut(Reading);

@@ -13,7 +13,7 @@ use super::plan::{
     Binding, Descriptor, Dispatch, Key, MAX_DESCRIPTORS, Outcome, Pipeline, Resource, Results,
     Role, Stage, Work,
 };
-use super::reading::{Reading, Visit};
+use super::reading::{Reading, Site, Visit};
 use super::vertex::{self, VertexRig};
 use super::{census, images, physical, recorder};
 use crate::interpret::bytecode::{Bytecode, Declared};
@@ -28,7 +28,7 @@ use crate::interpret::program::{Lowered, Program};
 use crate::interpret::value::{Taint, Value};
 use crate::interpret::verdict::{Inconclusive, Verdict};
 use crate::ir::spirv::BuiltIn;
-use crate::ir::{EntryPoint, ExecutionModel};
+use crate::ir::{EntryPoint, ExecutionModel, Op};
 
 /// Of a buffer that was added to the module.
 const RECORD: Binding = Binding {
@@ -318,17 +318,21 @@ impl Rig {
                     ..it.expected
                 },
             );
-            let _ = match it.is_output {
-                true if it.expected.cell.is_undefined() => Ok(()),
-                true => writeln!(outputs, "    {name} = {value}"),
-                false => writeln!(memory, "  {name} = {value}"),
+            let _ = match it.site {
+                Site::Output if it.expected.cell.is_undefined() => Ok(()),
+                Site::DiscardedPixel if it.actual.bits == it.expected.cell.bits => Ok(()),
+                Site::Output | Site::DiscardedPixel => writeln!(outputs, "    {name} = {value}"),
+                Site::Memory => writeln!(memory, "  {name} = {value}"),
             };
         };
         buffers::read_written(run, &outcome.results, visit);
+        buffers::read_stray(run, dispatch, &outcome.results, visit);
         self.read_the_rest(run, dispatch, outcome, visit);
-        match outputs.is_empty() {
-            true => memory,
-            false => format!("{memory}  invocation 0's output\n{outputs}"),
+        let discard = run.observed.events.iter().find(|it| it.opcode == Op::Kill);
+        match (outputs.is_empty(), discard) {
+            (true, None) => memory,
+            (true, Some(discard)) => format!("{memory}  {discard}\n"),
+            (false, _) => format!("{memory}  invocation 0's output\n{outputs}"),
         }
     }
 

@@ -9,7 +9,7 @@ use super::plan::NotDispatchable::{self, Uses};
 use super::plan::{
     ATTRIBUTE_BYTES, Attribute, CLEARED, Drawing, Graphics, Key, Outcome, Resource, Results,
 };
-use super::reading::{Reading, Visit, number_at};
+use super::reading::{Reading, Site, Visit, number_at};
 use super::recorder;
 use super::varyings::{Leaf, leaves, locations, resized, wide};
 use crate::interpret::bytecode::Bytecode;
@@ -191,7 +191,7 @@ pub fn read(run: &EntryRun, outcome: &Outcome, visit: Visit) {
                 expected,
                 free_signs: 0,
                 actual: Cell::exact(resized(bits, wide(expected.scalar), expected.scalar)),
-                is_output: true,
+                site: Site::Output,
             });
         }
     }

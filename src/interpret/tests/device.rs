@@ -117,6 +117,23 @@ fn a_device_gets_the_size_of_the_workgroup_and_is_named_in_a_difference() {
 }
 
 #[test]
+fn what_a_device_wrote_and_the_run_did_not_is_shown() {
+    let sent = Source::compute("OpStore %first 2u").sent();
+    let mut results = sent.untouched();
+    let bytes = &mut results.contents.get_mut(&DATA).unwrap()[0].bytes;
+    bytes[..4].copy_from_slice(&2u32.to_le_bytes());
+    bytes[8..12].copy_from_slice(&77u32.to_le_bytes());
+    let text = (sent.rig).describe(&sent.run, &sent.dispatch, &sent.rig.outcome(results));
+    assert_eq!(
+        Vec::from_iter(text.lines().skip(1)),
+        [
+            "  set 0 binding 1 data[0][0] (byte 0) = 2",
+            "  set 0 binding 1 data[0][2] (byte 8) = 77"
+        ]
+    );
+}
+
+#[test]
 fn workgroup_memory_is_counted_with_its_padding() {
     // `%slots` takes 16 bytes besides.
     for (ty, bytes) in [

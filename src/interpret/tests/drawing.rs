@@ -74,6 +74,20 @@ fn a_discarded_fragment_leaves_its_pixel_as_it_was() {
 }
 
 #[test]
+fn a_device_is_shown_to_discard_unless_it_changed_the_pixel() {
+    let sent = fragment("OpStore %out 1f; OpKill; %after = OpLabel").sent();
+    let shown = |word| {
+        let outcome = sent.rig.outcome(Results {
+            targets: [(0, [word; 4])].into(),
+            ..sent.untouched()
+        });
+        sent.rig.describe(&sent.run, &sent.dispatch, &outcome)
+    };
+    assert!(shown(CLEARED).ends_with("\"\n  invocation 0's discard\n"));
+    assert!(shown(1f32.to_bits()).ends_with("whose fragment is discarded, = 1.0\n"));
+}
+
+#[test]
 fn a_quad_may_start_at_any_pixel() {
     let slope = "%square = OpFMul %float %x %x; %y = OpDPdxFine %float %square; OpStore %out %y";
     let sent = with_position(slope).sent_with("FragCoord[0] = 4.5");

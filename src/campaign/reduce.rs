@@ -15,7 +15,7 @@ use crate::judge::{Case, Fault, FaultClass, Inputs, Symptom};
 use crate::module::{Sequence, Shader};
 use crate::system::wording::{counted, one_line};
 
-/// Each candidate that is still slow takes a whole limit.
+/// Each candidate that is still slow takes a whole limit, where one that passes costs little.
 const SLOW_RUNS: usize = 40;
 /// A wrong result is looked for on as many sets of inputs as the command `compare` tries.
 const FIRST_ROUNDS: u64 = 4;
@@ -45,8 +45,8 @@ pub struct Reduce {
     pub conditions: Conditions,
     /// What shows a wrong result, if the inputs that are drawn for the module do not.
     pub inputs: Option<Inputs>,
-    /// How many candidates the consumer is given at most. By default any number, or 40 for a hang,
-    /// a flood or a lack of memory.
+    /// How many candidates the consumer is given at most. By default any number, but for a hang, a
+    /// flood or a lack of memory it ends once 40 have passed a limit.
     pub max_runs: Option<usize>,
 }
 
@@ -101,6 +101,8 @@ struct Search<'a> {
     wanted: &'a Fault,
     /// A candidate that has one of these might fail by another cause.
     shunned: &'a [Trigger],
+    /// How many more candidates may pass a limit.
+    slow_runs: usize,
     best: Reduced,
     improved: Improved<'a>,
     error: Option<Error>,
@@ -114,6 +116,13 @@ fn reducer<'a>(subject: Subject<'a>, case: &Case, fault: &Fault, runs: usize) ->
         meaning: Meaning::of(fault),
         max_tests: runs,
         cancel: &subject.conditions.cancel,
+    }
+}
+
+fn slow_runs_for(fault: &Fault, max_runs: Option<usize>) -> usize {
+    match max_runs {
+        None if fault.class.is_slow() => SLOW_RUNS,
+        _ => usize::MAX,
     }
 }
 
@@ -150,13 +159,20 @@ impl Search<'_> {
     fn try_on(&mut self, module: &[u32], sets: &[Inputs]) -> Result<Answer, Error> {
         if Trigger::is_any_in(self.shunned, module) {
             return Ok(Answer::Passes);
+        } else if self.slow_runs == 0 {
+            return Ok(Answer::Stop);
         }
         let specimen = candidate(self.like, module, sets);
-        let fault = self.subject.shows(specimen, self.wanted)?;
+        let response = self.subject.try_for(specimen, Some(self.wanted))?;
         self.best.runs += 1;
-        let Some(fault) = fault.filter(|it| self.best.fault.symptom.may_become(it.symptom)) else {
+        let Response::Failed(fault) = response else {
             return Ok(Answer::Passes);
         };
+        self.slow_runs -= usize::from(fault.class.is_slow());
+        let is_alike = (self.subject.conditions.policy).are_alike(self.wanted, &fault);
+        if !is_alike || !self.best.fault.symptom.may_become(fault.symptom) {
+            return Ok(Answer::Passes);
+        }
         (self.best.module, self.best.fault) = (module.to_vec(), fault);
         (self.improved)(&self.best)?;
         Ok(Answer::Fails(self.best.fault.inputs.clone()))
@@ -221,8 +237,7 @@ impl Reduce {
                 return Err(nothing(doubt.unwrap_or("the module passes".into())));
             }
         };
-        let allowance = fault.class.is_slow().then_some(SLOW_RUNS);
-        let runs = self.max_runs.or(allowance).unwrap_or(usize::MAX);
+        let runs = self.max_runs.unwrap_or(usize::MAX);
         let best = Reduced {
             runs: rounds as usize,
             ..Reduced::starting_from(first.module, fault.clone())
@@ -236,6 +251,7 @@ impl Reduce {
             },
             wanted: &fault,
             shunned: &[],
+            slow_runs: slow_runs_for(&fault, self.max_runs),
             best,
             improved: &mut improved,
             error: None,
@@ -279,11 +295,7 @@ pub fn reduce_saving(
 ) -> Result<Option<Reduced>, Error> {
     let found = &finding.clone();
     let (wanted, case) = (&found.record.fault, &found.case.without_facts());
-    let allowance = match wanted.class.is_slow() {
-        true => SLOW_RUNS,
-        false => CAMPAIGN_RUNS,
-    };
-    let reducer = reducer(subject, case, wanted, max_runs.unwrap_or(allowance));
+    let reducer = reducer(subject, case, wanted, max_runs.unwrap_or(CAMPAIGN_RUNS));
     let like = Specimen {
         case,
         ..found.specimen()
@@ -317,6 +329,7 @@ pub fn reduce_saving(
         like,
         wanted,
         shunned,
+        slow_runs: slow_runs_for(wanted, max_runs),
         best,
         improved: &mut |best| {
             enter(finding, best);

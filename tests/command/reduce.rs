@@ -391,3 +391,19 @@ fn a_kept_finding_holds_only_its_reduced_module_and_still_fails() {
     mended.ends(2, "does not fail as it did");
     assert!(!folder.path("kept/gone").exists());
 }
+
+#[test]
+fn only_the_runs_that_pass_a_limit_use_up_the_allowance_of_a_hang() {
+    let shader = Synthesizer::new().size(4).synthesize(1).unwrap();
+    let runs_if_candidates_give = |outcome: Result<(), Fault>| {
+        let compile = |words: &[u32]| match words == shader.to_words() {
+            true => Err(Fault::new(FaultClass::Hang, "")),
+            false => outcome.clone(),
+        };
+        let reduced = Reduce::default().run(&shader, &compile, |_| Ok(()));
+        reduced.unwrap().runs
+    };
+    let slow = Fault::new(FaultClass::OutOfMemory, "");
+    assert_eq!(runs_if_candidates_give(Err(slow)), 1 + 40);
+    assert!(runs_if_candidates_give(Ok(())) > 1 + 40);
+}

@@ -34,8 +34,8 @@ pub struct Arguments {
     /// Test a Vulkan device, named as for hunt, in place of a command
     #[arg(long, value_name = "DEVICE", value_parser = device_name, conflicts_with = "command")]
     device: Option<String>,
-    /// Stop after so many candidates [default: 40 for a hang, a flood or a lack of memory; else
-    /// 2500 for a finding, and any number for a module]
+    /// Stop after so many candidates [default: 2500 for a finding, and any number for a module; for
+    /// a hang, a flood or a lack of memory, 40 that pass a limit]
     #[arg(long, value_name = "N")]
     max_runs: Option<usize>,
     /// How long one run may take before it counts as a hang [default: 20, or a finding's own]

@@ -123,6 +123,28 @@ fn recipes_keep_the_meaning_of_each_stage_with_real_compilers() {
     }
 }
 
+#[test]
+#[ignore = "needs spirv-cross and glslang"]
+fn an_index_out_of_range_that_never_runs_is_no_fault_with_real_compilers() {
+    let folder = Folder::new();
+    folder.write(
+        "dead.spvasm",
+        r#"; Version: 1.0
+        OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %uint = OpTypeInt 32 0
+        %no = OpConstantFalse %bool %two = OpConstant %uint 2 %list = OpTypeArray %uint %two
+        %List = OpTypePointer Function %list %Word = OpTypePointer Function %uint
+        %main = OpFunction %void None %action %entry = OpLabel %all = OpVariable %List Function
+        OpSelectionMerge %end None OpBranchConditional %no %dead %end
+        %dead = OpLabel %four = OpIAdd %uint %two %two %one = OpAccessChain %Word %all %four
+        OpStore %one %two OpBranch %end
+        %end = OpLabel OpReturn OpFunctionEnd"#,
+    );
+    let words = "hunt --recipe spirv-cross-hlsl --corpus dead.spvasm --variants 1 --out out";
+    folder.run(words).prints(3, "0 known, 1 unsupported");
+}
+
 /// Each line of the manual's workflow that runs the command, with a stand-in for the compiler.
 #[test]
 fn the_manual_s_workflow_fails_on_a_new_cause_and_passes_once_that_is_known() {

@@ -154,8 +154,10 @@ fn wgsl_s_rules_on_constant_expressions_are_limits() {
         "extractBits(1u, 30u, 5u)",
         "list[2]",
         "list[-1]",
+        "pair[0u - 1u]",
     ] {
-        let body = format!("var n = 1i; var list: array<i32, 2>; var x = {expression};");
+        let body =
+            format!("var n = 1i; var list: array<i32, 2>; var pair: vec2f; var x = {expression};");
         let refusal = refusal_of("spv", "", &body);
         assert!(limits.is_match(&refusal), "{expression}: {refusal}");
     }

@@ -45,6 +45,10 @@ impl Line {
         starts.iter().any(|it| self.text.starts_with(it))
     }
 
+    fn is_name(&self) -> bool {
+        matches!(self.words()[..], ["OpName" | "OpMemberName", ..])
+    }
+
     /// Whether any shader might have it, or the names of the ids tell what it says.
     fn is_routine(&self) -> bool {
         !self.is_code
@@ -187,12 +191,13 @@ impl Assembly {
         lines.map(|it| it.indented() + "\n").collect()
     }
 
-    /// The gist of a reduced module, with a comment on some results. What nothing uses is shown
-    /// too, as it has stayed only because the failure needs it.
+    /// The gist of a reduced module, with a comment on some results. Names and what nothing uses
+    /// are shown too, as they have stayed only because the failure needs them.
     pub fn excerpt(&self, culprit: Option<Id>, comment: impl Fn(Id) -> Option<String>) -> String {
         let stands_out = |id| Some(id) == culprit || !self.used.contains(&id);
-        let lines = self.lines.iter();
-        let lines = lines.filter(|it| !it.is_routine() || it.result().is_some_and(stands_out));
+        let is_shown =
+            |it: &&Line| !it.is_routine() || it.is_name() || it.result().is_some_and(stands_out);
+        let lines = self.lines.iter().filter(is_shown);
         let lines = Vec::from_iter(lines.map(|it| (it.indented(), it.result().and_then(&comment))));
         let widths = lines
             .iter()
@@ -251,6 +256,8 @@ b" %2 OpExecutionMode %1 OriginUpperLeft OpName %13 "7" OpName %14 "my sum" OpDe
         let excerpt = assembly.excerpt(None, |id| (id == Id(15)).then(|| "here".into()));
         let expected = r#"OpEntryPoint Fragment %main "a \" %1
 b" %in3
+OpName %in3_value "7"
+OpName %my_sum "my sum"
 %float_n0p5 = OpConstant %float -0.5
 %main = OpFunction %void None %fn_void
 %entry = OpLabel

@@ -8,8 +8,8 @@ use crate::consumer::trial::{Sets, Specimen, stand_in};
 use crate::engine::profile::Bounds;
 use crate::ir::bytes_from_words;
 use crate::judge::cause::{Bench, Outcome};
-use crate::judge::{Fault, Inputs, Signature};
-use crate::module::Shader;
+use crate::judge::reduce::sets_for;
+use crate::judge::{Fault, FaultClass, Signature};
 use crate::system::hash::stable_hash;
 
 /// What each module that was made of one failure gave, so that asking again costs no run.
@@ -73,19 +73,22 @@ impl Bench for SubjectBench<'_> {
         is_valid == Some(true) && self.bounds.hold(module)
     }
 
-    fn shader_of(&self, module: &[u32]) -> Option<Shader> {
-        stand_in(&self.like.case.original, module).ok()
-    }
-
     fn recall(&self, module: &[u32]) -> Option<Outcome> {
         self.memo.outcomes.get(&module_hash(module)).cloned()
     }
 
-    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
+    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome {
+        let Ok(shader) = stand_in(&self.like.case.original, module) else {
+            return Outcome::Unknown;
+        };
+        let sets = sets_for(&shader, fault);
+        if sets.is_empty() && fault.class == FaultClass::WrongResult {
+            return Outcome::Unknown;
+        }
         let specimen = Specimen {
             module,
             is_whole: false,
-            sets: Sets::Stored(sets),
+            sets: Sets::Stored(&sets),
             ..self.like
         };
         let outcome = match self.attempt(|it| it.try_on(specimen)) {

@@ -71,6 +71,19 @@ pub fn blame(finding: &mut Finding, subject: Subject) -> Result<(), Error> {
     Ok(())
 }
 
+/// Each pass that a consumer runs, as a signature names it. Empty if they cannot be told.
+pub fn passes_of(subject: Subject) -> Result<Vec<String>, Error> {
+    let description = subject.consumer.describe();
+    let passes = match description.pipeline() {
+        Some(pipeline) => {
+            let directory = description.directory.clone().map(|it| it.0);
+            Command::stored(pipeline.clone(), directory).all_passes(subject.conditions)?
+        }
+        None => subject.consumer.passes(),
+    };
+    Ok(Vec::from_iter(passes.iter().map(|it| name_of(it))))
+}
+
 /// The command that a fuzz target or a function says does the same, if it has passes to search.
 fn told_command(fault: &Fault) -> Option<Pipeline> {
     let told = Pipeline::try_from(fault.command.clone()).ok();

@@ -193,12 +193,7 @@ impl Command {
         let has_passes = |words: &Vec<String>| words.iter().any(|it| holds(it, PASSES));
         let passes = match commands.iter().position(has_passes) {
             Some(place) if is_suspect(place) => self.passes(),
-            None if is_suspect(0) => {
-                let run = |words: &[_], scratch: &_| {
-                    execute(self.program(words), conditions.limits(), scratch)
-                };
-                spirv_opt::take_passes(&mut commands[0], &empty_shader()?, run)?
-            }
+            None if is_suspect(0) => self.take_passes(&mut commands[0], conditions)?,
             _ => Vec::new(),
         };
         if passes.is_empty() {
@@ -207,6 +202,27 @@ impl Command {
         let pipeline = Pipeline::new(commands.join(&SEPARATOR.to_owned()), passes);
         let part = Self::stored(pipeline.map_err(Error::Usage)?, self.directory.clone());
         Ok(Some((part, first + 1)))
+    }
+
+    /// The passes of a command of one stage. Empty if they cannot be told.
+    pub(crate) fn all_passes(&self, conditions: &Conditions) -> Result<Vec<String>, Error> {
+        match Vec::from_iter(self.pipeline.commands())[..] {
+            [words] if self.passes().is_empty() => {
+                self.take_passes(&mut words.to_vec(), conditions)
+            }
+            [_] => Ok(self.passes()),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    fn take_passes(
+        &self,
+        words: &mut Vec<String>,
+        conditions: &Conditions,
+    ) -> Result<Vec<String>, Error> {
+        let run =
+            |words: &[_], scratch: &_| execute(self.program(words), conditions.limits(), scratch);
+        spirv_opt::take_passes(words, &empty_shader()?, run)
     }
 
     /// The first line of a program's answer to `--version` that holds a number.

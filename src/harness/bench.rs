@@ -87,7 +87,7 @@ impl<'a> ClosureBench<'a> {
         module: &[u32],
         oracle: impl FnOnce(&Shader) -> Oracle + 'static,
     ) -> Outcome {
-        let Some(shader) = self.shader_of(module) else {
+        let Ok(shader) = self.original.stand_in(module) else {
             return Outcome::Unknown;
         };
         let fault = match Oracle::standing_in(move || oracle(&shader), || (self.run)(module)) {
@@ -148,15 +148,6 @@ impl Bench for ClosureBench<'_> {
         let environment = self.original.environment();
         (self.validator.iter()).all(|it| it.validate(module, environment).is_ok())
             && self.bounds.hold(module)
-    }
-
-    fn shader_of(&self, module: &[u32]) -> Option<Shader> {
-        self.original.stand_in(module).ok()
-    }
-
-    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
-        let sets = sets.to_vec();
-        self.run_with(module, move |shader| Oracle::with_inputs(shader, &sets))
     }
 
     /// In one process, no set need be written down to be used.

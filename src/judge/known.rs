@@ -77,10 +77,17 @@ impl Known {
         self.0.get(name).map_or(&[], Vec::as_slice)
     }
 
+    pub(crate) fn retain(&mut self, keeps: impl Fn(&Signature, &[Signature]) -> bool) {
+        self.0.retain(|name, aliases| keeps(name, aliases));
+    }
+
     /// Adds the entries of another list.
     pub fn add(&mut self, other: Self) {
         for (name, aliases) in other.0 {
-            self.0.entry(name).or_default().extend(aliases);
+            let own = self.0.entry(name).or_default();
+            for alias in aliases {
+                own.extend((!own.contains(&alias)).then_some(alias));
+            }
         }
     }
 

@@ -55,6 +55,18 @@ impl Signature {
         self.parts().1
     }
 
+    pub(crate) fn pass(&self) -> Option<&str> {
+        self.place().filter(|_| self.stages().next().is_none())
+    }
+
+    /// The number and the program of each stage in a place such as `stages 1 and 2 (a, b)`.
+    pub(crate) fn stages(&self) -> impl Iterator<Item = (&str, &str)> {
+        let lists = (self.place()).and_then(|it| it.strip_suffix(')')?.split_once(" ("));
+        let (numbers, programs) = lists.unwrap_or_default();
+        let numbers = numbers.split(|it: char| !it.is_ascii_digit());
+        (numbers.filter(|it| !it.is_empty())).zip(programs.split(", "))
+    }
+
     pub(crate) fn detail(&self) -> &str {
         self.parts().2
     }

@@ -72,6 +72,25 @@ fn the_first_pass_that_goes_wrong_is_named_with_the_modules_around_it() {
 }
 
 #[test]
+fn a_known_fault_of_a_pass_that_does_not_run_explains_nothing() {
+    let folder = Folder::with_passes();
+    let script =
+        r#"if [ "$3" ] && cmp -s "$1" in.spv; then cp wrong.spv "$2"; else cp "$1" "$2"; fi"#;
+    folder.write("cc.sh", script);
+    folder.write("known", "wrong result in fold: IAdd(Load, constant)");
+    for (pass, counts) in [
+        ("fold", "0 findings, 1 known"),
+        ("inline", "1 finding, 0 known"),
+    ] {
+        let ran = folder.run(&format!(
+            "{HUNT} --out {pass} --known known --passes {pass} -- sh cc.sh {{}} {{out}} {{passes}}"
+        ));
+        let counts = format!("1 original: 0 passed, {counts}");
+        assert!(ran.out.contains(&counts), "{}{}", ran.out, ran.err);
+    }
+}
+
+#[test]
 fn no_pass_is_named_for_what_goes_wrong_without_it_or_in_another_stage() {
     let folder = Folder::with_passes();
     let (_, record) = folder.blames("--passes --a,--b -- sh cc.sh {} {out} --break {passes}");

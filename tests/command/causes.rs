@@ -196,3 +196,21 @@ fn regrouping_leaves_one_finding_for_a_cause_with_its_counts_and_the_user_s_note
             .exists()
     );
 }
+
+#[test]
+fn regrouping_knows_what_the_hunt_knew_and_never_met() {
+    let (folder, compiler) = (Folder::new(), confusing(&[COUNT]));
+    let mut unreduced = Campaign::new(folder.path("aside"));
+    unreduced.reduces = false;
+    hunt(&compiler, 1, &unreduced);
+    let mut knowing = Campaign::new(folder.path("out"));
+    knowing.conditions.policy.known = Known::from_text(COUNT_SIGNATURE);
+    hunt(&confusing(&[]), 1, &knowing);
+    folder.shell("mv aside/wrong* out/pending-7").ends(0, "");
+
+    let mut recheck = Recheck::default();
+    recheck.consumer = Some(&compiler);
+    let after = recheck.regroup(&folder.path("out")).unwrap();
+    assert_eq!((signatures(&after), after.pending), (Vec::new(), 0));
+    assert!(folder.path("out/known-examples").exists());
+}

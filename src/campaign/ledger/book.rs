@@ -10,6 +10,7 @@ use super::state::{self, State};
 use super::steering::Steering;
 use crate::campaign::allowed::Programs;
 use crate::campaign::bench::module_hash;
+use crate::campaign::blame::passes_of;
 use crate::campaign::fate::Fate;
 use crate::campaign::finding::Finding;
 use crate::campaign::finding::record::Repeatability;
@@ -28,6 +29,7 @@ pub struct Ledger<'a> {
     pub subject: Subject<'a>,
     pub(super) folder: Folder,
     pub(super) identity: OnceLock<Identity>,
+    passes: OnceLock<Vec<String>>,
     /// Taken after `shelves`, if both are.
     state: Mutex<State>,
     shelves: Mutex<Shelves>,
@@ -143,9 +145,11 @@ impl<'a> Ledger<'a> {
     pub(super) fn with_state(
         campaign: &'a Campaign<'a>,
         consumer: &'a dyn Consumer,
-        state: State,
+        mut state: State,
         folder: Folder,
     ) -> Result<(Self, Vec<Pending>), Error> {
+        let known = campaign.conditions.policy.known.to_text();
+        state.known_list = Vec::from_iter(known.lines().map(str::to_owned));
         let (mut shelves, mut pending) = (Shelves::default(), Vec::new());
         for (parent, shelf) in [
             (folder.path(), &mut shelves.findings),
@@ -184,6 +188,7 @@ impl<'a> Ledger<'a> {
             shelves: Mutex::new(shelves),
             budget: Budget::new(&campaign.conditions.cancel),
             steering: Steering::default(),
+            passes: OnceLock::new(),
             has_warned: Once::new(),
         };
         ledger.save()?;
@@ -236,6 +241,18 @@ impl<'a> Ledger<'a> {
             let examples = shelves.examples.iter().filter(|it| self.is_known(it.0));
             for (name, kept) in findings.chain(examples) {
                 causes.add(name, &kept.finding.record.aliases);
+            }
+            if self
+                .campaign
+                .conditions
+                .policy
+                .known
+                .iter()
+                .any(|it| it.pass().is_some())
+            {
+                // If the consumer cannot be asked, its next run says why.
+                let ask = || passes_of(self.subject).unwrap_or_default();
+                causes.confine_to(self.passes.get_or_init(ask));
             }
             Arc::new(causes)
         };

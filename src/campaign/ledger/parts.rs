@@ -7,11 +7,10 @@ use super::book::findings_in;
 use super::folder::name_of;
 use super::state::{self, State};
 use crate::campaign::finding::Finding;
-use crate::campaign::finding::record::Record;
 use crate::campaign::tally::add_counts;
 use crate::consumer::error::{Error, InFile};
-use crate::judge::Known;
 use crate::judge::cause::Causes;
+use crate::judge::{Known, Signature};
 
 #[derive(Default)]
 pub struct Parts {
@@ -111,15 +110,16 @@ impl Parts {
                 .filter(move |it| it.shelf == shelf)
                 .map(|it| &it.finding.record)
         };
-        let is_open = |example: &Record| {
+        let is_open = |name: &Signature, aliases: &[Signature]| {
             let mut cause = Causes::default();
-            cause.add(&example.signature, &example.aliases);
+            cause.add(name, aliases);
             on(Shelf::Open).any(|it| cause.identify(&it.signature, &it.aliases).is_some())
         };
-        let known = on(Shelf::Example).filter(|it| !is_open(it));
-        Known::from_text(&String::from_iter(
-            known.map(|it| Known::lines_for(&it.signature, &it.aliases)),
-        ))
+        let examples = on(Shelf::Example).map(|it| Known::lines_for(&it.signature, &it.aliases));
+        let lists = self.states.iter().map(|it| it.known_list.join("\n") + "\n");
+        let mut known = Known::from_text(&String::from_iter(examples.chain(lists)));
+        known.retain(|name, aliases| !is_open(name, aliases));
+        known
     }
 
     pub(super) fn are_of_one_build(&self) -> bool {

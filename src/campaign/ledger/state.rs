@@ -39,6 +39,9 @@ pub struct State {
     pub original_counts: BTreeMap<Signature, u64>,
     /// The findings that no longer show a fault that counts.
     pub fixed: BTreeSet<Signature>,
+    /// The lines of the latest run's known list, by which what it left pending is settled.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub known_list: Vec<String>,
     /// Each original that was left out, with the reason.
     pub dropped: Vec<(String, String)>,
     /// A hash of each artifact that has been triaged.
@@ -68,6 +71,7 @@ impl Default for State {
             counts: BTreeMap::new(),
             original_counts: BTreeMap::new(),
             fixed: BTreeSet::new(),
+            known_list: Vec::new(),
             dropped: Vec::new(),
             artifacts: BTreeSet::new(),
             consumer: None,

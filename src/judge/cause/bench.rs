@@ -1,8 +1,6 @@
 //! What naming and explaining need of a consumer, whether in a campaign or in a fuzz binary.
 
-use crate::judge::reduce::sets_for;
-use crate::judge::{Fault, FaultClass, Inputs, Signature};
-use crate::module::Shader;
+use crate::judge::{Fault, FaultClass, Signature};
 
 #[derive(Clone, Debug)]
 pub enum Outcome {
@@ -18,30 +16,14 @@ pub trait Bench {
     /// Whether a module is valid, and within what the consumer supports.
     fn is_valid(&mut self, module: &[u32]) -> bool;
 
-    /// A module with the facts that hold of it.
-    fn shader_of(&self, module: &[u32]) -> Option<Shader>;
-
     /// What a module gave when it was last run, if that is remembered.
     fn recall(&self, _module: &[u32]) -> Option<Outcome> {
         None
     }
 
-    /// The module is valid, and is defined on each of `sets`. Meaning is only
-    /// compared on those.
-    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome;
-
     /// Runs a valid module that was made from one that showed `fault`, on the inputs that showed that
     /// and on a round of its own.
-    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome {
-        let Some(shader) = self.shader_of(module) else {
-            return Outcome::Unknown;
-        };
-        let sets = sets_for(&shader, fault);
-        match sets.is_empty() && fault.class == FaultClass::WrongResult {
-            true => Outcome::Unknown,
-            false => self.run(module, &sets),
-        }
-    }
+    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome;
 
     /// What the fault goes by, unless only a trigger can tell it from others.
     fn signature_by_message(&self, fault: &Fault) -> Option<Signature>;

@@ -16,12 +16,12 @@ pub(super) struct Form {
 #[derive(Clone, Debug, Default)]
 pub struct Causes(pub(super) Vec<Form>);
 
-/// Where one does not say its pass or stage, that may be the other's.
+/// Where one does not say its pass or stage, that may be the other's. So may any of the stages
+/// that it is laid on, as when two routes start with one translator.
 fn may_share_place(first: &Signature, second: &Signature) -> bool {
-    first
-        .place()
-        .zip(second.place())
-        .is_none_or(|it| it.0 == it.1)
+    let places = first.place().zip(second.place());
+    places.is_none_or(|it| it.0 == it.1)
+        || (first.stages()).any(|stage| second.stages().any(|it| it == stage))
 }
 
 /// The validator names whatever a module first has that is too new for the version that it states.
@@ -52,6 +52,16 @@ impl Causes {
                     trigger: Trigger::in_signature(signature),
                 });
             }
+        }
+    }
+
+    /// Drops the triggers of faults in other passes than these, if any are given. Rewriting one may
+    /// cure a failure by chance, and would then hide it.
+    pub fn confine_to(&mut self, passes: &[String]) {
+        let is_foreign = |pass: &str| !passes.is_empty() && passes.iter().all(|it| it != pass);
+        for form in &mut self.0 {
+            form.trigger
+                .take_if(|_| form.signature.pass().is_some_and(is_foreign));
         }
     }
 
@@ -86,6 +96,20 @@ impl Causes {
             .or_else(|| self.akin_to(name))
             .or_else(|| all().find_map(|it| self.refusing_types(it)))
             .or_else(|| all().find_map(|it| self.spoiling_alike(it)))
+            .or_else(|| self.crashing_on(name))
+    }
+
+    /// A driver may crash without a word where the library within it names a function.
+    fn crashing_on(&self, name: &Signature) -> Option<&Signature> {
+        let is_nameless = name.is_of(FaultClass::Crash) && name.detail().contains(Signature::ON);
+        let trigger = Trigger::in_signature(name).filter(|_| is_nameless)?;
+        let is_same = |it: &&Form| {
+            it.class == name.class()
+                && it.signature != it.name
+                && may_share_place(&it.signature, name)
+                && it.trigger.as_ref() == Some(&trigger)
+        };
+        self.0.iter().find(is_same).map(|it| &it.name)
     }
 
     /// A pass that spoils a rare form crashes whichever later one trips over that, and what a
@@ -97,9 +121,7 @@ impl Causes {
             let is_one_pass =
                 signature.place().is_some() && it.signature.place() == signature.place();
             let may_be_one = match [it.class, signature.class()] {
-                [Some(Crash), Some(Crash | InvalidOutput)] | [Some(InvalidOutput), Some(Crash)] => {
-                    is_one_pass
-                }
+                [Some(Crash | InvalidOutput), Some(Crash | InvalidOutput)] => is_one_pass,
                 [Some(Rejection), Some(Rejection)] => may_share_place(&it.signature, signature),
                 _ => false,
             };
@@ -122,7 +144,7 @@ impl Causes {
 
     /// A compiler or a validator that minds some mix of types has a message for each use of it.
     fn refusing_types(&self, alias: &Signature) -> Option<&Signature> {
-        let trigger = Trigger::in_signature(alias).filter(Trigger::is_about_types)?;
+        let trigger = Trigger::in_signature(alias)?;
         let is_same = |it: &&Form| {
             it.class == alias.class()
                 && matches!(
@@ -130,7 +152,7 @@ impl Causes {
                     Some(FaultClass::Rejection | FaultClass::InvalidOutput)
                 )
                 && may_share_place(&it.signature, alias)
-                && (it.trigger.as_ref()).is_some_and(|it| it.lead == trigger.lead)
+                && (it.trigger.as_ref()).is_some_and(|it| it.needs_the_same_types(&trigger))
         };
         self.0.iter().find(is_same).map(|it| &it.name)
     }

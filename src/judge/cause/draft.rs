@@ -54,7 +54,6 @@ pub struct Draft<'a> {
     code: Vec<Instruction>,
     /// A uniform word, of which a compiler knows nothing.
     unknown: Option<Id>,
-    zeroes_variables: bool,
 }
 
 impl<'a> Draft<'a> {
@@ -64,14 +63,7 @@ impl<'a> Draft<'a> {
             additions: Additions::new(&scene.parent),
             code: Vec::new(),
             unknown: None,
-            zeroes_variables: false,
         }
-    }
-
-    /// For values that may be loaded before they have passed [`Self::through_variable`].
-    pub fn with_zeroed_variables(mut self) -> Self {
-        self.zeroes_variables = true;
-        self
     }
 
     pub fn ty(&mut self, ty: Numeric) -> Id {
@@ -149,10 +141,17 @@ impl<'a> Draft<'a> {
 
     /// A store of a value to a new variable, and what the load that is written gives.
     pub fn through_variable(&mut self, value: Id, ty: Id) -> (Instruction, Id) {
-        let variable = match self.zeroes_variables {
-            true => self.zeroed_variable(StorageClass::Private, ty),
-            false => self.variable(StorageClass::Private, ty),
-        };
+        let variable = self.variable(StorageClass::Private, ty);
+        self.through(variable, value, ty)
+    }
+
+    /// The same, for a load that may come before the store.
+    pub fn through_zeroed_variable(&mut self, value: Id, ty: Id) -> (Instruction, Id) {
+        let variable = self.zeroed_variable(StorageClass::Private, ty);
+        self.through(variable, value, ty)
+    }
+
+    fn through(&mut self, variable: Id, value: Id, ty: Id) -> (Instruction, Id) {
         let store = Instruction::new(Op::Store).ids([variable, value]);
         (store, self.op(Op::Load, ty, &[variable]))
     }

@@ -150,7 +150,11 @@ impl<'a> Survey<'a> {
             line.opcode == Op::Phi || steers && line.opcode.is(op::EXACT)
         };
         suspects.retain(|&at| !is_steering(scene.parent.line(at)));
-        suspects.sort_by_key(|&at| scene.operation(scene.parent.line(at)).is_glue());
+        // A discard that a reduction has left is needed, and the rest may only show its effect.
+        suspects.sort_by_key(|&at| {
+            let operation = scene.operation(scene.parent.line(at));
+            (!operation.is_discard(), operation.is_glue())
+        });
         (None, suspects)
     }
 

@@ -3,7 +3,7 @@
 use super::draft::{Change, Draft};
 use super::scene::Scene;
 use super::switch_exits::leave_by_flags;
-use super::{declarations, equivalents, flow, freedoms, images, memory, rounds, signs};
+use super::{declarations, equivalents, flow, freedoms, images, inserts, memory, rounds, signs};
 use crate::ir::{Instruction, Op, StorageClass};
 use crate::judge::reduce::padding;
 
@@ -32,6 +32,8 @@ pub const SCALAR_GEOMETRY: &str = "geometry of scalars";
 pub const VECTOR_LOGIC: &str = "logic on vectors";
 pub const SIDELINED_SUBGROUP: &str = "subgroup result on one side of a choice";
 pub const SPLIT_CONTINUE: &str = "continue block in two";
+pub const OVERLAPPING_INSERTS: &str = "insert into an inserted part";
+pub const COMPUTED_CONSTANT: &str = "phi of a computed constant";
 pub const RESHAPING: &str = "cast to other lanes";
 
 macro_rules! features {
@@ -44,6 +46,7 @@ macro_rules! features {
 pub const FEATURES: &[Feature] = features! {
     Strong MIXED_SIGNEDNESS => signs::unmix,
     Strong NULL_PART => declarations::spell_null_parts,
+    Strong OVERLAPPING_INSERTS => inserts::split_overlapping,
     Strong "sparse lookup" => images::look_up_densely,
     Strong VECTOR_LOGIC => freedoms::select_vector_logic,
     Strong SIDELINED_SUBGROUP => freedoms::store_sidelined_subgroup_results,
@@ -54,6 +57,7 @@ pub const FEATURES: &[Feature] = features! {
     Strong "case shares the default" => |it| flow::drop_cases(it, |it| it.goes_to_default),
     Strong "branch with equal targets" => flow::join_equal_targets,
     Strong "phi of one edge" => flow::copy_lone_phis,
+    Strong COMPUTED_CONSTANT => flow::veil_computed_constants,
     Strong SPLIT_CONTINUE => flow::join_continue_blocks,
     Strong "loop hint" => |it| flow::clear_hints(it, Op::LoopMerge),
     Strong "selection hint" => |it| flow::clear_hints(it, Op::SelectionMerge),

@@ -2,7 +2,7 @@
 
 use super::draft::{Change, Draft};
 use super::scene::Scene;
-use crate::ir::{Block, Id, Instruction, Op};
+use crate::ir::{Block, Id, Instruction, Op, Opcode, op};
 
 /// One way out of a block.
 pub struct Edge<'a> {
@@ -276,6 +276,21 @@ pub fn veil_choices(draft: &mut Draft, opcode: Op) -> Vec<Change> {
     let choices = scene.parent.code().filter(|it| it.1.opcode == opcode);
     let known = choices.filter(|it| scene.may_be_constant(it.1.id_at(0)));
     known.filter_map(|it| draft.veil_operand(it.0, 0)).collect()
+}
+
+/// Hides from the compiler each operand of a phi that is computed from constants alone.
+pub fn veil_computed_constants(draft: &mut Draft) -> Vec<Change> {
+    let (scene, parent) = (draft.scene, &draft.scene.parent);
+    let is_computed = |value| {
+        let line = parent.definition(value);
+        let line = line.filter(|it| it.opcode.is(op::COMPUTES) || it.opcode == Op::ExtInst);
+        line.is_some_and(|it| scene.arguments(it).iter().all(|it| scene.is_constant(it.1)))
+    };
+    let phis = parent.code().filter(|it| it.1.opcode == Op::Phi);
+    let edges = phis.flat_map(|(at, it)| scene.arguments(it).into_iter().map(move |it| (at, it)));
+    (edges.filter(|it| is_computed(it.1.1)))
+        .filter_map(|(at, it)| draft.veil_operand(at, it.0))
+        .collect()
 }
 
 /// Makes one block of each continue target and the blocks that it runs straight on into.

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::draft::{Change, Draft};
 use super::features::{
-    Evidence, FAR_HANDLE, FEATURES, MIXED_SIGNEDNESS, NULL_PART, RESHAPING, SCALAR_GEOMETRY,
-    SETTINGS, SIDELINED_SUBGROUP, SPLIT_CONTINUE, VECTOR_LOGIC,
+    COMPUTED_CONSTANT, Evidence, FAR_HANDLE, FEATURES, MIXED_SIGNEDNESS, NULL_PART,
+    OVERLAPPING_INSERTS, RESHAPING, SCALAR_GEOMETRY, SETTINGS, SIDELINED_SUBGROUP, SPLIT_CONTINUE,
+    VECTOR_LOGIC,
 };
 use super::scene::Scene;
 use super::term::Application;
@@ -144,9 +145,15 @@ impl Mark {
 
     /// Whether a compiler that minds it does so whichever instructions it shows in.
     pub fn spans_instructions(&self) -> bool {
-        [NULL_PART, SIDELINED_SUBGROUP, SPLIT_CONTINUE]
-            .into_iter()
-            .any(|it| self.is_feature(it))
+        [
+            COMPUTED_CONSTANT,
+            NULL_PART,
+            OVERLAPPING_INSERTS,
+            SIDELINED_SUBGROUP,
+            SPLIT_CONTINUE,
+        ]
+        .into_iter()
+        .any(|it| self.is_feature(it))
     }
 
     pub fn is_in(&self, scene: &Scene) -> bool {

@@ -20,6 +20,7 @@ mod features;
 mod flow;
 mod freedoms;
 mod images;
+mod inserts;
 mod mark;
 mod memory;
 mod misfit;

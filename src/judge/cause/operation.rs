@@ -191,6 +191,14 @@ impl Operation {
             )
     }
 
+    pub fn is_discard(self) -> bool {
+        use Op::{DemoteToHelperInvocation, Kill, TerminateInvocation};
+        matches!(
+            self,
+            Self::Core(DemoteToHelperInvocation | Kill | TerminateInvocation)
+        )
+    }
+
     /// Whether it mostly just carries a value to where it can be seen.
     pub fn is_glue(self) -> bool {
         use Op::*;

@@ -11,7 +11,7 @@ use crate::ir::{Block, ExtendedSet, Id, Instruction, Module, Op, Opcode, Storage
 use crate::judge::reduce::{Listing, Parent};
 
 /// How many copies, variables and calls a value is followed back through.
-const MOST_HOPS: usize = 24;
+pub(super) const MOST_HOPS: usize = 24;
 
 pub struct Scene {
     pub(super) parent: Parent,

@@ -81,8 +81,12 @@ impl Trigger {
         matches!(self.lead, Mark::Feature(_)) && self.lead.evidence() == Evidence::Fair
     }
 
-    pub(super) fn is_about_types(&self) -> bool {
-        self.lead.is_about_types()
+    /// Whether one comes down to a freedom of types that the other needs too.
+    pub(super) fn needs_the_same_types(&self, other: &Self) -> bool {
+        let covers = |wide: &Self, narrow: &Self| {
+            wide.lead.is_about_types() && narrow.marks().any(|it| *it == wide.lead)
+        };
+        covers(self, other) || covers(other, self)
     }
 
     /// Whether the message that it leads to only tells what used a value.

@@ -1,3 +1,4 @@
+mod catalogue;
 mod rewrites;
 
 use super::features::{Evidence, FEATURES, SETTINGS};
@@ -7,7 +8,7 @@ use super::*;
 use crate::engine::{Corpus, Generator};
 use crate::ir::{Instruction, Op};
 use crate::judge::reduce::{Listing, Parent, decoration_of};
-use crate::judge::{Fault, FaultClass, Inputs, Known, Oracle, Policy, Signature, Verdict};
+use crate::judge::{Fault, FaultClass, Known, Oracle, Policy, Signature, Verdict};
 use crate::module::validate::assemble;
 use crate::module::{Environment, Shader, Validator};
 
@@ -80,16 +81,13 @@ impl Bench for Compiler {
         is_valid(module, Environment::vulkan_for((1, 3)))
     }
 
-    fn shader_of(&self, module: &[u32]) -> Option<Shader> {
-        Shader::from_words(module).ok()
-    }
-
-    fn run(&mut self, module: &[u32], sets: &[Inputs]) -> Outcome {
+    fn run_after(&mut self, module: &[u32], fault: &Fault) -> Outcome {
         self.runs += 1;
         if let Some(refusal) = self.refusal(module) {
             return Outcome::Fails(refusal);
         }
-        let oracle = Oracle::with_inputs(&self.shader_of(module).unwrap(), sets);
+        let oracle =
+            Oracle::with_round_after(&Shader::from_words(module).unwrap(), fault.inputs.as_ref());
         let verdict = oracle.compare(&self.compile(module));
         verdict.map_or_else(Outcome::Fails, |()| Outcome::Passes)
     }
@@ -109,6 +107,10 @@ fn shader(body: &str) -> Vec<u32> {
         (
             "%with_null",
             "%with_null = OpConstantComposite %pair %one %null",
+        ),
+        (
+            "%rows",
+            "%rows = OpTypeArray %pair %five %blank = OpConstantNull %rows",
         ),
         ("%plain", "%plain = OpConstantComposite %pair %five %five"),
     ];
@@ -341,84 +343,4 @@ fn a_trigger_reads_back_and_a_message_is_none() {
     ] {
         assert_eq!(Trigger::read(text), None, "{text}");
     }
-}
-
-#[test]
-fn relatives_are_one_cause_unless_their_passes_differ() {
-    let known = "wrong result in fold: SMin(SMax(_, constant), constant)\n\
-        rejection: lost\nalso rejection: Not(constant)\nwrong result: FDiv(constant, _)\n\
-        rejection: no max\nalso rejection: mixed signedness\n\
-        invalid output: overlap\nalso invalid output: decoration RowMajor\n\
-        rejection: no dot\nalso rejection: decoration RowMajor\n\
-        invalid output: Vote requires SPIR-V version _";
-    let causes = Causes::new(&Known::from_text(known));
-    let is_known = |name: &str, alias: &str| {
-        let aliases = Vec::from_iter((!alias.is_empty()).then(|| alias.to_owned().into()));
-        causes.identify(&name.to_owned().into(), &aliases).is_some()
-    };
-    assert!(is_known(
-        "wrong result: FMin(FMax(_, constant), constant)",
-        ""
-    ));
-    assert!(is_known("wrong result in ccp: FDiv(constant, _)", ""));
-    assert!(!is_known(
-        "wrong result in ccp: SMin(SMax(_, constant), constant)",
-        ""
-    ));
-    assert!(!is_known("wrong result: SDiv(constant, _)", ""));
-    assert!(!is_known("rejection: gone", "rejection: Not(constant)"));
-    assert!(is_known("rejection: no min", "rejection: mixed signedness"));
-    assert!(!is_known("crash: a.rs:1", "crash: mixed signedness"));
-    assert!(is_known(
-        "invalid output: stride",
-        "invalid output: decoration RowMajor"
-    ));
-    assert!(!is_known(
-        "invalid output: type",
-        "invalid output: mixed signedness"
-    ));
-    assert!(is_known(
-        "rejection: no less",
-        "rejection: decoration RowMajor"
-    ));
-    assert!(is_known(
-        "rejection: decoration RowMajor, whatever uses it",
-        ""
-    ));
-    assert!(is_known(
-        "invalid output: Ballot requires SPIR-V version _",
-        ""
-    ));
-}
-
-#[test]
-fn the_victims_of_one_bad_pass_and_two_spellings_of_one_function_are_one_cause() {
-    let known = "crash: SIGSEGV in Fold\nalso crash in unroll: IAdd(Phi, constant), phi of one edge\n\
-        rejection: no body\nalso rejection: debug name\n\
-        wrong result: Frexp\nwrong result: decoration Sample\n\
-        wrong result: UMax(_, constant), mixed signedness";
-    let causes = Causes::new(&Known::from_text(known));
-    let is_known = |lines: &[&str]| {
-        let all = Vec::from_iter(lines.iter().map(|it| Signature::from(it.to_string())));
-        causes.identify(&all[0], &all[1..]).is_some()
-    };
-    let crash = |alias| is_known(&["crash: SIGSEGV in Number", alias]);
-    assert!(crash(
-        "crash in unroll: ISub(Phi, constant), phi of one edge"
-    ));
-    assert!(is_known(&["invalid output in unroll: phi of one edge"]));
-    assert!(!crash("crash in unroll: IAdd(Phi, constant), loop hint"));
-    assert!(!crash("crash in inline: phi of one edge"));
-    assert!(!is_known(&["wrong result in unroll: phi of one edge"]));
-    assert!(is_known(&["wrong result: FrexpStruct"]));
-    assert!(!is_known(&["wrong result: ModfStruct"]));
-    assert!(is_known(&[
-        "rejection: two bodies",
-        "rejection: debug name"
-    ]));
-    assert!(is_known(&["wrong result: decoration Centroid"]));
-    assert!(is_known(&[
-        "wrong result: SClamp(_, _, constant), mixed signedness"
-    ]));
-    assert!(!is_known(&["wrong result: SClamp(_, _, constant)"]));
 }

@@ -201,6 +201,39 @@ fn a_null_that_folding_would_put_within_a_constant_counts_as_there() {
 }
 
 #[test]
+fn a_constant_that_a_phi_takes_counts_only_if_it_is_computed() {
+    let with = |operand| {
+        shader(&format!(
+            "%least = OpExtInst %int %glsl SMin %five {operand} %is_less = OpSLessThan %bool %a %b
+            OpSelectionMerge %end None OpBranchConditional %is_less %then %end
+            %then = OpLabel OpBranch %end
+            %end = OpLabel %either = OpPhi %int %least %then %zero %entry OpStore %p %either"
+        ))
+    };
+    let name = "phi of a computed constant";
+    assert_rewritten_away(name, &with("%one"));
+    let trigger = Trigger::read(name).unwrap();
+    assert!(!trigger.is_in(&Scene::new(&with("%a")).unwrap()));
+}
+
+#[test]
+fn an_insert_counts_only_where_it_writes_into_what_another_inserted() {
+    let with = |row| {
+        shader(&format!(
+            "%both = OpCompositeConstruct %pair %a %b %first = OpCompositeInsert %rows %both %blank 1
+            %other = OpCompositeInsert %rows %a %first 3 1
+            %last = OpCompositeInsert %rows %five %other {row} 0
+            %x = OpCompositeExtract %int %last 1 0 %y = OpCompositeExtract %int %last 1 1
+            OpStore %p %y OpStore %q %x"
+        ))
+    };
+    let name = "insert into an inserted part";
+    assert_rewritten_away(name, &with(1));
+    let trigger = Trigger::read(name).unwrap();
+    assert!(!trigger.is_in(&Scene::new(&with(2)).unwrap()));
+}
+
+#[test]
 fn a_form_that_spans_instructions_can_be_taken_out_of_synthesised_shaders() {
     let names = [
         "sparse lookup",

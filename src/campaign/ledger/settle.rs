@@ -232,7 +232,10 @@ impl Ledger<'_> {
         let (path, is_news) = self.shelve(&mut shelves, finding, name.clone(), has_failed)?;
         drop(shelves);
         if is_news {
-            (self.campaign.observer)(Event::Found(&name, &path));
+            // A regrouped finding was there before, and its folder is yet to get its name.
+            if origin != Origin::Finding {
+                (self.campaign.observer)(Event::Found(&name, &path));
+            }
             self.write_page(&self.summary(None))?;
         }
         Ok((name, path))

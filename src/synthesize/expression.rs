@@ -108,6 +108,28 @@ impl Writer<'_> {
         Some((self.operate(id, ty)?, row.is_final))
     }
 
+    /// One operation that takes `subject` if it can, and whether that is final. A family that
+    /// only some shaders have is the likeliest, or it would seldom get its turn.
+    pub fn expression_on(&mut self, subject: Value) -> Option<(Value, bool)> {
+        self.plant(1);
+        let is_uniform = self.body.context.is_uniform;
+        let mut rows = self.rows.clone();
+        rows.retain(|&(id, _)| {
+            let row = row_at(id);
+            self.may_give(row, subject.ty) && (is_uniform || !row.is_collective)
+        });
+        let mut families = Vec::from_iter(rows.iter().map(|it| it.0.family));
+        families.dedup();
+        let weigh = |it: usize| (it, if FAMILIES[it].extra.is_some() { 6 } else { 1 });
+        let family = self.dice.weighted(families.into_iter().map(weigh))?;
+        let id = (self.dice).weighted(rows.into_iter().filter(|it| it.0.family == family))?;
+        (self.tree.subject, self.tree.constants) = (Some(subject), 5);
+        self.tree.focus = subject.ty.scalar();
+        let result = self.operate(id, subject.ty);
+        self.tree.subject = None;
+        Some((result?, row_at(id).is_final))
+    }
+
     /// A new and small expression.
     pub fn expression(&mut self, ty: Ty, need: Need) -> Value {
         self.plant(2);

@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rspirv::grammar::INSTRUCTION_TABLE;
 
@@ -6,7 +6,7 @@ use super::dice::Dice;
 use crate::engine::{Profile, Synthesizer};
 use crate::interpret::Mode;
 use crate::ir::spirv::GlslStd450Op as Glsl;
-use crate::ir::{Capability, Op};
+use crate::ir::{Capability, Op, op};
 use crate::judge::{Agreement, Oracle, Run};
 use crate::module::{Shader, Validator};
 use crate::synthesize::{ESSENTIAL, Stage};
@@ -93,6 +93,35 @@ fn a_subgroup_operation_is_mostly_on_values_that_differ_between_invocations() {
         }
     }
     assert!(changed > 4 && 2 * seen > changed, "{seen} of {changed}");
+}
+
+#[test]
+fn the_phi_of_a_finished_loop_goes_straight_into_rare_operations_too() {
+    let mut users = Vec::new();
+    for seed in 0..300 {
+        let shader = Synthesizer::new().stage(Stage::Compute).synthesize(seed);
+        // The loader refuses some valid modules.
+        let Ok(module) = rspirv::dr::load_words(shader.unwrap().to_words()) else {
+            continue;
+        };
+        let (mut phis, mut by_merge, mut finished) = (Vec::new(), BTreeMap::new(), Vec::new());
+        for line in module.all_inst_iter() {
+            let mut ids = line.operands.iter().filter_map(|it| it.id_ref_any());
+            match line.class.opcode {
+                Op::Label => {
+                    phis.clear();
+                    finished.extend(by_merge.remove(&line.result_id).into_iter().flatten());
+                }
+                Op::Phi => phis.extend(line.result_id),
+                Op::LoopMerge => drop(by_merge.insert(ids.next(), phis.clone())),
+                opcode => users.extend(ids.any(|it| finished.contains(&it)).then_some(opcode)),
+            }
+        }
+    }
+    let in_subgroups = users.iter().filter(|&&it| op::is_subgroup_operation(it));
+    let in_subgroups = in_subgroups.count();
+    assert!(in_subgroups >= 3, "{in_subgroups} of {}", users.len());
+    assert!(users.contains(&Op::ExtInst));
 }
 
 #[test]

@@ -58,8 +58,25 @@ impl Writer<'_> {
                 }
             }
             it.open_merge(the_loop.merge);
+            if it.body.block.is_some() && it.dice.percent(50) {
+                for _ in 0..it.dice.between(1, 3) {
+                    it.use_what_is_left(the_loop.count);
+                }
+            }
         });
         Some(())
+    }
+
+    /// A translator must carry a loop's value out of its scope, and does so for each user apart.
+    fn use_what_is_left(&mut self, count: Value) {
+        let in_phis = self.body.carried.iter().filter_map(|it| match it {
+            Carried::InPhis(value) => Some(*value),
+            Carried::InMemory(..) => None,
+        });
+        let left = self.dice.any(in_phis.chain([count])).unwrap_or(count);
+        if let Some((value, is_final)) = self.expression_on(left) {
+            self.observe_now_or_later(value, is_final);
+        }
     }
 
     /// A loop as a front end writes it. `body` is given the counter, and must not leave.

@@ -15,8 +15,10 @@ use crate::judge::{Case, Fault, FaultClass, Inputs, Symptom};
 use crate::module::{Sequence, Shader};
 use crate::system::wording::{counted, one_line};
 
-/// Each candidate that is still slow takes a whole limit, where one that passes costs little.
+/// Each candidate that is still slow takes a whole limit.
 const SLOW_RUNS: usize = 40;
+/// One that passes mostly costs little, but may only just keep within the limit.
+const RUNS_NEAR_A_LIMIT: usize = 200;
 /// A wrong result is looked for on as many sets of inputs as the command `compare` tries.
 const FIRST_ROUNDS: u64 = 4;
 /// What a campaign spends on one finding at most.
@@ -46,7 +48,7 @@ pub struct Reduce {
     /// What shows a wrong result, if the inputs that are drawn for the module do not.
     pub inputs: Option<Inputs>,
     /// How many candidates the consumer is given at most. By default any number, but for a hang, a
-    /// flood or a lack of memory it ends once 40 have passed a limit.
+    /// flood or a lack of memory 200, of which 40 may pass a limit.
     pub max_runs: Option<usize>,
 }
 
@@ -119,10 +121,11 @@ fn reducer<'a>(subject: Subject<'a>, case: &Case, fault: &Fault, runs: usize) ->
     }
 }
 
-fn slow_runs_for(fault: &Fault, max_runs: Option<usize>) -> usize {
+/// How many candidates are run, and how many of those may pass a limit.
+fn allowance(fault: &Fault, max_runs: Option<usize>, usual: usize) -> (usize, usize) {
     match max_runs {
-        None if fault.class.is_slow() => SLOW_RUNS,
-        _ => usize::MAX,
+        None if fault.class.is_slow() => (RUNS_NEAR_A_LIMIT, SLOW_RUNS),
+        _ => (max_runs.unwrap_or(usual), usize::MAX),
     }
 }
 
@@ -237,7 +240,7 @@ impl Reduce {
                 return Err(nothing(doubt.unwrap_or("the module passes".into())));
             }
         };
-        let runs = self.max_runs.unwrap_or(usize::MAX);
+        let (runs, slow_runs) = allowance(&fault, self.max_runs, usize::MAX);
         let best = Reduced {
             runs: rounds as usize,
             ..Reduced::starting_from(first.module, fault.clone())
@@ -251,7 +254,7 @@ impl Reduce {
             },
             wanted: &fault,
             shunned: &[],
-            slow_runs: slow_runs_for(&fault, self.max_runs),
+            slow_runs,
             best,
             improved: &mut improved,
             error: None,
@@ -295,7 +298,8 @@ pub fn reduce_saving(
 ) -> Result<Option<Reduced>, Error> {
     let found = &finding.clone();
     let (wanted, case) = (&found.record.fault, &found.case.without_facts());
-    let reducer = reducer(subject, case, wanted, max_runs.unwrap_or(CAMPAIGN_RUNS));
+    let (runs, slow_runs) = allowance(wanted, max_runs, CAMPAIGN_RUNS);
+    let reducer = reducer(subject, case, wanted, runs);
     let like = Specimen {
         case,
         ..found.specimen()
@@ -329,7 +333,7 @@ pub fn reduce_saving(
         like,
         wanted,
         shunned,
-        slow_runs: slow_runs_for(wanted, max_runs),
+        slow_runs,
         best,
         improved: &mut |best| {
             enter(finding, best);

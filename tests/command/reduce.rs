@@ -405,5 +405,5 @@ fn only_the_runs_that_pass_a_limit_use_up_the_allowance_of_a_hang() {
     };
     let slow = Fault::new(FaultClass::OutOfMemory, "");
     assert_eq!(runs_if_candidates_give(Err(slow)), 1 + 40);
-    assert!(runs_if_candidates_give(Ok(())) > 1 + 40);
+    assert!((1 + 41..=1 + 200).contains(&runs_if_candidates_give(Ok(()))));
 }

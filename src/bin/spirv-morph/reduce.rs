@@ -35,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_name = "DEVICE", value_parser = device_name, conflicts_with = "command")]
     device: Option<String>,
     /// Stop after so many candidates [default: 2500 for a finding, and any number for a module; for
-    /// a hang, a flood or a lack of memory, 40 that pass a limit]
+    /// a hang, a flood or a lack of memory 200, of which 40 may pass a limit]
     #[arg(long, value_name = "N")]
     max_runs: Option<usize>,
     /// How long one run may take before it counts as a hang [default: 20, or a finding's own]

@@ -230,10 +230,8 @@ impl<'a> Ledger<'a> {
     pub(super) fn causes(&self) -> Arc<Causes> {
         let shelves = &mut *self.shelves();
         let gather = || {
-            let (mut causes, state) = (
-                Causes::new(&self.campaign.conditions.policy.known),
-                self.state(),
-            );
+            let known = &self.campaign.conditions.policy.known;
+            let (mut causes, state) = (Causes::new(known), self.state());
             let findings = shelves
                 .findings
                 .iter()
@@ -242,14 +240,7 @@ impl<'a> Ledger<'a> {
             for (name, kept) in findings.chain(examples) {
                 causes.add(name, &kept.finding.record.aliases);
             }
-            if self
-                .campaign
-                .conditions
-                .policy
-                .known
-                .iter()
-                .any(|it| it.pass().is_some())
-            {
+            if known.iter().any(|it| it.pass().is_some()) {
                 // If the consumer cannot be asked, its next run says why.
                 let ask = || passes_of(self.subject).unwrap_or_default();
                 causes.confine_to(self.passes.get_or_init(ask));

@@ -27,7 +27,8 @@ pub struct Recheck<'a> {
     pub consumer: Option<&'a dyn Consumer>,
     /// The device for the findings of one, if `consumer` is not given.
     pub device: Option<&'a dyn Consumer>,
-    /// What the consumer supports. A reduction adds nothing else to a module.
+    /// What the consumer supports. A reduction adds nothing else to a module, and what this calls
+    /// unsupported is so too, besides what was when each was found.
     pub profile: Profile,
     /// An installed spirv-val, in place of the one that each was found with.
     pub validator: Option<PathBuf>,
@@ -149,7 +150,7 @@ impl Recheck<'_> {
         let mut conditions = setup.conditions(validator);
         conditions.timeout = self.timeout.unwrap_or(conditions.timeout);
         conditions.cancel = self.cancel.clone();
-        conditions.policy.profile = self.profile.clone();
+        conditions.policy = conditions.policy.with_profile(&self.profile);
         work(Subject {
             consumer,
             conditions: &conditions,

@@ -105,8 +105,11 @@ impl Policy {
     /// the consumer for no reduced or rewritten module that has gained what the profile excludes.
     pub fn with_profile(mut self, profile: &Profile) -> Self {
         // A profile has checked its patterns.
-        let patterns = profile.unsupported_messages().iter();
-        self.unsupported.extend(patterns.flat_map(|it| it.parse()));
+        for text in profile.unsupported_messages() {
+            if self.unsupported.iter().all(|it| it.0.as_str() != text) {
+                self.unsupported.extend(text.parse());
+            }
+        }
         self.profile = profile.clone();
         self
     }

@@ -50,6 +50,25 @@ fn a_printed_recipe_can_be_changed_and_serves_each_subcommand() {
 }
 
 #[test]
+fn a_recheck_takes_the_limits_that_a_recipe_has_gained() {
+    let folder = Folder::with_adder();
+    folder.write(
+        "cc.sh",
+        "cmp -s in.spv \"$1\" || exit 0; echo error: no sums; exit 1",
+    );
+    let stage = "[[stage]]\ncommand = 'sh cc.sh {}'";
+    folder.write("old.toml", stage);
+    folder.write(
+        "new.toml",
+        format!("unsupported_messages = ['no sums']\n{stage}"),
+    );
+    folder.finds("--recipe old.toml", "rejection: no sums");
+    let recheck = |recipe| folder.run(&format!("recheck out --recipe {recipe}"));
+    recheck("old.toml").prints(1, "1 still failing");
+    recheck("new.toml").prints(1, "now unsupported: error: no sums");
+}
+
+#[test]
 fn corpora_are_searched_and_joined_and_a_missing_glslang_is_named_once() {
     let folder = Folder::with_adder();
     folder.write("a.comp", GLSL);

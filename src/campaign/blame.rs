@@ -73,15 +73,18 @@ pub fn blame(finding: &mut Finding, subject: Subject) -> Result<(), Error> {
 
 /// Each pass that a consumer runs, as a signature names it. Empty if they cannot be told.
 pub fn passes_of(subject: Subject) -> Result<Vec<String>, Error> {
-    let description = subject.consumer.describe();
-    let passes = match description.pipeline() {
-        Some(pipeline) => {
-            let directory = description.directory.clone().map(|it| it.0);
-            Command::stored(pipeline.clone(), directory).all_passes(subject.conditions)?
-        }
+    let passes = match own_command(subject) {
+        Some(command) => command.all_passes(subject.conditions)?,
         None => subject.consumer.passes(),
     };
     Ok(Vec::from_iter(passes.iter().map(|it| name_of(it))))
+}
+
+/// None if the consumer is no command.
+fn own_command(subject: Subject) -> Option<Command> {
+    let description = subject.consumer.describe();
+    let directory = description.directory.clone().map(|it| it.0);
+    Some(Command::stored(description.pipeline()?.clone(), directory))
 }
 
 /// The command that a fuzz target or a function says does the same, if it has passes to search.
@@ -115,10 +118,7 @@ fn culprit(
     fault: &Fault,
     traces: &Traces,
 ) -> Result<Option<Culprit>, Error> {
-    let description = subject.consumer.describe();
-    if let Some(pipeline) = description.pipeline() {
-        let directory = description.directory.clone().map(|it| it.0);
-        let command = Command::stored(pipeline.clone(), directory);
+    if let Some(command) = own_command(subject) {
         return culprit_in_command(&command, subject, specimen, fault, traces);
     }
     match told_command(fault).filter(|_| subject.consumer.passes().is_empty()) {

@@ -164,15 +164,21 @@ fn actual_at(results: &Results, place: Place) -> Cell {
     })
 }
 
-/// Every scalar of the storage buffers in use, but not their padding.
-pub fn read_all(run: &EntryRun, dispatch: &Dispatch, results: &Results, visit: Visit) {
+/// Every scalar of the storage buffers in use, but not their padding, with the bits that it was given.
+fn for_each_given(run: &EntryRun, dispatch: &Dispatch, mut visit: impl FnMut(Key, Place, u64)) {
     for (key, variable) in storage_in_use(&run.declared) {
         let before = dispatch.contents.get(&key).map_or(&[][..], Vec::as_slice);
         // A buffer that is too large has no dispatch.
         let _ = for_each_scalar(run, variable, |place| {
-            visit_place(run, place, read(before, place).unwrap_or(0), results, visit);
+            visit(key, place, read(before, place).unwrap_or(0));
         });
     }
+}
+
+pub fn read_all(run: &EntryRun, dispatch: &Dispatch, results: &Results, visit: Visit) {
+    for_each_given(run, dispatch, |_, place, before| {
+        visit_place(run, place, before, results, visit);
+    });
 }
 
 /// The scalars that the run wrote.
@@ -186,19 +192,15 @@ pub fn read_written(run: &EntryRun, results: &Results, visit: Visit) {
 /// The scalars that the device changed, and the run did not.
 pub fn read_stray(run: &EntryRun, dispatch: &Dispatch, results: &Results, visit: Visit) {
     let written = run.observed.memory.written();
-    for (key, variable) in storage_in_use(&run.declared) {
-        let contents = dispatch.contents.get(&key).map_or(&[][..], Vec::as_slice);
-        let after = results.contents.get(&key).map_or(&[][..], Vec::as_slice);
-        let _ = for_each_scalar(run, variable, |place| {
-            let before = read(contents, place).unwrap_or(0);
-            if read(after, place).is_some_and(|it| it != before)
-                && run.observed.memory.peek(place, before).bits == before
-                && !written.contains(&place)
-            {
-                visit_place(run, place, before, results, visit);
-            }
-        });
-    }
+    for_each_given(run, dispatch, |key, place, before| {
+        let after = results.contents.get(&key).and_then(|it| read(it, place));
+        if after.is_some_and(|it| it != before)
+            && run.observed.memory.peek(place, before).bits == before
+            && !written.contains(&place)
+        {
+            visit_place(run, place, before, results, visit);
+        }
+    });
 }
 
 fn visit_place(run: &EntryRun, place: Place, before: u64, results: &Results, visit: Visit) {
